@@ -1,0 +1,18 @@
+# Everything `make` and `make test` need. The Makefile creates it in .deps/.
+name: greenwise
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cmake >=3.25
+  - ninja
+  - pkg-config
+  - onednn >=3.11 omp*
+  - jansson >=2.14
+  - yajl >=2.1
+  - pcre2 >=10.40
+  - libutf8proc >=2.9
+  - libcurl >=8
+  - cmocka >=2
+  - python 3.12.*
+  - pytest
