@@ -1,0 +1,19 @@
+// Finds a model on disk, downloading it from the Hugging Face Hub into the standard cache if need be.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/progress.h"
+
+enum { GW_HUB_MAX_PATH = 4096, GW_HUB_COMMIT_DIGITS = 40 };
+
+typedef struct gw_hub_model {
+    char folder[GW_HUB_MAX_PATH];           // holds config.json or adapter_config.json, and the rest
+    char commit[GW_HUB_COMMIT_DIGITS + 1];  // what a name resolved to; empty for a folder
+} gw_hub_model;
+
+// `name` is a folder, which is used as it is, or "owner/model" with an optional "@revision" (a branch,
+// tag or commit). Only the files that the engine reads are fetched. The cache answers when the Hub
+// cannot be reached, and "name@commit" needs no network once cached. `progress` may be NULL.
+bool gw_hub_resolve(gw_hub_model *model, const char *name, const gw_progress *progress, gw_error *err);
