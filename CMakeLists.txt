@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.25)
+project(greenwise VERSION 0.1.0 LANGUAGES C)
+
+option(GW_TESTS "Add the tests and benchmarks, which need cmocka and pytest" OFF)
+option(GW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(CURL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET jansson libpcre2-8 libutf8proc)
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_library(YAJL_LIBRARY yajl REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE GW_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -fno-math-errno)
+if(GW_SANITIZE)
+  add_compile_options(-O2 -g1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${program_sources})
+
+# A stop turns on the last bit of a speed, so the simulator's arithmetic must not be fused.
+file(GLOB_RECURSE exact_sources CONFIGURE_DEPENDS src/scenario/*.c src/traffic/*.c)
+set_source_files_properties(${exact_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# The neural kernels want the opposite, and no floating-point traps in the way of vectorising.
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/nn/*.c)
+set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
+                            "-ffp-contract=fast;-fno-trapping-math")
+
+add_library(libgreenwise STATIC ${library_sources})
+set_target_properties(libgreenwise PROPERTIES OUTPUT_NAME greenwise)
+target_include_directories(libgreenwise PUBLIC src)
+target_include_directories(libgreenwise SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
+target_link_libraries(libgreenwise PUBLIC PkgConfig::LIBS CURL::libcurl ${DNNL_LIBRARY} ${YAJL_LIBRARY}
+                                          OpenMP::OpenMP_C m)
+
+add_executable(greenwise ${program_sources})
+target_link_libraries(greenwise PRIVATE libgreenwise)
+
+if(GW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,39 @@
+# make        build build/greenwise
+# make demo   train and compare controllers on a generated grid
+# make test   run the tests; GREENWISE_DATA=FOLDER adds those on real cities
+BUILD ?= build
+SANITIZE ?= 0
+WERROR ?= 0
+DEPS := $(CURDIR)/.deps
+
+export PATH := $(DEPS)/bin:$(PATH)
+ifneq ($(GREENWISE_DATA),)
+override GREENWISE_DATA := $(shell cd "$(GREENWISE_DATA)" && pwd || echo "$(GREENWISE_DATA)")
+export GREENWISE_DATA
+endif
+
+.PHONY: all demo test clean configure
+.NOTPARALLEL:
+
+all: $(BUILD)/greenwise
+
+$(BUILD)/%: configure
+	@"$(DEPS)/bin/cmake" --build $(BUILD) --target $*
+
+configure: .deps/ready
+	@"$(DEPS)/bin/cmake" -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER="$(DEPS)/bin/cc" \
+		-DCMAKE_PREFIX_PATH="$(DEPS)" -DCMAKE_BUILD_RPATH="$(DEPS)/lib" -DGW_TESTS=ON \
+		-DGW_SANITIZE=$(SANITIZE) -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
+
+.deps/ready: environment.yml
+	scripts/create-environment.sh environment.yml "$(DEPS)"
+	touch $@
+
+demo: all
+	@scripts/demo.sh $(BUILD)
+
+test: $(BUILD)/test_programs
+	"$(DEPS)/bin/ctest" --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel 2
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,55 @@
+#include "base/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+size_t gw_json_mark_bytes(const char *bytes, size_t size_bytes) {
+    return size_bytes >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+json_t *gw_json_parse(const char *bytes, size_t size_bytes, const char *name, gw_error *err) {
+    size_t skipped = gw_json_mark_bytes(bytes, size_bytes);
+    json_error_t fault;
+    json_t *value =
+        json_loadb(bytes + skipped, size_bytes - skipped, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
+    if (value) return value;
+    const char *advice = "";
+    if (json_error_code(&fault) == json_error_premature_end_of_input) advice = "; the file is cut short";
+    if (json_error_code(&fault) == json_error_invalid_utf8) advice = "; save it as UTF-8";
+    gw_error_set(err, GW_BAD_INPUT, "%s: line %d, column %d: not valid JSON: %s%s", name, fault.line,
+                 fault.column, fault.text, advice);
+    return NULL;
+}
+
+json_t *gw_json_read(const char *path, size_t limit_bytes, gw_error *err) {
+    size_t size_bytes;
+    char *bytes = gw_file_read(path, limit_bytes, &size_bytes, err);
+    json_t *value = bytes ? gw_json_parse(bytes, size_bytes, path, err) : NULL;
+    free(bytes);
+    return value;
+}
+
+static bool build_failed(gw_error *err) {
+    return gw_fail(err, GW_NO_MEMORY, "could not build JSON: out of memory, or a text is not UTF-8");
+}
+
+bool gw_json_write(const char *path, const json_t *value, gw_error *err) {
+    if (!value) return build_failed(err);
+    gw_file_writer writer;
+    bool ok = gw_file_begin(&writer, path, err) &&
+              (json_dumpf(value, writer.stream, GW_JSON_PRETTY) == 0 || gw_file_fail(path, "write", err)) &&
+              gw_file_append(&writer, "\n", 1, err) && gw_file_commit(&writer, err);
+    gw_file_abandon(&writer);
+    return ok;
+}
+
+bool gw_json_set(json_t *object, const char *key, json_t *value, gw_error *err) {
+    return json_object_set_new(object, key, value) == 0 || build_failed(err);
+}
+
+json_t *gw_json_built(json_t *value, gw_error *err) {
+    if (!value) build_failed(err);
+    return value;
+}

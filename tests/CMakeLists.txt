@@ -1,0 +1,32 @@
+# Tests and benchmarks are built on request, beside the program: `make build/test_json`.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(PYTEST pytest REQUIRED)
+
+file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS test_*.c)
+file(GLOB tool_sources CONFIGURE_DEPENDS long/*.c ${PROJECT_SOURCE_DIR}/bench/*.c)
+list(REMOVE_ITEM support_sources ${test_sources} ${tool_sources})
+
+add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PRIVATE GW_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_link_libraries(test_support PUBLIC libgreenwise PkgConfig::CMOCKA)
+
+add_custom_target(test_programs DEPENDS greenwise)
+foreach(source IN LISTS test_sources tool_sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(test_programs ${name})
+  if(source IN_LIST test_sources)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endforeach()
+
+file(GLOB program_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(source IN LISTS program_tests)
+  cmake_path(GET source STEM name)
+  add_test(NAME cli/${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${source})
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT GREENWISE=$<TARGET_FILE:greenwise>)
+endforeach()
