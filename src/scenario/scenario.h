@@ -1,0 +1,40 @@
+// A network with its demand, loaded from what a user calls SCENARIO.
+#ifndef GW_SCENARIO_SCENARIO_H
+#define GW_SCENARIO_SCENARIO_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "scenario/demand.h"
+#include "scenario/grid.h"
+#include "scenario/network.h"
+
+typedef struct gw_scenario_def {
+    // A benchmark's name, `grid:RxC` or the path of a CityFlow config; NULL to use the pair of paths.
+    const char *name;
+    const char *roadnet_path, *flow_path;
+    const char *data_folder;  // holds the benchmarks (GREENWISE_DATA); NULL or "" for the user's cache
+    uint64_t seed;            // shapes a generated scenario
+    gw_grid_def grid;
+} gw_scenario_def;
+
+// Never changes once loaded, so threads share it.
+typedef struct gw_scenario {
+    char *name;
+    gw_network *network;
+    gw_demand *demand;
+    double step_s;
+    uint64_t seed;                   // a config's own seed, else 0: the one to use if the user names none
+    char *roadnet_path, *flow_path;  // NULL if generated
+    uint64_t fingerprint;            // of the network, the demand and the step, not of where they lie
+} gw_scenario;
+
+gw_scenario_def gw_default_scenario_def(void);
+
+gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err);
+void gw_scenario_destroy(gw_scenario *scenario);
+
+// The benchmarks' names, for help texts; NULL past the last.
+const char *gw_benchmark_name(int index);
+
+#endif

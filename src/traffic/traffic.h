@@ -1,0 +1,121 @@
+// What moves vehicles. A gw_traffic holds all that changes in an episode; its scenario must outlive it.
+// One thread at a time may change a gw_traffic. Only gw_traffic_create allocates.
+#ifndef GW_TRAFFIC_TRAFFIC_H
+#define GW_TRAFFIC_TRAFFIC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "scenario/scenario.h"
+#include "scenario/trips.h"
+
+#define GW_STOPPED_BELOW_MPS 0.1
+
+typedef struct gw_traffic gw_traffic;
+
+typedef struct gw_traffic_def {
+    uint64_t seed;      // draws first lanes, tie-breaks and the variation
+    double duration_s;  // no trip is due from then on, though steps may go on; 3600 by default
+    gw_variation variation;
+} gw_traffic_def;
+
+gw_traffic_def gw_default_traffic_def(void);
+
+// Starts at time 0, empty, with every junction on its own plan.
+gw_traffic *gw_traffic_create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err);
+void gw_traffic_destroy(gw_traffic *traffic);
+
+// Returns to the state of a new gw_traffic with this seed. The built-in simulator never fails here.
+bool gw_traffic_reset(gw_traffic *traffic, uint64_t seed, gw_error *err);
+
+// Advances by the scenario's step_s. The built-in simulator never fails here.
+bool gw_traffic_step(gw_traffic *traffic, gw_error *err);
+
+// Makes `to` the same as `from`. Both were created from one scenario and, the seed apart, equal defs.
+void gw_traffic_copy(gw_traffic *to, const gw_traffic *from);
+
+// ---- Lights ----
+
+// Takes a junction off its plan and shows lights[its movement_count] (gw_light) until told otherwise.
+// The built-in simulator treats yellow as red, which only a vehicle that cannot brake passes.
+void gw_traffic_set_lights(gw_traffic *traffic, int junction, const uint8_t *lights);
+
+// Puts a junction back on its own plan, whose clock has kept running.
+void gw_traffic_follow_plan(gw_traffic *traffic, int junction);
+
+// What the next step will show: [the junction's movement_count] gw_light.
+const uint8_t *gw_traffic_lights(const gw_traffic *traffic, int junction);
+
+// Where the junction's own plan stands: 0 to phase_count - 1, or GW_NONE if it has none.
+int gw_traffic_plan_phase(const gw_traffic *traffic, int junction);
+
+// ---- Vehicles. What these return lasts until the next step, reset or copy. ----
+
+typedef struct gw_vehicle {
+    double position_m;  // of the front bumper, from the start of its lane or link
+    double speed_mps;
+    int id;         // 0 to gw_traffic_vehicle_capacity() - 1, in the order due; never reused in an episode
+    int type;       // in the demand's types
+    int link;       // the link it is on or bound for; GW_NONE on its last road, or until it has changed lanes
+    int stop_step;  // the step in which its current stop began; GW_NONE exactly when it is not stopped
+} gw_vehicle;
+
+typedef struct gw_vehicles {
+    const gw_vehicle *at;  // [count] front to back
+    int count;
+} gw_vehicles;
+
+gw_vehicles gw_traffic_on_lane(const gw_traffic *traffic, int lane);
+gw_vehicles gw_traffic_on_link(const gw_traffic *traffic, int link);
+
+// The length of a vehicle's current stop: its steps in a row under 0.1 m/s on one lane or link, or 0.
+// That is (gw_traffic_steps() - stop_step) * step_s.
+double gw_traffic_stop_s(const gw_traffic *traffic, const gw_vehicle *vehicle);
+
+// A bound on vehicle ids that holds for every seed.
+int gw_traffic_vehicle_capacity(const gw_traffic *traffic);
+
+// The trip that a vehicle is making.
+gw_trip gw_traffic_trip(const gw_traffic *traffic, int vehicle_id);
+
+// A difference between a lane's vehicles before and after the last step. Entering the network, finishing
+// and changing lanes all count; a lane crossed within one step does not. A vehicle's exit comes before
+// its entry.
+typedef struct gw_lane_event {
+    int vehicle_id;
+    int lane;
+    bool entered;  // else it left
+} gw_lane_event;
+
+typedef struct gw_lane_events {
+    const gw_lane_event *at;  // [count]
+    int count;
+} gw_lane_events;
+
+gw_lane_events gw_traffic_lane_events(const gw_traffic *traffic);
+
+// ---- Totals ----
+
+int gw_traffic_steps(const gw_traffic *traffic);  // taken since the reset
+double gw_traffic_time_s(const gw_traffic *traffic);
+
+// due - entered wait outside the network; entered - finished are running.
+typedef struct gw_trip_counts {
+    int due, entered, finished;
+} gw_trip_counts;
+
+gw_trip_counts gw_traffic_counts(const gw_traffic *traffic);
+
+// The means are over all vehicles due, finished or not, and 0 if there are none.
+typedef struct gw_trip_totals {
+    gw_trip_counts counts;
+    double trip_time_s;  // from when a vehicle is due until it finishes, or until now
+    double delay_s;      // trip time less the free-flow time of the distance driven
+    double max_wait_s;   // the longest stop so far
+} gw_trip_totals;
+
+// Visits every running vehicle, so it is not for every step.
+gw_trip_totals gw_traffic_totals(const gw_traffic *traffic);
+
+#endif
