@@ -1,0 +1,19 @@
+// Where and how precisely a network runs.
+#pragma once
+
+typedef enum gw_precision {
+    GW_PRECISION_AUTO,  // bf16 where the processor has it, else f32
+    GW_PRECISION_F32,
+    GW_PRECISION_BF16,  // the factors of matrix products are rounded; sums and master weights stay f32
+} gw_precision;
+
+// The widest vector instructions that greenwise's own kernels may use.
+typedef enum gw_vectors { GW_VECTORS_BEST, GW_VECTORS_AVX2, GW_VECTORS_PORTABLE } gw_vectors;
+
+typedef struct gw_compute_def {
+    int thread_count;  // 0 for one per core; results do not depend on it
+    gw_precision precision;
+    gw_vectors vectors;
+} gw_compute_def;
+
+gw_compute_def gw_default_compute_def(void);
