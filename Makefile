@@ -12,7 +12,7 @@ override GREENWISE_DATA := $(shell cd "$(GREENWISE_DATA)" && pwd || echo "$(GREE
 export GREENWISE_DATA
 endif
 
-.PHONY: all demo test clean configure
+.PHONY: all demo test clean configure environment
 .NOTPARALLEL:
 
 all: $(BUILD)/greenwise
@@ -20,14 +20,14 @@ all: $(BUILD)/greenwise
 $(BUILD)/%: configure
 	@"$(DEPS)/bin/cmake" --build $(BUILD) --target $*
 
-configure: .deps/ready
+configure: environment
 	@"$(DEPS)/bin/cmake" -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER="$(DEPS)/bin/cc" \
 		-DCMAKE_PREFIX_PATH="$(DEPS)" -DCMAKE_BUILD_RPATH="$(DEPS)/lib" -DGW_TESTS=ON \
+		-DCMAKE_C_STANDARD_INCLUDE_DIRECTORIES="$(DEPS)/include" \
 		-DGW_SANITIZE=$(SANITIZE) -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
 
-.deps/ready: environment.yml
-	scripts/create-environment.sh environment.yml "$(DEPS)"
-	touch $@
+environment:
+	@scripts/create-environment.sh environment.yml "$(DEPS)"
 
 demo: all
 	@scripts/demo.sh $(BUILD)

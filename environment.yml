@@ -2,6 +2,7 @@
 name: greenwise
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - c-compiler
   - cmake >=3.25

@@ -47,7 +47,7 @@ static bool read_stream(FILE *stream, const char *path, size_t limit_bytes, char
     for (size_t expected = (size_t)info.st_size; expected <= limit_bytes; expected = *size_bytes) {
         if (!gw_reserve((void *)bytes, &capacity, expected + BUFSIZ, 1, err)) return false;
         *size_bytes += fread(*bytes + *size_bytes, 1, capacity - *size_bytes - 1, stream);
-        (*bytes)[*size_bytes] = '\0';
+        (*bytes)[*size_bytes] = '\0';  // NOLINT(clang-analyzer-security.ArrayBound): fread left room
         if (ferror(stream)) return gw_file_fail(path, "read", err);
         if (!feof(stream)) continue;
         if (*size_bytes <= limit_bytes) return true;
