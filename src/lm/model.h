@@ -3,7 +3,8 @@
 // A model's *trainable values* are its LoRA adapter if it has one, and otherwise all its weights.
 // A model, with the passes, samplers and optimiser made from it, is used by one thread at a time,
 // and must outlive them.
-#pragma once
+#ifndef GW_LM_MODEL_H
+#define GW_LM_MODEL_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -77,3 +78,5 @@ bool gw_lm_add_lora(gw_lm *model, const gw_lora_def *def, gw_error *err);
 // LoRA that is a second adapter on the same weights; otherwise it is a clone of all the weights.
 bool gw_lm_snapshot(gw_lm *model, gw_error *err);
 bool gw_lm_has_reference(const gw_lm *model);
+
+#endif

@@ -1,5 +1,6 @@
 // AdamW over a model's trainable values, and checkpoints of it.
-#pragma once
+#ifndef GW_LM_OPTIMIZER_H
+#define GW_LM_OPTIMIZER_H
 
 #include "lm/model.h"
 #include "nn/adamw.h"
@@ -29,3 +30,5 @@ bool gw_lm_optimizer_load(gw_lm_optimizer *optimizer, const char *path, gw_error
 
 // Writes the gradients gathered so far, each under the name that gw_lm_save gives its tensor.
 bool gw_lm_save_gradients(gw_lm *model, const char *path, gw_error *err);
+
+#endif

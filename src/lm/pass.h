@@ -2,7 +2,8 @@
 //
 // A batch is computed as a prefix tree: tokens that several examples start with (instructions, a
 // group's prompt, the start of an answer) are found and run once, forward and backward.
-#pragma once
+#ifndef GW_LM_PASS_H
+#define GW_LM_PASS_H
 
 #include "lm/model.h"
 
@@ -39,3 +40,5 @@ bool gw_lm_backward(gw_lm_pass *pass, const float *log_prob_gradients, gw_error 
 // Writes logits[vocab_size] for the token that follows `tokens`, with the current weights.
 bool gw_lm_next_logits(gw_lm_pass *pass, const int32_t *tokens, int token_count, float *logits,
                        gw_error *err);
+
+#endif

@@ -3,7 +3,8 @@
 // Tokens that prompts start with are run once, and kept for the next call while the weights stay the
 // same. Answers to one prompt share a row of the batch for as long as they agree. What was kept never
 // changes a result: the same call on the same weights gives the same bytes.
-#pragma once
+#ifndef GW_LM_SAMPLER_H
+#define GW_LM_SAMPLER_H
 
 #include "lm/model.h"
 
@@ -41,3 +42,5 @@ void gw_lm_sampler_free(gw_lm_sampler *sampler);
 // A prompt that leaves no room for max_new_tokens in the model's context is an error.
 const gw_lm_answer *gw_lm_sample(gw_lm_sampler *sampler, const gw_sampling_def *def,
                                  const gw_lm_request *requests, int request_count, gw_error *err);
+
+#endif

@@ -1,5 +1,6 @@
 // AdamW with gradient-norm clipping, as torch.optim.AdamW and clip_grad_norm_ define them.
-#pragma once
+#ifndef GW_NN_ADAMW_H
+#define GW_NN_ADAMW_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,10 +37,11 @@ bool gw_adamw_step(gw_adamw *adamw, double learning_rate, gw_error *err);
 // The parts of a step, for backends that spread it over threads or run it on a device.
 
 typedef struct gw_adamw_update {
-    float gradient_scale, beta1, beta2, epsilon;
-    float step_size;     // the learning rate over the first moment's bias correction
-    float second_scale;  // one over the root of the second moment's bias correction
-    float value_scale;   // what weight decay leaves
+    float gradient_scale, epsilon;
+    float first_rate, second_rate;  // one less each beta
+    float step_size;                // the learning rate over the first moment's bias correction
+    float second_scale;             // one over the root of the second moment's bias correction
+    float value_scale;              // what weight decay leaves
 } gw_adamw_update;
 
 double gw_sum_of_squares(const float *values, size_t count);
@@ -47,3 +49,5 @@ double gw_sum_of_squares(const float *values, size_t count);
 bool gw_adamw_plan(gw_adamw *adamw, double learning_rate, double gradient_sum_of_squares,
                    gw_adamw_update *update, gw_error *err);
 void gw_adamw_apply(const gw_adamw *adamw, const gw_adamw_update *update, size_t first, size_t count);
+
+#endif

@@ -1,5 +1,6 @@
 // Reads and writes the safetensors format.
-#pragma once
+#ifndef GW_NN_SAFETENSORS_H
+#define GW_NN_SAFETENSORS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -51,3 +52,5 @@ typedef struct gw_metadata {
 // cannot replace a good one.
 bool gw_safetensors_write(const char *path, const gw_tensor *tensors, size_t tensor_count,
                           const gw_metadata *metadata, size_t metadata_count, gw_error *err);
+
+#endif
