@@ -1,0 +1,19 @@
+// The commands. Each has a row in main.c, which parses its options, prints its error and sets the exit
+// status: 2 for GW_BAD_USAGE, else 1.
+#ifndef GW_CLI_COMMANDS_H
+#define GW_CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+typedef struct gw_command {
+    const char *name;
+    const char *summary;  // one line, for the list of commands
+    const char *usage;    // what follows "greenwise "
+    const char *details;  // for --help, ending with an example
+    unsigned takes;       // GW_TAKES_...
+    bool (*run)(const gw_options *options, gw_error *err);
+} gw_command;
+
+extern const gw_command gw_run_command, gw_compare_command, gw_check_command;
+
+#endif

@@ -1,0 +1,55 @@
+// The command line, parsed and checked, with the --config file applied under it.
+#ifndef GW_CLI_OPTIONS_H
+#define GW_CLI_OPTIONS_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/text.h"
+#include "scenario/scenario.h"
+#include "signal/protocol.h"
+#include "traffic/traffic.h"
+
+// Which options a command takes, as a sum of these. Every command takes --help.
+enum {
+    GW_TAKES_SCENARIO = 1 << 0,    // --roadnet --flow --protocol --seed --config --json
+    GW_TAKES_RUN = 1 << 1,         // --duration --jitter --threads --device --out
+    GW_TAKES_CONTROLLER = 1 << 2,  // --controller
+    GW_TAKES_COMPARISON = 1 << 3,  // --seeds --baseline
+    GW_TAKES_TRAINING = 1 << 4,    // --base --critic --resume
+};
+
+// A string is NULL where its option was not given.
+typedef struct gw_options {
+    char **operands;  // what follows the command and is not an option
+    int operand_count;
+    const char **controllers;
+    int controller_count;
+
+    const char *roadnet, *flow;  // both or neither
+    const char *out, *baseline, *base, *critic;
+    bool help, json, resume;
+    int threads;  // at least 1; by default, the processors at hand
+    int seeds;    // at least 1
+
+    gw_protocol protocol;
+    gw_grid_def grid;
+    gw_traffic_def traffic;  // --seed (else 0), --duration and --jitter
+    bool seed_given;
+
+    // Every section that the table in config.c knows has been checked. Read one with gw_settings_read.
+    const char *config_path;
+    json_t *config;
+} gw_options;
+
+// `argv[0]` is the command's name. Call gw_options_free whether or not it succeeds.
+bool gw_options_parse(gw_options *options, unsigned takes, int argc, char **argv, gw_error *err);
+void gw_options_free(gw_options *options);
+
+// Adds the lines of --help that describe these options.
+void gw_options_describe(gw_text *text, unsigned takes);
+
+// For gw_scenario_load: an operand, or the --roadnet and --flow pair if `name` is NULL.
+gw_scenario_def gw_options_scenario(const gw_options *options, const char *name);
+
+#endif

@@ -1,0 +1,40 @@
+// Controllers by name. To add one, write a gw_controller_constructor and give it a row in registry.c.
+#ifndef GW_CONTROL_REGISTRY_H
+#define GW_CONTROL_REGISTRY_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "episode/controller.h"
+
+typedef struct gw_controller_def {
+    const gw_layout *layout;  // with its protocol; it must outlive the controller
+    const char *model;        // what follows "NAME:"; set by gw_controller_create
+    uint64_t seed;
+    int threads;
+    const json_t *config;  // the whole --config file, for gw_settings_read; may be NULL
+} gw_controller_def;
+
+// A controller is made for one episode.
+typedef gw_controller *gw_controller_constructor(const gw_controller_def *def, gw_error *err);
+
+typedef struct gw_controller_kind {
+    const char *name;
+    gw_controller_constructor *create;  // NULL for a name that this version does not have
+    bool learned;                       // it needs :MODEL, which no other kind takes
+    bool threaded;  // it is large and uses def->threads itself, so a study runs one of them at a time
+} gw_controller_kind;
+
+// The kind that NAME[:MODEL] names. Fails if it is unknown, not available, or wrongly has or lacks a model.
+const gw_controller_kind *gw_controller_find(const char *spec, gw_error *err);
+
+gw_controller *gw_controller_create(const char *spec, const gw_controller_def *def, gw_error *err);
+
+// Adds the available names, as "plan, random, ..., colight:MODEL".
+void gw_controller_list(gw_text *text);
+
+// Advanced max pressure, for gw_episode_def.fallback. It has no state and fits any layout, so any number of
+// episodes and threads may share one. It needs no destroying.
+gw_controller gw_fallback_controller(void);
+
+#endif

@@ -1,0 +1,51 @@
+// The interface of every controller, from fixed time to a language model.
+#ifndef GW_EPISODE_CONTROLLER_H
+#define GW_EPISODE_CONTROLLER_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/text.h"
+#include "episode/observation.h"
+
+typedef enum gw_faithfulness { GW_UNCHECKED, GW_FAITHFUL, GW_UNFAITHFUL } gw_faithfulness;
+
+// A controller's answer for one signal. It arrives cleared: no phase, no scores, empty texts.
+typedef struct gw_decision {
+    int phase;  // GW_NONE for no valid answer: the fallback controller then decides
+
+    // Optional: higher is better. When the guard must overrule `phase`, it takes the best that it may.
+    // Without scores it goes by the fallback controller's.
+    bool has_scores;
+    double scores[GW_MAX_PHASES];
+
+    gw_text reason;  // in plain words; needed only when `explain` is set
+
+    // A language model's. An answer is valid if `phase` is; the texts are needed only when `explain` is set.
+    gw_text prompt, answer;
+    gw_faithfulness faithfulness;
+} gw_decision;
+
+// A controller's own struct starts with this one. One thread at a time uses it.
+typedef struct gw_controller gw_controller;
+struct gw_controller {
+    // Fills decisions[s] for every signal s that is asked, and leaves the others alone. Returns false only
+    // if the run cannot go on. NULL leaves every junction on its own plan.
+    bool (*decide)(gw_controller *self, const gw_observation *observation, bool explain,
+                   gw_decision *decisions, gw_error *err);
+    void (*destroy)(gw_controller *self);
+    bool uses_language;  // its answers are counted in the `language` metrics
+    json_t *settings;    // what outputs record about it, or NULL; gw_controller_destroy releases it
+};
+
+void gw_controller_destroy(gw_controller *controller);  // NULL is fine
+
+// An array of cleared decisions, one per signal.
+gw_decision *gw_decisions_create(const gw_layout *layout, gw_error *err);
+void gw_decisions_destroy(gw_decision *decisions, const gw_layout *layout);
+
+// Clears the decisions of the signals that are asked, then has the controller fill them.
+bool gw_controller_decide(gw_controller *controller, const gw_observation *observation, bool explain,
+                          gw_decision *decisions, gw_error *err);
+
+#endif

@@ -1,0 +1,103 @@
+// The one loop that joins traffic, signals and a controller. Run it whole with gw_episode_run, or step it:
+//
+//     while (!gw_episode_done(episode)) {
+//         choose(phases, gw_episode_observation(episode));
+//         if (!gw_episode_advance_phases(episode, phases, err)) return false;
+//     }
+//
+// One thread at a time uses an episode. Stepping allocates nothing.
+#ifndef GW_EPISODE_EPISODE_H
+#define GW_EPISODE_EPISODE_H
+
+#include "base/progress.h"
+#include "episode/controller.h"
+#include "episode/metrics.h"
+#include "episode/observation.h"
+#include "traffic/traffic.h"
+
+typedef struct gw_episode gw_episode;
+
+typedef struct gw_episode_def {
+    gw_traffic_def traffic;  // seed, duration_s, and variation (jitter_s, demand_scale)
+
+    // Decides where an answer is missing or invalid, and ranks phases for the guard where a decision has no
+    // scores: use gw_fallback_controller(). Borrowed. If NULL, the current phase is kept.
+    gw_controller *fallback;
+
+    bool follow_plan;   // leave every junction on its own plan: no signal is ever asked
+    bool track_queues;  // for gw_episode_mean_queues; it costs a look at every entering lane in every step
+} gw_episode_def;
+
+gw_episode_def gw_default_episode_def(void);
+
+// The scenario and its layout must outlive the episode, which is returned at its first decision.
+gw_episode *gw_episode_create(const gw_scenario *scenario, const gw_layout *layout, const gw_episode_def *def,
+                              gw_error *err);
+void gw_episode_destroy(gw_episode *episode);
+
+// Starts again, at the first decision. It allocates only if the variation differs from the last one.
+bool gw_episode_reset(gw_episode *episode, uint64_t seed, gw_variation variation, gw_error *err);
+
+// Makes `to` the same as `from`. Both were created from one scenario and layout and, apart from seed and
+// variation, equal defs. It allocates only if their variations differ.
+bool gw_episode_copy(gw_episode *to, const gw_episode *from, gw_error *err);
+
+// ---- Stepping. What these return lasts as long as the episode, and changes as it advances. ----
+
+bool gw_episode_done(const gw_episode *episode);
+
+// The moment of a decision, when at least one signal is asked, or the end, when none is.
+const gw_observation *gw_episode_observation(const gw_episode *episode);
+
+// Carries out decisions[signal_count], of which it reads the asked, then runs to the next decision or the
+// end.
+bool gw_episode_advance(gw_episode *episode, const gw_decision *decisions, gw_error *err);
+
+// The same for bare choices, phases[signal_count].
+bool gw_episode_advance_phases(gw_episode *episode, const int *phases, gw_error *err);
+
+// What became of a decision.
+typedef struct gw_outcome {
+    int phase;       // the one carried out
+    int chosen;      // the controller's, or the fallback's; it differs from `phase` if the guard overruled it
+    bool fell_back;  // the controller gave no valid answer
+    int overdue_movement;  // the one that the guard served, or GW_NONE if it did not step in
+    double overdue_wait_s;
+} gw_outcome;
+
+// [signal_count], for the signals that were asked before the last advance.
+const gw_outcome *gw_episode_outcomes(const gw_episode *episode);
+
+// [signal_count] the queue on all of a signal's entering lanes, averaged over the steps of the last advance.
+// All 0 unless the def has track_queues.
+const double *gw_episode_mean_queues(const gw_episode *episode);
+
+// The figures so far. It visits every vehicle, so it is not for every decision.
+gw_metrics gw_episode_metrics(const gw_episode *episode);
+
+// For trainers, which may see more than a controller does. A reset or copy that allocates replaces it.
+const gw_traffic *gw_episode_traffic(const gw_episode *episode);
+
+// ---- Running to the end ----
+
+// One decision, as a log gets it. It lasts only for the call.
+typedef struct gw_decision_record {
+    const gw_observation *observation;
+    int signal;
+    const gw_decision *decision;  // the controller's
+    const gw_outcome *outcome;
+    const char *reason;  // for outcome->chosen: the controller's, or the fallback's
+} gw_decision_record;
+
+// A zeroed struct hears nothing, and then no controller is made to explain itself.
+typedef struct gw_episode_listener {
+    bool (*on_decision)(void *context, const gw_decision_record *record, gw_error *err);
+    void *context;
+    gw_progress progress;
+} gw_episode_listener;
+
+// `listener` may be NULL. A controller without `decide` needs an episode with follow_plan.
+bool gw_episode_run(gw_episode *episode, gw_controller *controller, const gw_episode_listener *listener,
+                    gw_error *err);
+
+#endif

@@ -1,0 +1,32 @@
+// What an episode is judged by. docs/running.md defines each figure.
+#ifndef GW_EPISODE_METRICS_H
+#define GW_EPISODE_METRICS_H
+
+#include <stdint.h>
+
+#include "traffic/traffic.h"
+
+typedef struct gw_safety_counts {
+    int64_t violations;  // faults that the monitor saw in what was displayed
+    int64_t overrides;   // choices that the guard overruled
+    int64_t fallbacks;   // missing or invalid answers, replaced by the fallback controller's
+} gw_safety_counts;
+
+typedef struct gw_language_counts {
+    int64_t decisions, valid, faithful;
+} gw_language_counts;
+
+typedef struct gw_metrics {
+    double trip_time_s;  // from due until finished, or until now, over all vehicles due
+    double delay_s;      // trip time less the free-flow time of the distance driven
+    double att_s;        // the papers' ATT: time on signals' entering lanes, per vehicle seen there
+    double queue;        // the papers' AQL: stopped vehicles on those lanes, over samples
+    double awt_s;        // the papers' AWT: mean length of the current stops, over samples
+    double max_wait_s;   // the longest stop
+    int64_t decisions;
+    gw_trip_counts vehicles;
+    gw_safety_counts safety;
+    gw_language_counts language;  // counted by gw_episode_run
+} gw_metrics;
+
+#endif

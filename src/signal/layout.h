@@ -1,0 +1,97 @@
+// The signals of a network as a protocol sees them, derived from geometry and links alone. A layout never
+// changes, so threads share it. Indices within a signal count from 0; `network_x` indexes the network.
+#ifndef GW_SIGNAL_LAYOUT_H
+#define GW_SIGNAL_LAYOUT_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "scenario/scenario.h"
+#include "signal/protocol.h"
+#include "signal/set.h"
+
+enum { GW_MAX_PHASES = GW_SET_CAPACITY };  // at one signal; lanes and movements have the same limit
+
+// A road that enters a signal, named for where it comes from: traffic on "E" heads west.
+typedef struct gw_approach {
+    const char *name;  // "E", "W", "N", "S"; "NE" and the like where four points are too few; then "NE2"
+    int network_road;
+    gw_set lanes;
+    int neighbour;  // the nearest signal upstream, through any plain junctions, or GW_NONE
+} gw_approach;
+
+typedef struct gw_signal_lane {
+    const char *name;  // approach and turns: "ET", "NL", "STR"; a second of the kind is "ET2"
+    int network_lane;
+    int approach;
+    gw_set movements;
+    bool always_green;  // no phase stops any of its movements
+} gw_signal_lane;
+
+// Movement m of a signal is the network's movement first_movement + m of its junction.
+typedef struct gw_signal_movement {
+    const char *name;  // approach and turn (L, T, R or U): "ET"; a second of the kind is "ET2"
+    int approach;
+    gw_turn turn;
+    int network_exit_road;
+    gw_set lanes;
+    gw_set phases;     // those that show it green
+    gw_set yields_to;  // movements from other approaches that cross or join it and have right of way
+} gw_signal_movement;
+
+typedef struct gw_phase {
+    const char *name;   // its through and left movements: "ETWT", "NLSL", "ELET"; unique at its signal
+    int light_phase;    // in the junction's own plan
+    gw_set green;       // every movement that may go
+    gw_set permissive;  // those of them that give way to another
+    gw_set movements;   // its own: `green` less the always green
+    gw_set lanes;       // its own: the lanes of `movements`
+    double yellow_s, all_red_s;  // on leaving it
+} gw_phase;
+
+typedef struct gw_signal {
+    const char *name;  // its junction's
+    int network_junction;
+    gw_point position;
+    int approach_count, lane_count, movement_count, phase_count;
+    gw_approach *approaches;  // in the order E, W, N, S, NE, SW, NW, SE
+    gw_signal_lane *lanes;    // by approach, then from the left: EL ET ER WL WT WR NL NT NR SL ST SR
+    gw_signal_movement *movements;
+    gw_phase *phases;        // at least two, in the plan's order; a run starts in the first
+    int first_lane;          // where its lanes start in an array over all signals' lanes
+    gw_set always_green;     // movements that every phase serves
+    gw_set unserved;         // movements that none does
+    gw_set clearance_green;  // under GW_CLEAR_PHASE_ZERO, what light phase 0 lets go
+} gw_signal;
+
+// A junction whose plan has a single green: there is nothing to control, so that green is held.
+typedef struct gw_held_junction {
+    int network_junction;
+    int light_phase;
+} gw_held_junction;
+
+typedef struct gw_layout {
+    const gw_network *network;
+    gw_protocol protocol;
+    double step_s;
+    int signal_count, held_count;
+    int lane_count;                       // over all signals
+    int max_lane_count, max_phase_count;  // at any one signal
+    gw_signal *signals;                   // in the network file's order
+    gw_held_junction *held;
+    gw_arena arena;
+} gw_layout;
+
+// The scenario must outlive the layout. Fails if a junction's plan does not fit the protocol.
+gw_layout *gw_layout_create(const gw_scenario *scenario, const gw_protocol *protocol, gw_error *err);
+void gw_layout_destroy(gw_layout *layout);
+
+// The lanes that any of `movements` starts from.
+gw_set gw_signal_lanes_of(const gw_signal *signal, gw_set movements);
+
+// The phase with this name, in any letter case, or GW_NONE. `name` need not end in NUL.
+int gw_signal_find_phase(const gw_signal *signal, const char *name, size_t length);
+
+// The phase among `allowed` with the highest of scores[phase_count]. Ties go to the earlier phase.
+int gw_best_phase(const double *scores, gw_set allowed);
+
+#endif

@@ -1,0 +1,62 @@
+// A protocol is data: when controllers are asked, which phases they have, how a change is cleared and which
+// limits hold. Every duration is rounded up to whole steps of the simulator.
+#ifndef GW_SIGNAL_PROTOCOL_H
+#define GW_SIGNAL_PROTOCOL_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/settings.h"
+
+#define GW_DEFAULT_PROTOCOL "field"
+
+typedef enum gw_phase_rule {
+    GW_PHASES_PLAN_GREENS,  // the greens of the junction's own plan
+    GW_PHASES_FOUR,         // light phases 1 to 4, which must be ETWT, NTST, ELWL and NLSL
+} gw_phase_rule;
+
+typedef enum gw_clearance_rule {
+    GW_CLEAR_YELLOW_RED,  // yellow, then all-red, to the movements that lose green or protection
+    GW_CLEAR_PHASE_ZERO,  // light phase 0 for clearance_s
+} gw_clearance_rule;
+
+typedef enum gw_asking_rule {
+    GW_ASK_ON_DEMAND,  // after the minimum green, every decision_s while a red movement has a vehicle
+    GW_ASK_ON_CLOCK,   // every decision_s from time 0; a clearance comes out of the interval
+} gw_asking_rule;
+
+typedef struct gw_protocol {
+    const char *name;
+    gw_phase_rule phases;
+    gw_clearance_rule clearance;
+    gw_asking_rule asking;
+
+    double decision_s;
+    double min_green_s;
+    double service_limit_s;  // from the first stop at a red to its green; 0 for no limit
+    double sample_s;         // between samples of `queue` and `awt_s`
+
+    // Under GW_CLEAR_PHASE_ZERO, the length of a clearance. Otherwise, the longest light phase that is one.
+    double clearance_s;
+
+    // Yellow is reaction_s + v / (2 * braking_mps2), all-red (crossing + vehicle_length_m) / v.
+    double reaction_s, braking_mps2, vehicle_length_m;
+    double min_yellow_s, max_yellow_s, max_all_red_s;  // bound the formulas, never the plan's own clearance
+} gw_protocol;
+
+extern const gw_setting gw_protocol_settings[];  // the "protocol" section of a config
+
+// Fills `protocol` with the named one's defaults. An unknown name is an error that lists the valid ones.
+bool gw_protocol_find(gw_protocol *protocol, const char *name, gw_error *err);
+
+// Refuses settings that contradict each other.
+bool gw_protocol_check(const gw_protocol *protocol, gw_error *err);
+
+// {"name": ..., then every setting}. NULL if out of memory.
+json_t *gw_protocol_json(const gw_protocol *protocol);
+
+// The whole steps that cover a duration.
+int gw_steps_covering(double duration_s, double step_s);
+
+#endif
