@@ -1,0 +1,113 @@
+#include "scenario/scenario.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "scenario/benchmarks.h"
+#include "scenario/cityflow.h"
+#include "scenario/fingerprint.h"
+
+static const char GRID_PREFIX[] = "grid:";
+
+gw_scenario_def gw_default_scenario_def(void) {
+    return (gw_scenario_def){.grid = gw_default_grid_def()};
+}
+
+static bool load_pair(gw_scenario *scenario, const char *roadnet_path, const char *flow_path, gw_error *err) {
+    scenario->roadnet_path = gw_strdup(roadnet_path, err);
+    scenario->flow_path = gw_strdup(flow_path, err);
+    if (!scenario->roadnet_path || !scenario->flow_path) return false;
+    scenario->network = gw_cityflow_read_roadnet(roadnet_path, err);
+    if (scenario->network) scenario->demand = gw_cityflow_read_flows(flow_path, scenario->network, err);
+    return scenario->demand != NULL;
+}
+
+// Returns what follows the number, or NULL if there is none of a usable size.
+static const char *parse_side(const char *text, int *side) {
+    if (!isdigit((unsigned char)text[0])) return NULL;
+    char *end;
+    long number = strtol(text, &end, 10);
+    *side = (int)number;
+    return number >= 1 && number <= GW_MAX_GRID_SIDE ? end : NULL;
+}
+
+static bool load_grid(gw_scenario *scenario, const gw_scenario_def *def, gw_error *err) {
+    int rows, columns;
+    const char *rest = parse_side(def->name + strlen(GRID_PREFIX), &rows);
+    rest = rest && (*rest == 'x' || *rest == 'X') ? parse_side(rest + 1, &columns) : NULL;
+    if (!rest || *rest) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "%.200s: write a grid as grid:ROWSxCOLUMNS, each from 1 to %d, such as grid:4x4",
+                       def->name, GW_MAX_GRID_SIDE);
+    }
+    scenario->network = gw_grid_network(rows, columns, &def->grid, def->seed, err);
+    if (scenario->network) scenario->demand = gw_grid_demand(scenario->network, &def->grid, def->seed, err);
+    return scenario->demand || gw_fail_within(err, "%s", def->name);
+}
+
+static bool load_config(gw_scenario *scenario, const char *path, gw_error *err) {
+    gw_cityflow_config config;
+    if (!gw_cityflow_read_config(&config, path, err)) return false;
+    scenario->step_s = config.step_s;
+    scenario->seed = config.seed;
+    return load_pair(scenario, config.roadnet_path.text, config.flow_path.text, err);
+}
+
+static bool fail_unknown(const char *name, gw_error *err) {
+    gw_text names = {0};
+    for (int i = 0; gw_benchmark_name(i); i++)
+        gw_text_addf(&names, "%s%s", i ? ", " : "", gw_benchmark_name(i));
+    gw_error_set(
+        err, GW_BAD_INPUT, "%.500s: %s; a scenario is a CityFlow config file, grid:RxC, or a benchmark (%s)",
+        name, gw_is_folder(name) ? "this is a folder" : "no such file or benchmark", gw_text_string(&names));
+    gw_text_free(&names);
+    return false;
+}
+
+static bool load_named(gw_scenario *scenario, const gw_scenario_def *def, gw_error *err) {
+    const gw_benchmark *benchmark = gw_find_benchmark(def->name);
+    if (benchmark) {
+        gw_path roadnet, flows;
+        return gw_benchmark_paths(benchmark, def->data_folder, &roadnet, &flows, err) &&
+               load_pair(scenario, roadnet.text, flows.text, err);
+    }
+    if (strncasecmp(def->name, GRID_PREFIX, strlen(GRID_PREFIX)) == 0) return load_grid(scenario, def, err);
+    return gw_is_file(def->name) ? load_config(scenario, def->name, err) : fail_unknown(def->name, err);
+}
+
+static bool load(gw_scenario *scenario, const gw_scenario_def *def, gw_error *err) {
+    bool named = def->name && !def->roadnet_path && !def->flow_path;
+    bool paired = !def->name && def->roadnet_path && def->flow_path;
+    if (!named && !paired) {
+        return gw_fail(err, GW_BAD_USAGE, "give either a scenario, or both --roadnet FILE and --flow FILE");
+    }
+    scenario->step_s = 1;
+    scenario->name = gw_strdup(named ? def->name : def->flow_path, err);
+    if (!scenario->name) return false;
+    return named ? load_named(scenario, def, err)
+                 : load_pair(scenario, def->roadnet_path, def->flow_path, err);
+}
+
+gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err) {
+    gw_scenario *scenario = gw_alloc(1, sizeof *scenario, err);
+    if (!scenario || !load(scenario, def, err)) {
+        gw_scenario_destroy(scenario);
+        return NULL;
+    }
+    scenario->fingerprint = gw_scenario_fingerprint(scenario);
+    return scenario;
+}
+
+void gw_scenario_destroy(gw_scenario *scenario) {
+    if (!scenario) return;
+    gw_demand_destroy(scenario->demand);
+    gw_network_destroy(scenario->network);
+    free(scenario->name);
+    free(scenario->roadnet_path);
+    free(scenario->flow_path);
+    free(scenario);
+}
