@@ -1,5 +1,5 @@
 // What moves vehicles. A gw_traffic holds all that changes in an episode; its scenario must outlive it.
-// One thread at a time may change a gw_traffic. Only gw_traffic_create allocates.
+// One thread at a time may change a gw_traffic. Steps and copies never allocate.
 #ifndef GW_TRAFFIC_TRAFFIC_H
 #define GW_TRAFFIC_TRAFFIC_H
 

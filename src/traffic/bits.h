@@ -1,0 +1,28 @@
+// Sets of small integers, 64 to a word. Going through one costs next to nothing where it is empty.
+#ifndef GW_TRAFFIC_BITS_H
+#define GW_TRAFFIC_BITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline int gw_bits_words(int count) {
+    return (count + 63) / 64;
+}
+
+static inline bool gw_bits_has(const uint64_t *bits, unsigned index) {
+    return (bits[index / 64] >> (index % 64)) & 1;
+}
+
+static inline void gw_bits_put(uint64_t *bits, unsigned index, bool member) {
+    uint64_t *word = &bits[index / 64];
+    *word = (*word & ~((uint64_t)1 << (index % 64))) | ((uint64_t)member << (index % 64));
+}
+
+// Removes the lowest member of a word that is not empty, and returns it.
+static inline int gw_bits_take(uint64_t *word) {
+    int lowest = __builtin_ctzll(*word);
+    *word &= *word - 1;
+    return lowest;
+}
+
+#endif

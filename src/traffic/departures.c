@@ -1,0 +1,102 @@
+// How vehicles enter the network. No draw depends on the traffic, so all are made at the reset, and a line
+// of any length outside a lane is one index into the trips.
+#include <stdlib.h>
+
+#include "scenario/network_builder.h"
+#include "scenario/paths.h"
+#include "traffic/simulator.h"
+#include "traffic/twister.h"
+
+static const gw_flow *flow_of(const gw_traffic *t, int id) {
+    return &t->demand->flows[t->trips[id].flow];
+}
+
+static int draw_first_lane(const gw_traffic *t, const gw_flow *flow, gw_twister *twister) {
+    const int *route = &t->demand->route_roads[flow->first_road];
+    const gw_road *road = &t->network->roads[route[0]];
+    int candidates[GW_MAX_ROAD_LANES];
+    uint32_t count = 0, draw = gw_twister_next(twister);
+    for (int lane = road->first_lane; lane < road->first_lane + road->lane_count; lane++) {
+        if (flow->road_count == 1 || gw_lane_leads_to(t->network, lane, route[1])) candidates[count++] = lane;
+    }
+    return count > 0 ? candidates[draw % count] : road->first_lane;
+}
+
+static int compare_keys(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+// The trips of one step draw priorities in flow order, then first lanes in the order of their first roads.
+static void draw_for_step(gw_traffic *t, int first, int count, gw_twister *twister) {
+    for (int i = 0; i < count; i++) {
+        int id = first + i;
+        t->departures[id].priority = (int32_t)gw_twister_next(twister);
+        gw_twister_next(twister);
+        t->draw_order[i] = (uint64_t)t->demand->route_roads[flow_of(t, id)->first_road] << 32 | (uint32_t)id;
+    }
+    qsort(t->draw_order, count, sizeof *t->draw_order, compare_keys);
+    for (int i = 0; i < count; i++) {
+        int id = (int)(uint32_t)t->draw_order[i];
+        t->departures[id].lane = draw_first_lane(t, flow_of(t, id), twister);
+    }
+}
+
+void gw_draw_departures(gw_traffic *t, uint64_t seed) {
+    t->seed = seed;
+    t->trip_count = gw_trips_draw(t->trips, &t->trips_def, seed);
+    gw_twister twister;
+    gw_twister_seed(&twister, (uint32_t)(seed ^ (seed >> 32)));
+    for (int first = 0, end = 0; first < t->trip_count; first = end) {
+        while (end < t->trip_count && t->trips[end].due_step == t->trips[first].due_step) end++;
+        draw_for_step(t, first, end - first, &twister);
+    }
+    for (int lane = 0; lane < t->lane_count; lane++) t->line_heads[lane] = GW_NO_TRIP;
+    for (int id = t->trip_count - 1; id >= 0; id--) {
+        gw_departure *departure = &t->departures[id];
+        departure->next_in_line = t->line_heads[departure->lane];
+        t->line_heads[departure->lane] = id;
+    }
+}
+
+void gw_release_vehicles(gw_traffic *t) {
+    int *due = &t->now.counts.due;
+    for (; *due < t->trip_count && t->trips[*due].due_step <= t->now.step; ++*due) {
+        gw_bits_put(t->waiting, t->departures[*due].lane, true);
+    }
+}
+
+static bool has_room(const gw_traffic *t, const gw_piece *lane, int type) {
+    if (t->now.counts.entered - t->now.counts.finished == t->running_capacity) return false;
+    if (lane->count == 0) return true;
+    const gw_vehicle *last = &t->vehicles[lane->first + lane->count - 1];
+    return last->position_m > gw_vehicle_length_m(t, last) + t->drivers[type].type.min_gap_m;
+}
+
+static void admit_first_in_line(gw_traffic *t, int lane) {
+    int id = t->line_heads[lane];
+    const gw_flow *flow = flow_of(t, id);
+    gw_piece *piece = &t->pieces[lane];
+    if (!has_room(t, piece, flow->type)) return;
+    gw_journey journey = {.road_at = flow->first_road,
+                          .last_road_at = flow->first_road + flow->road_count - 1,
+                          .arrival_step = t->now.step,
+                          .from_link = GW_NONE};
+    gw_vehicle vehicle = {.id = id,
+                          .type = flow->type,
+                          .link = gw_choose_link(t, lane, journey.road_at, journey.last_road_at),
+                          .stop_step = GW_NONE};
+    gw_piece_insert(t, lane, piece->count, &vehicle, &journey);
+    gw_add_event(t, id, lane, true);
+    piece->admitted_step = t->now.step;
+    t->now.counts.entered++;
+    t->line_heads[lane] = t->departures[id].next_in_line;
+    gw_bits_put(t->waiting, lane, t->line_heads[lane] < t->now.counts.due);
+}
+
+void gw_admit_vehicles(gw_traffic *t) {
+    for (int word = 0; word < gw_bits_words(t->lane_count); word++) {
+        for (uint64_t lanes = t->waiting[word]; lanes;)
+            admit_first_in_line(t, 64 * word + gw_bits_take(&lanes));
+    }
+}

@@ -1,0 +1,89 @@
+// How one driver chooses a speed. A stop turns on the sign of a speed near 0, so every formula keeps the
+// order of operations in docs/simulator.md: rearranging one changes trajectories.
+#ifndef GW_TRAFFIC_DRIVER_H
+#define GW_TRAFFIC_DRIVER_H
+
+#include <math.h>
+#include <stdbool.h>
+
+#include "scenario/demand.h"
+
+#define GW_TURN_SPEED_MPS 8.3333
+#define GW_YIELD_MARGIN_M 5.0      // a vehicle that yields stops this far short of the point
+#define GW_NO_SAFE_SPEED (-100.0)  // brake as hard as possible
+
+// A vehicle type, with what follows from it and the step.
+typedef struct gw_driver {
+    gw_vehicle_type type;
+    double step_s;
+    double gain_mps, loss_mps;  // the most that speed can rise and fall in a step
+    double look_ahead_m;
+    double free_gap_m;  // no leader this far ahead can slow it, whatever their speeds
+} gw_driver;
+
+// Unlike fmin and fmax, these compile to one instruction.
+static inline double gw_lesser(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double gw_greater(double a, double b) {
+    return a > b ? a : b;
+}
+
+static inline double gw_braking_distance_m(const gw_driver *driver, double speed_mps) {
+    return speed_mps * speed_mps / (2 * driver->type.max_brake_mps2);
+}
+
+// The speed from which a follower still stops margin_m behind a leader that brakes.
+static inline double gw_safe_speed(double v, double u, double gap_m, double leader_brake_mps2,
+                                   double brake_mps2, double margin_m, double dt) {
+    double excess_m = v * dt / 2 + margin_m - u * u / (2 * leader_brake_mps2) - gap_m;
+    double discriminant = dt * dt / 4 - 2 / brake_mps2 * excess_m;
+    if (discriminant < 0) return GW_NO_SAFE_SPEED;
+    return gw_lesser(brake_mps2 * (sqrt(discriminant) - dt / 2),
+                     2 * u - leader_brake_mps2 * dt + 2 * (gap_m - margin_m) / dt);
+}
+
+// For a driver at speed v, gap_m behind a leader at speed u.
+static inline double gw_following_speed(const gw_driver *driver, double v, const gw_driver *leader, double u,
+                                        double gap_m) {
+    const gw_vehicle_type *own = &driver->type, *other = &leader->type;
+    double dt = driver->step_s;
+    double headway_mps =
+        (gap_m + (u + gw_greater(v - u, 0) / 2) * dt - v * dt / 2) / (own->headway_s + dt / 2);
+    double speed_mps = gw_lesser(headway_mps, gw_safe_speed(v, u, gap_m, other->usual_brake_mps2,
+                                                            own->usual_brake_mps2, own->min_gap_m, dt));
+    // With the same braking and no margin, the emergency bound is never the lower.
+    if (own->max_brake_mps2 == own->usual_brake_mps2 && other->max_brake_mps2 == other->usual_brake_mps2) {
+        return speed_mps;
+    }
+    return gw_lesser(speed_mps,
+                     gw_safe_speed(v, u, gap_m, other->max_brake_mps2, own->max_brake_mps2, 0, dt));
+}
+
+// The next speed of a driver who means to stop within distance_m.
+static inline double gw_stopping_speed(const gw_driver *driver, double v, double distance_m) {
+    if (distance_m <= 0) return GW_NO_SAFE_SPEED;
+    double dt = driver->step_s, faster = v + driver->type.usual_accel_mps2 * dt;
+    if ((v + faster) * dt / 2 + faster * faster / (2 * driver->type.usual_brake_mps2) < distance_m)
+        return faster;
+    double steps = 2 * distance_m / (v + 1e-8) / dt;
+    return v - v / (steps >= 1 ? floor(steps) : steps);
+}
+
+// How many steps a driver needs to cover distance_m, speeding up to the target if below it.
+static inline double gw_steps_to_reach(const gw_driver *driver, double v, double distance_m,
+                                       double target_mps) {
+    if (distance_m <= 0) return 0;
+    if (v > target_mps) return ceil(distance_m / v);
+    double dt = driver->step_s, accel = driver->type.usual_accel_mps2;
+    if (v == target_mps) return ceil(distance_m / target_mps / dt);
+    double rising_steps = (target_mps - v) / accel / dt, whole_steps = floor(rising_steps);
+    double reached = v + whole_steps * accel / dt;
+    double rising_m = (v + reached) * whole_steps * dt / 2;
+    if (reached < target_mps) rising_m += (reached + target_mps) * dt / 2;
+    if (rising_m > distance_m) return ceil((sqrt(v * v + 2 * accel * distance_m) - v) / accel / dt);
+    return ceil(rising_steps) + ceil((distance_m - rising_m) / target_mps / dt);
+}
+
+#endif

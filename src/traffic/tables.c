@@ -1,0 +1,75 @@
+// What the simulator works out once from the scenario.
+#include "traffic/simulator.h"
+
+static const double ROUNDING_MARGIN_M = 1e-3;
+
+// Each bound on the following speed falls as the driver's own speed rises and as the leader's falls, so
+// the worst case is full speed towards a standing leader.
+static double free_gap_m(const gw_vehicle_type *type, double hardest_brake_mps2, double dt) {
+    double v = type->max_speed_mps;
+    double brake_mps2 = gw_lesser(type->max_brake_mps2, type->usual_brake_mps2);
+    double to_stop_m = type->min_gap_m + v * dt + v * v / (2 * brake_mps2);
+    double to_keep_clear_m = type->min_gap_m + (v + hardest_brake_mps2 * dt) * dt / 2;
+    double to_keep_headway_m = v * (type->headway_s + dt / 2);
+    return gw_greater(to_stop_m, gw_greater(to_keep_clear_m, to_keep_headway_m)) + ROUNDING_MARGIN_M;
+}
+
+static void describe_drivers(gw_traffic *t) {
+    const gw_demand *demand = t->demand;
+    double dt = t->step_s, longest_m = 0, hardest_brake_mps2 = 0;
+    for (int i = 0; i < demand->type_count; i++) {
+        const gw_vehicle_type *type = &demand->types[i];
+        longest_m = gw_greater(longest_m, type->length_m);
+        hardest_brake_mps2 = fmax(hardest_brake_mps2, fmax(type->max_brake_mps2, type->usual_brake_mps2));
+    }
+    for (int i = 0; i < demand->type_count; i++) {
+        const gw_vehicle_type *type = &demand->types[i];
+        double v = type->max_speed_mps;
+        gw_driver *driver = &t->drivers[i];
+        *driver = (gw_driver){.type = *type,
+                              .step_s = dt,
+                              .gain_mps = type->max_accel_mps2 * dt,
+                              .loss_mps = type->max_brake_mps2 * dt,
+                              .look_ahead_m = v * v / (2 * type->usual_brake_mps2) + 2 * v * dt,
+                              .free_gap_m = free_gap_m(type, hardest_brake_mps2, dt)};
+        double reach_m = gw_greater(driver->look_ahead_m + ROUNDING_MARGIN_M, driver->free_gap_m + longest_m);
+        t->horizon_m = gw_greater(t->horizon_m, reach_m);
+    }
+}
+
+static bool describe_crossings(gw_traffic *t, const gw_junction *junction, gw_error *err) {
+    const gw_network *network = t->network;
+    int count = junction->link_count, words = gw_bits_words(count);
+    uint64_t *rivals = gw_arena_alloc(&t->arena, count * words, sizeof *rivals, err);
+    uint16_t *conflict_of = gw_arena_alloc(&t->arena, count * count, sizeof *conflict_of, err);
+    if (!rivals || !conflict_of) return false;
+    for (int i = 0; i < count; i++, rivals += words, conflict_of += count) {
+        const gw_link *link = &network->links[junction->first_link + i];
+        for (int k = 0; k < link->conflict_count; k++) {
+            int other = network->conflicts[link->first_conflict + k].other_link - junction->first_link;
+            gw_bits_put(rivals, other, true);
+            conflict_of[other] = (uint16_t)k;
+        }
+        t->crossings[junction->first_link + i] =
+            (gw_crossing){.bit = 64 * t->crossing_words + i,
+                          .first_word = t->crossing_words,
+                          .word_count = words,
+                          .first_link = junction->first_link,
+                          .turn = network->movements[link->movement].turn,
+                          .rivals = rivals,
+                          .conflict_of = conflict_of};
+    }
+    t->crossing_words += words;
+    return true;
+}
+
+bool gw_build_tables(gw_traffic *t, gw_error *err) {
+    t->drivers = gw_arena_alloc(&t->arena, t->demand->type_count, sizeof *t->drivers, err);
+    t->crossings = gw_arena_alloc(&t->arena, t->network->link_count, sizeof *t->crossings, err);
+    if (t->arena.failed) return false;
+    describe_drivers(t);
+    for (int i = 0; i < t->network->junction_count; i++) {
+        if (!describe_crossings(t, &t->network->junctions[i], err)) return false;
+    }
+    return true;
+}

@@ -1,0 +1,88 @@
+// Passing vehicles on from the pieces they have left, and finishing trips.
+#include "traffic/simulator.h"
+
+double gw_free_speed_mps(const gw_traffic *t, int piece, const gw_vehicle *vehicle) {
+    bool turning = piece >= t->lane_count && t->crossings[piece - t->lane_count].turn != GW_TURN_STRAIGHT;
+    return gw_lesser(t->drivers[vehicle->type].type.max_speed_mps,
+                     turning ? GW_TURN_SPEED_MPS : t->pieces[piece].max_speed_mps);
+}
+
+// A stop is counted on one piece.
+void gw_restart_stop(gw_traffic *t, gw_vehicle *vehicle) {
+    if (vehicle->stop_step == GW_NONE) return;
+    gw_end_stop(t, vehicle);
+    vehicle->stop_step = t->now.step;
+}
+
+// A vehicle admitted in this very step was never seen on the lane, so its entry is taken back instead.
+static void record_exit(gw_traffic *t, const gw_transfer *transfer) {
+    if (transfer->journey.arrival_step < t->now.step) {
+        gw_add_event(t, transfer->vehicle.id, transfer->piece, false);
+        return;
+    }
+    int at = 0;
+    while (t->events[at].vehicle_id != transfer->vehicle.id) at++;
+    for (t->now.event_count--; at < t->now.event_count; at++) t->events[at] = t->events[at + 1];
+}
+
+// Carries a vehicle over as many pieces as it has passed. False if that ends its trip.
+static bool pass_on(gw_traffic *t, gw_transfer *transfer) {
+    gw_vehicle *vehicle = &transfer->vehicle;
+    gw_journey *journey = &transfer->journey;
+    while (vehicle->position_m > t->pieces[transfer->piece].length_m) {
+        double length_m = t->pieces[transfer->piece].length_m;
+        if (gw_needs_lane_change(vehicle, journey)) {  // it met the end of a short lane too fast to stop
+            vehicle->position_m = length_m;
+            vehicle->speed_mps = 0;
+            if (vehicle->stop_step == GW_NONE) vehicle->stop_step = t->now.step;
+            break;
+        }
+        journey->free_flow_s += length_m / gw_free_speed_mps(t, transfer->piece, vehicle);
+        vehicle->position_m -= length_m;
+        if (vehicle->link == GW_NONE) return false;
+        if (transfer->piece < t->lane_count) {
+            transfer->piece = t->lane_count + vehicle->link;
+        } else {
+            transfer->piece = t->network->links[vehicle->link].to_lane;
+            vehicle->link = gw_choose_link(t, transfer->piece, ++journey->road_at, journey->last_road_at);
+        }
+    }
+    return true;
+}
+
+// Behind all who were there before this step, and in order among those who arrive in it.
+static int arrival_place(const gw_traffic *t, const gw_transfer *transfer) {
+    const gw_piece *piece = &t->pieces[transfer->piece];
+    int place = piece->count;
+    for (; place > 0; place--) {
+        int ahead = piece->first + place - 1;
+        bool admitted = piece->admitted_step == t->now.step && t->journeys[ahead].free_flow_s == 0;
+        if (t->journeys[ahead].arrival_step < t->now.step || admitted) break;
+        if (t->vehicles[ahead].position_m >= transfer->vehicle.position_m) break;
+    }
+    return place;
+}
+
+static void transfer_vehicle(gw_traffic *t, gw_transfer *transfer) {
+    gw_vehicle *vehicle = &transfer->vehicle;
+    gw_journey *journey = &transfer->journey;
+    bool from_lane = transfer->piece < t->lane_count;
+    if (from_lane) record_exit(t, transfer);
+    journey->from_link = from_lane ? GW_NONE : vehicle->link;
+    gw_restart_stop(t, vehicle);
+    if (!pass_on(t, transfer)) {
+        t->now.counts.finished++;
+        t->now.free_flow_s += journey->free_flow_s;
+        return;
+    }
+    journey->arrival_step = t->now.step;
+    gw_piece_insert(t, transfer->piece, arrival_place(t, transfer), vehicle, journey);
+    if (transfer->piece >= t->lane_count) return;
+    gw_add_event(t, vehicle->id, transfer->piece, true);
+    if (!from_lane) gw_bits_put(t->trailing, t->crossings[journey->from_link].bit, true);
+}
+
+void gw_transfer_vehicles(gw_traffic *t) {
+    for (int i = 0; i < t->transfer_count; i++) transfer_vehicle(t, &t->transfers[i]);
+    t->transfer_count = 0;
+}
