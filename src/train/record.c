@@ -1,0 +1,98 @@
+#include "train/record.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+
+static json_t *scenario_name(const gw_scenario *scenario) {
+    json_t *name = json_string(scenario->name);
+    return name ? name : json_string("(a path that is not UTF-8)");
+}
+
+static bool add_scenarios(json_t *record, const gw_train_def *request, gw_error *err) {
+    json_t *names = json_object_get(record, "scenarios"), *inputs = json_object_get(record, "inputs");
+    for (int i = 0; i < request->scenario_count; i++) {
+        char key[32];
+        (void)snprintf(key, sizeof key, "scenario %d", i + 1);
+        if (!gw_json_set(inputs, key, gw_fingerprint_json(request->scenarios[i]->fingerprint), err))
+            return false;
+        if (json_array_append_new(names, scenario_name(request->scenarios[i])) != 0) {
+            return gw_json_built(NULL, err);
+        }
+    }
+    return true;
+}
+
+static json_t *as_stored(const json_t *record, gw_error *err) {
+    char *text = json_dumps(record, GW_JSON_LINE);
+    json_t *stored =
+        text ? gw_json_parse(text, strlen(text), "the training record", err) : gw_json_built(NULL, err);
+    free(text);
+    return stored;
+}
+
+json_t *gw_training_record(const gw_workspace_def *def, gw_error *err) {
+    const gw_train_def *request = def->request;
+    json_t *settings = json_pack("{s:I, s:f, s:o}", "seed", (json_int_t)request->traffic.seed, "duration_s",
+                                 request->traffic.duration_s, "variation",
+                                 gw_settings_json(&request->traffic.variation, gw_variation_settings));
+    json_t *record =
+        json_pack("{s:s, s:i, s:s, s:[], s:o, s:o, s:o}", "method", def->method, "format", def->format,
+                  "greenwise", GW_VERSION, "scenarios", "protocol", gw_protocol_json(&request->protocol),
+                  "settings", settings, "inputs", def->inputs ? json_copy(def->inputs) : json_object());
+    bool built = record && json_object_update(settings, def->settings) == 0;
+    json_t *stored = NULL;
+    if (gw_json_built(built ? record : NULL, err) && add_scenarios(record, request, err)) {
+        stored = as_stored(record, err);
+    }
+    json_decref(record);
+    return stored;
+}
+
+static bool refuse_change(const char *place, const json_t *stored, const json_t *asked, gw_error *err) {
+    char *was = json_dumps(stored, GW_JSON_LINE | JSON_ENCODE_ANY);
+    char *now = json_dumps(asked, GW_JSON_LINE | JSON_ENCODE_ANY);
+    gw_error_set(
+        err, GW_BAD_INPUT,
+        "cannot resume, because %s changed from %.100s to %.100s; repeat the first command, or train "
+        "into a new --out",
+        place, was ? was : "nothing", now ? now : "nothing");
+    free(was);
+    free(now);
+    return false;
+}
+
+// A key whose value differs between two objects, or NULL.
+static const char *changed_key(const json_t *a, const json_t *b) {
+    const char *key;
+    const json_t *value;
+    json_object_foreach((json_t *)b, key, value) {
+        if (!json_equal(json_object_get(a, key), value)) return key;
+    }
+    json_object_foreach((json_t *)a, key, value) {
+        if (!json_object_get(b, key)) return key;
+    }
+    return NULL;
+}
+
+bool gw_training_record_check(const json_t *stored, const json_t *asked, gw_error *err) {
+    static const char *const parts[] = {"method", "format", "protocol", "settings", "inputs"};
+    for (size_t i = 0; i < GW_COUNT(parts); i++) {
+        const json_t *was = json_object_get(stored, parts[i]), *now = json_object_get(asked, parts[i]);
+        if (json_equal(was, now)) continue;
+        char place[256];
+        (void)snprintf(place, sizeof place, "%s", parts[i]);
+        while (json_is_object(was) && json_is_object(now)) {
+            const char *key = changed_key(was, now);
+            size_t length = strlen(place);
+            (void)snprintf(place + length, sizeof place - length, ".%s", key);
+            was = json_object_get(was, key);
+            now = json_object_get(now, key);
+        }
+        return refuse_change(place, was, now, err);
+    }
+    return true;
+}
