@@ -1,6 +1,7 @@
 // A model's tokenizer together with its chat format: messages in, tokens out, and back.
 // A gw_chat never changes once made, so threads may share one.
-#pragma once
+#ifndef GW_LM_CHAT_H
+#define GW_LM_CHAT_H
 
 #include "lm/tokenizer.h"
 
@@ -38,3 +39,5 @@ bool gw_chat_encode_answer(const gw_chat *chat, const char *answer, gw_token_lis
 
 // The text of sampled ids, for the caller to free; always valid UTF-8, without special tokens.
 char *gw_chat_decode(const gw_chat *chat, const int32_t *ids, int count, gw_error *err);
+
+#endif

@@ -1,6 +1,7 @@
 // Byte-level BPE, as the tokenizer.json of Llama 3, SmolLM2, Qwen2 and Qwen3 describes it.
 // A tokenizer never changes once made, so threads may share one. Most callers want lm/chat.h.
-#pragma once
+#ifndef GW_LM_TOKENIZER_H
+#define GW_LM_TOKENIZER_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -57,3 +58,5 @@ bool gw_tokenizer_encode(const gw_tokenizer *tokenizer, const char *text, size_t
 // The text of any ids, for the caller to free. It is always valid UTF-8: broken sequences and NUL
 // become U+FFFD. Special tokens, and ids that the tokenizer does not have, give no text.
 char *gw_tokenizer_decode(const gw_tokenizer *tokenizer, const int32_t *ids, int count, gw_error *err);
+
+#endif
