@@ -1,15 +1,16 @@
 // Finds a model on disk, downloading it from the Hugging Face Hub into the standard cache if need be.
-#pragma once
+#ifndef GW_LM_HUB_H
+#define GW_LM_HUB_H
 
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "base/file.h"
 #include "base/progress.h"
 
-enum { GW_HUB_MAX_PATH = 4096, GW_HUB_COMMIT_DIGITS = 40 };
+enum { GW_HUB_COMMIT_DIGITS = 40 };
 
 typedef struct gw_hub_model {
-    char folder[GW_HUB_MAX_PATH];           // holds config.json or adapter_config.json, and the rest
+    char folder[GW_PATH_BYTES];             // holds config.json or adapter_config.json, and the rest
     char commit[GW_HUB_COMMIT_DIGITS + 1];  // what a name resolved to; empty for a folder
 } gw_hub_model;
 
@@ -17,3 +18,5 @@ typedef struct gw_hub_model {
 // tag or commit). Only the files that the engine reads are fetched. The cache answers when the Hub
 // cannot be reached, and "name@commit" needs no network once cached. `progress` may be NULL.
 bool gw_hub_resolve(gw_hub_model *model, const char *name, const gw_progress *progress, gw_error *err);
+
+#endif
