@@ -1,0 +1,103 @@
+#include "control/dglight/dglight.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/random.h"
+#include "control/language/prompt.h"
+#include "control/language/speaker.h"
+#include "control/manifest.h"
+
+// Signals put to the model at once, which bounds its cache in a large city.
+enum { BATCH_SIGNALS = 64 };
+
+typedef struct dglight {
+    gw_controller controller;
+    gw_speaker *speaker;
+    double temperature;
+    gw_random random;
+} dglight;
+
+static void explain_reply(gw_decision *decision, const gw_reply *reply, const gw_situation *situation) {
+    gw_prompt_write_whole(&decision->prompt, situation);
+    gw_text_add(&decision->answer, reply->text);
+    if (reply->faithfulness != GW_FAITHFUL) {
+        // The log keeps the answer, but words that were not found true are never given as the reason.
+        gw_text_add(&decision->reason, reply->faithfulness == GW_UNFAITHFUL
+                                           ? "The model's explanation does not match the observation."
+                                           : "The model's explanation could not be checked.");
+        return;
+    }
+    size_t length = strcspn(reply->text, "<");
+    while (length > 0 && reply->text[length - 1] == ' ') length--;
+    gw_text_add_bytes(&decision->reason, reply->text, length);
+}
+
+static bool decide_batch(dglight *self, const gw_observation *observation, const int *signals, int count,
+                         bool explain, gw_decision *decisions, gw_error *err) {
+    gw_situation situations[BATCH_SIGNALS];
+    gw_arena arena = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        ok = gw_situation_read(&situations[i], observation, signals[i], &arena, err);
+    }
+    gw_questions questions = {.situations = situations,
+                              .count = count,
+                              .answers_each = 1,
+                              .temperature = self->temperature,
+                              .seed = gw_random_next(&self->random)};
+    const gw_reply *replies = ok ? gw_speaker_ask(self->speaker, &questions, err) : NULL;
+    for (int i = 0; replies && i < count; i++) {
+        gw_decision *decision = &decisions[signals[i]];
+        decision->phase = replies[i].phase;
+        decision->faithfulness = replies[i].faithfulness;
+        if (explain) explain_reply(decision, &replies[i], &situations[i]);
+    }
+    gw_arena_free(&arena);
+    return replies != NULL;
+}
+
+static bool decide(gw_controller *controller, const gw_observation *observation, bool explain,
+                   gw_decision *decisions, gw_error *err) {
+    int signals[BATCH_SIGNALS];
+    for (int next = 0; next < observation->layout->signal_count;) {
+        int count = 0;
+        for (; next < observation->layout->signal_count && count < BATCH_SIGNALS; next++) {
+            if (observation->signals[next].asked) signals[count++] = next;
+        }
+        if (count == 0) break;
+        if (!decide_batch((dglight *)controller, observation, signals, count, explain, decisions, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void destroy(gw_controller *controller) {
+    gw_speaker_destroy(((dglight *)controller)->speaker);
+    free(controller);
+}
+
+gw_controller *gw_dglight_controller_create(const gw_controller_def *def, gw_error *err) {
+    gw_speaker_def lm = gw_default_speaker_def();
+    if (!gw_settings_read(&lm, gw_speaker_settings, def->config, "lm", err)) return NULL;
+    json_t *manifest =
+        gw_manifest_read(def->model, "dglight", GW_DGLIGHT_FORMAT, &def->layout->protocol, err);
+    if (!manifest) return NULL;
+    json_decref(manifest);
+
+    dglight *self = gw_alloc(1, sizeof *self, err);
+    if (!self) return NULL;
+    *self = (dglight){.controller = {.decide = decide, .destroy = destroy, .uses_language = true},
+                      .speaker = gw_speaker_open(def->model, &lm, def->threads, err),
+                      .temperature = lm.temperature,
+                      .random = gw_random_stream(def->seed, 0)};
+    if (self->speaker) {
+        lm.precision = gw_lm_precision(gw_speaker_model(self->speaker));
+        self->controller.settings = gw_json_built(gw_settings_json(&lm, gw_speaker_settings), err);
+    }
+    if (self->controller.settings) return &self->controller;
+    destroy(&self->controller);
+    return NULL;
+}

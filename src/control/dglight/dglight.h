@@ -1,0 +1,12 @@
+// The `dglight` controller: a language model's own tokens choose each phase and give the reason.
+#ifndef GW_CONTROL_DGLIGHT_DGLIGHT_H
+#define GW_CONTROL_DGLIGHT_DGLIGHT_H
+
+#include "control/registry.h"
+
+// Of a model's folder and of the prompt that it was trained on.
+enum { GW_DGLIGHT_FORMAT = 1 };
+
+gw_controller_constructor gw_dglight_controller_create;
+
+#endif

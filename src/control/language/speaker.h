@@ -1,0 +1,62 @@
+// A language model with its tokenizer, asked about situations. Controllers and trainers both ask through
+// this, so a model meets the same tokens in training and at work.
+#ifndef GW_CONTROL_LANGUAGE_SPEAKER_H
+#define GW_CONTROL_LANGUAGE_SPEAKER_H
+
+#include "base/settings.h"
+#include "control/language/situation.h"
+#include "episode/controller.h"
+#include "lm/chat.h"
+#include "lm/sampler.h"
+
+typedef struct gw_speaker_def {
+    gw_precision precision;
+    int max_answer_tokens;
+    double temperature;  // when it runs signals; 0 takes the likeliest token
+    int top_k;           // whenever it samples; 0 keeps every token
+} gw_speaker_def;
+
+gw_speaker_def gw_default_speaker_def(void);
+extern const gw_setting gw_speaker_settings[];  // the "lm" section of a config
+
+gw_compute_def gw_speaker_compute(const gw_speaker_def *def, int threads);
+
+typedef struct gw_speaker gw_speaker;
+
+// Takes over `model` and `chat`, even if it fails. Either may be NULL from a call that has filled `err`.
+gw_speaker *gw_speaker_create(gw_lm *model, gw_chat *chat, const gw_speaker_def *def, gw_error *err);
+
+// Opens a Hugging Face model or adapter folder.
+gw_speaker *gw_speaker_open(const char *folder, const gw_speaker_def *def, int threads, gw_error *err);
+bool gw_speaker_save(gw_speaker *speaker, const char *folder, gw_error *err);
+void gw_speaker_destroy(gw_speaker *speaker);
+
+gw_lm *gw_speaker_model(gw_speaker *speaker);
+const gw_chat *gw_speaker_chat(const gw_speaker *speaker);
+
+// Appends the prompt's tokens. Fails if they leave no room for an answer in the model's context.
+bool gw_speaker_encode_prompt(gw_speaker *speaker, const gw_situation *situation, gw_token_list *tokens,
+                              gw_error *err);
+
+typedef struct gw_reply {
+    const int32_t *prompt;  // [prompt_count]
+    int prompt_count;
+    gw_lm_answer answer;
+    const char *text;
+    int phase;  // GW_NONE if it names no valid phase
+    gw_faithfulness faithfulness;
+} gw_reply;
+
+typedef struct gw_questions {
+    const gw_situation *situations;  // [count]
+    int count;
+    int answers_each;
+    double temperature;
+    uint64_t seed;
+} gw_questions;
+
+// Samples freely, with no grammar. Returns [count * answers_each] replies, situation after situation,
+// which last until the next call.
+const gw_reply *gw_speaker_ask(gw_speaker *speaker, const gw_questions *questions, gw_error *err);
+
+#endif
