@@ -1,0 +1,37 @@
+// What a language model is trained and tested on: situations, each with a score for every phase.
+#ifndef GW_TRAIN_CASES_H
+#define GW_TRAIN_CASES_H
+
+#include "base/random.h"
+#include "control/language/speaker.h"
+
+// A zeroed struct is an empty set.
+typedef struct gw_cases {
+    int count;
+    gw_situation *situations;  // [count]
+    double **scores;           // [count][phase_count] from 0 to 1; all 0 until they are set
+    size_t situation_capacity, score_capacity;
+    gw_arena arena;
+} gw_cases;
+
+bool gw_cases_add(gw_cases *cases, const gw_observation *observation, int signal, gw_error *err);
+void gw_cases_shuffle(gw_cases *cases, gw_random *random);
+void gw_cases_free(gw_cases *cases);  // leaves it empty
+
+// scores[count] = softmax(values / temperature), stretched to run from 0 to 1. All 1 if the values are equal.
+void gw_scores_from_values(double *scores, const double *values, int count, double temperature);
+
+// Its phase's score, or 0 if it has no valid phase or, when that is demanded, no faithful explanation.
+double gw_reply_score(const gw_reply *reply, const double *scores, bool demand_faithful);
+
+// Running totals over replies.
+typedef struct gw_tally {
+    double count, score, valid, faithful;
+} gw_tally;
+
+void gw_tally_add(gw_tally *tally, const gw_reply *reply, double score);
+
+// {"score", "valid", "faithful"} as means. NULL if out of memory.
+json_t *gw_tally_json(const gw_tally *tally);
+
+#endif

@@ -1,0 +1,135 @@
+#include "train/dglight/rounds.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "control/language/prompt.h"
+#include "train/grpo.h"
+#include "train/warm_start.h"
+
+#define DECISIONS_LOG "decisions.jsonl"
+
+enum { DECISIONS_VERSION = 1, DETAIL_BYTES = 96 };
+
+gw_random gw_dglight_random(const gw_dglight_run *run, gw_dglight_stream stream, int round) {
+    return gw_random_stream(run->request->traffic.seed, (uint64_t)(stream + 1) << 32 | (uint64_t)round);
+}
+
+static int batch_size(const gw_cases *cases, int first, int most) {
+    return cases->count - first < most ? cases->count - first : most;
+}
+
+static double rounds_done(int round, const gw_cases *cases, int cases_done) {
+    return round + (double)cases_done / cases->count;
+}
+
+bool gw_dglight_warm_round(gw_dglight_run *run, int round, gw_error *err) {
+    const gw_dglight_def *def = &run->settings.dglight;
+    gw_random random = gw_dglight_random(run, GW_STREAM_WARM, round);
+    gw_cases cases = {0};
+    gw_collection collection = {.case_count = def->warm_prompts, .random = &random};
+    bool ok = gw_collect(run->collector, &collection, &cases, err);
+
+    double mean_loss = 0;
+    gw_warm_step step = {.softness = def->teacher_softness, .random = &random};
+    for (int first = 0; ok && first < cases.count; first += step.count) {
+        step.situations = cases.situations + first;
+        step.count = batch_size(&cases, first, def->warm_batch);
+        double done = rounds_done(round, &cases, first + step.count), loss = 0;
+        step.learning_rate = gw_learning_rate(def->warm_learning_rate, done / def->warm_rounds);
+        ok = gw_warm_start_step(&run->learner, &step, &loss, err);
+        mean_loss += (loss - mean_loss) * step.count / (first + step.count);
+
+        char detail[DETAIL_BYTES];
+        (void)snprintf(detail, sizeof detail, "loss %.3f", mean_loss);
+        if (ok) gw_progress_report(&run->request->progress, "warm start", done, def->warm_rounds, detail);
+    }
+    ok = ok &&
+         gw_workspace_log(run->workspace, GW_METRICS_LOG,
+                          json_pack("{ss si si sf sf}", "stage", "warm_start", "round", round + 1, "prompts",
+                                    cases.count, "loss", mean_loss, "learning_rate", step.learning_rate),
+                          err);
+    gw_cases_free(&cases);
+    return ok;
+}
+
+typedef struct decision_log {
+    gw_dglight_run *run;
+    int round;
+    gw_text prompt;
+} decision_log;
+
+static json_t *scores_json(const gw_collected *decision) {
+    const gw_signal *signal = decision->situation->signal;
+    json_t *scores = json_object();
+    for (int p = 0; p < signal->phase_count; p++) {
+        json_t *score = json_real(round(decision->scores[p] * 1e4) / 1e4);
+        if (json_object_set_new(scores, signal->phases[p].name, score) == 0) continue;
+        json_decref(scores);
+        return NULL;
+    }
+    return scores;
+}
+
+static bool log_decision(void *context, const gw_collected *decision, gw_error *err) {
+    decision_log *log = context;
+    if (!log->run->settings.dglight.log_decisions) return true;
+    gw_text_clear(&log->prompt);
+    gw_prompt_write_whole(&log->prompt, decision->situation);
+    if (!gw_text_check(&log->prompt, err)) return false;
+    const gw_signal *signal = decision->situation->signal;
+    const gw_reply *reply = decision->reply;
+    const char *phase = reply->phase == GW_NONE ? NULL : signal->phases[reply->phase].name;
+    json_t *line =
+        json_pack("{si si ss sf ss ss? ss ss sb so}", "version", DECISIONS_VERSION, "round", log->round + 1,
+                  "scenario", decision->scenario, "time_s", decision->time_s, "junction", signal->name,
+                  "phase", phase, "prompt", log->prompt.bytes, "answer", reply->text, "faithful",
+                  reply->faithfulness == GW_FAITHFUL, "scores", scores_json(decision));
+    return gw_workspace_log(log->run->workspace, DECISIONS_LOG, line, err);
+}
+
+static json_t *grpo_metrics(int round, const gw_grpo_totals *totals, double learning_rate) {
+    return json_pack("{ss si si si so sf sf}", "stage", "grpo", "round", round + 1, "groups", totals->groups,
+                     "taught_groups", totals->taught_groups, "sampled", gw_tally_json(&totals->answers), "kl",
+                     totals->kl / fmax(totals->tokens, 1), "learning_rate", learning_rate);
+}
+
+bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
+    const gw_dglight_def *def = &run->settings.dglight;
+    gw_random random = gw_dglight_random(run, GW_STREAM_GRPO, round);
+    gw_cases cases = {0};
+    decision_log log = {.run = run, .round = round};
+    gw_collection collection = {.case_count = def->grpo_prompts,
+                                .random = &random,
+                                .scored = true,
+                                .speaker = run->learner.speaker,
+                                .on_decision = log_decision,
+                                .context = &log};
+    gw_progress_report(&run->request->progress, "GRPO", round, def->grpo_rounds, "collecting");
+    bool ok = gw_collect(run->collector, &collection, &cases, err);
+
+    gw_grpo_totals totals = {0};
+    gw_grpo_step step = {.cases = &cases,
+                         .group_size = def->group_size,
+                         .temperature = def->sampling_temperature,
+                         .demand_faithful = def->demand_faithful,
+                         .loss = {.clip_low = def->clip, .clip_high = def->clip, .kl_weight = def->kl_weight},
+                         .random = &random};
+    for (; ok && step.first < cases.count; step.first += step.count) {
+        step.count = batch_size(&cases, step.first, def->grpo_batch);
+        double done = rounds_done(round, &cases, step.first + step.count);
+        step.learning_rate = gw_learning_rate(def->grpo_learning_rate, done / def->grpo_rounds);
+        ok = gw_grpo_train(&run->learner, &step, &totals, err);
+
+        char detail[DETAIL_BYTES];
+        (void)snprintf(detail, sizeof detail, "score %.3f, %.1f%% faithful",
+                       totals.answers.score / totals.answers.count,
+                       100 * totals.answers.faithful / totals.answers.count);
+        if (ok) gw_progress_report(&run->request->progress, "GRPO", done, def->grpo_rounds, detail);
+    }
+    ok = ok && gw_workspace_log(run->workspace, GW_METRICS_LOG,
+                                grpo_metrics(round, &totals, step.learning_rate), err);
+    gw_text_free(&log.prompt);
+    gw_cases_free(&cases);
+    return ok;
+}

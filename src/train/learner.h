@@ -1,0 +1,54 @@
+// A language model being trained, with its optimiser.
+#ifndef GW_TRAIN_LEARNER_H
+#define GW_TRAIN_LEARNER_H
+
+#include "base/progress.h"
+#include "control/language/speaker.h"
+#include "lm/optimizer.h"
+#include "lm/pass.h"
+
+typedef struct gw_learner_def {
+    // A new model's shape, when there is no base. All its weights are trained.
+    int layers, width, heads, mlp_width;
+
+    // The adapter on a base model. With a rank of 0, all the base's weights are trained instead.
+    int lora_rank;
+    double lora_alpha, lora_dropout;
+
+    double adam_beta2, weight_decay, max_grad_norm;
+} gw_learner_def;
+
+gw_learner_def gw_default_learner_def(void);
+extern const gw_setting gw_learner_settings[];  // the "learner" section of a config
+
+typedef struct gw_learner {
+    gw_speaker *speaker;
+    gw_lm_pass *pass;
+    gw_lm_optimizer *optimizer;
+    uint64_t base_fingerprint;  // 0 for a new model
+} gw_learner;
+
+// Where a learner's model comes from.
+typedef struct gw_learner_source {
+    const char *base;             // a Hugging Face name or folder; NULL for a new model
+    const gw_situation *samples;  // [sample_count] for a new model's tokenizer to learn from
+    int sample_count;
+    gw_speaker_def speaker;
+    uint64_t seed;
+    int threads;
+    const gw_progress *progress;  // of a download
+} gw_learner_source;
+
+// Close the learner whether or not this succeeds.
+bool gw_learner_open(gw_learner *learner, const gw_learner_def *def, const gw_learner_source *source,
+                     gw_error *err);
+void gw_learner_close(gw_learner *learner);
+
+// A checkpoint's files. The first is a gw_checkpoint_writer.
+bool gw_learner_write_checkpoint(void *learner, const char *folder, gw_error *err);
+bool gw_learner_read_checkpoint(gw_learner *learner, const char *folder, gw_error *err);
+
+// The rate when a share `done` of a stage is done: it rises briefly from near 0, then falls in a line.
+double gw_learning_rate(double peak, double done);
+
+#endif
