@@ -89,9 +89,11 @@ static gw_point blend(gw_point a, gw_point b, double share) {
 void gw_line_join(gw_point *curve, gw_line from, gw_line to, double junction_width_m) {
     gw_point start = from.at[from.count - 1], end = to.at[0];
     double handle_m = gw_distance_m(start, end) / 2;
-    if (handle_m < MIN_HANDLE_M && junction_width_m >= MIN_HANDLE_M) handle_m = MIN_HANDLE_M;
+    bool tight = handle_m < MIN_HANDLE_M && junction_width_m >= MIN_HANDLE_M;
+    if (tight) handle_m = MIN_HANDLE_M;
     gw_point leaving = plus(start, times(direction_at(from, from.count - 1), handle_m));
-    gw_point arriving = minus(end, times(direction_at(to, 0), handle_m));
+    // On a tight curve this handle points forwards, which is what gives the lengths measured on CityFlow.
+    gw_point arriving = minus(end, times(direction_at(to, 0), tight ? -handle_m : handle_m));
     for (int i = 0; i < GW_CURVE_POINTS; i++) {
         double share = i / (GW_CURVE_POINTS - 1.0);
         gw_point middle = blend(leaving, arriving, share);
