@@ -26,13 +26,16 @@ typedef struct gw_decision {
     gw_faithfulness faithfulness;
 } gw_decision;
 
-// A controller's own struct starts with this one. One thread at a time uses it.
 typedef struct gw_controller gw_controller;
+
+// Fills decisions[s] for every signal s that is asked, and leaves the others alone. Returns false only if
+// the run cannot go on.
+typedef bool gw_controller_decider(gw_controller *self, const gw_observation *observation, bool explain,
+                                   gw_decision *decisions, gw_error *err);
+
+// A controller's own struct starts with this one. One thread at a time uses it.
 struct gw_controller {
-    // Fills decisions[s] for every signal s that is asked, and leaves the others alone. Returns false only
-    // if the run cannot go on. NULL leaves every junction on its own plan.
-    bool (*decide)(gw_controller *self, const gw_observation *observation, bool explain,
-                   gw_decision *decisions, gw_error *err);
+    gw_controller_decider *decide;  // NULL leaves every junction on its own plan
     void (*destroy)(gw_controller *self);
     bool uses_language;  // its answers are counted in the `language` metrics
     json_t *settings;    // what outputs record about it, or NULL; gw_controller_destroy releases it

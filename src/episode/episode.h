@@ -5,7 +5,7 @@
 //         if (!gw_episode_advance_phases(episode, phases, err)) return false;
 //     }
 //
-// One thread at a time uses an episode. Stepping allocates nothing.
+// One thread at a time uses an episode.
 #ifndef GW_EPISODE_EPISODE_H
 #define GW_EPISODE_EPISODE_H
 
@@ -24,7 +24,10 @@ typedef struct gw_episode_def {
     // scores: use gw_fallback_controller(). Borrowed. If NULL, the current phase is kept.
     gw_controller *fallback;
 
-    bool follow_plan;   // leave every junction on its own plan: no signal is ever asked
+    // Leave every junction on its own plan. Nothing is then asked or observed, and an advance runs to the
+    // next sample of the metrics.
+    bool follow_plan;
+
     bool track_queues;  // for gw_episode_mean_queues; it costs a look at every entering lane in every step
 } gw_episode_def;
 
@@ -35,11 +38,11 @@ gw_episode *gw_episode_create(const gw_scenario *scenario, const gw_layout *layo
                               gw_error *err);
 void gw_episode_destroy(gw_episode *episode);
 
-// Starts again, at the first decision. It allocates only if the variation differs from the last one.
+// Starts again, at the first decision. It is cheapest with the same variation as the last time.
 bool gw_episode_reset(gw_episode *episode, uint64_t seed, gw_variation variation, gw_error *err);
 
 // Makes `to` the same as `from`. Both were created from one scenario and layout and, apart from seed and
-// variation, equal defs. It allocates only if their variations differ.
+// variation, equal defs. It is cheapest if their variations are equal too.
 bool gw_episode_copy(gw_episode *to, const gw_episode *from, gw_error *err);
 
 // ---- Stepping. What these return lasts as long as the episode, and changes as it advances. ----
@@ -75,7 +78,7 @@ const double *gw_episode_mean_queues(const gw_episode *episode);
 // The figures so far. It visits every vehicle, so it is not for every decision.
 gw_metrics gw_episode_metrics(const gw_episode *episode);
 
-// For trainers, which may see more than a controller does. A reset or copy that allocates replaces it.
+// For trainers, which may see more than a controller does. A change of variation replaces it.
 const gw_traffic *gw_episode_traffic(const gw_episode *episode);
 
 // ---- Running to the end ----
@@ -87,6 +90,7 @@ typedef struct gw_decision_record {
     const gw_decision *decision;  // the controller's
     const gw_outcome *outcome;
     const char *reason;  // for outcome->chosen: the controller's, or the fallback's
+    bool uses_language;
 } gw_decision_record;
 
 // A zeroed struct hears nothing, and then no controller is made to explain itself.

@@ -78,6 +78,8 @@ typedef struct gw_layout {
     int max_lane_count, max_phase_count;  // at any one signal
     gw_signal *signals;                   // in the network file's order
     gw_held_junction *held;
+    int *lane_signals;  // [network's lane_count] the signal that a lane enters, or GW_NONE
+    int *lane_slots;    // [network's lane_count] its place among all signals' lanes, or GW_NONE
     gw_arena arena;
 } gw_layout;
 

@@ -1,5 +1,5 @@
 // A protocol is data: when controllers are asked, which phases they have, how a change is cleared and which
-// limits hold. Every duration is rounded up to whole steps of the simulator.
+// limits hold. Durations are rounded up to whole steps of the simulator, and the service limit down.
 #ifndef GW_SIGNAL_PROTOCOL_H
 #define GW_SIGNAL_PROTOCOL_H
 
@@ -56,7 +56,8 @@ bool gw_protocol_check(const gw_protocol *protocol, gw_error *err);
 // {"name": ..., then every setting}. NULL if out of memory.
 json_t *gw_protocol_json(const gw_protocol *protocol);
 
-// The whole steps that cover a duration.
+// The fewest whole steps that cover a duration, and the most that fit in it.
 int gw_steps_covering(double duration_s, double step_s);
+int gw_steps_within(double duration_s, double step_s);
 
 #endif

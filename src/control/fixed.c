@@ -1,0 +1,58 @@
+// `fixed`: moves to the next phase once the current one has been green for a set time.
+#include "base/json.h"
+#include "control/rules.h"
+
+typedef struct fixed_def {
+    double green_s;
+} fixed_def;
+
+const gw_setting gw_fixed_settings[] = {GW_REAL_SETTING(fixed_def, green_s, 1, 3600), {0}};
+
+typedef struct fixed_rule {
+    gw_controller controller;
+    fixed_def def;
+} fixed_rule;
+
+static void explain_choice(gw_decision *decision, const gw_signal *signal, const gw_signal_observation *seen,
+                           double green_s) {
+    const char *current = signal->phases[seen->phase].name;
+    if (decision->phase == seen->phase) {
+        gw_text_addf(&decision->reason, "%s has had %g s of its %g s of green.", current, seen->green_s,
+                     green_s);
+    } else {
+        gw_text_addf(&decision->reason, "%s has had its %g s of green, and %s is next.", current, green_s,
+                     signal->phases[decision->phase].name);
+    }
+}
+
+static bool decide(gw_controller *self, const gw_observation *observation, bool explain,
+                   gw_decision *decisions, gw_error *err) {
+    (void)err;
+    double green_s = ((const fixed_rule *)self)->def.green_s, step_s = observation->layout->step_s;
+    for (int s = 0; s < observation->layout->signal_count; s++) {
+        const gw_signal_observation *seen = &observation->signals[s];
+        if (!seen->asked) continue;
+        const gw_signal *signal = &observation->layout->signals[s];
+        gw_decision *decision = &decisions[s];
+        bool served = gw_steps_within(seen->green_s, step_s) >= gw_steps_covering(green_s, step_s);
+        decision->phase = (seen->phase + served) % signal->phase_count;
+        for (int ahead = 0; ahead < signal->phase_count; ahead++) {
+            decision->scores[(decision->phase + ahead) % signal->phase_count] = -ahead;
+        }
+        decision->has_scores = true;
+        if (explain) explain_choice(decision, signal, seen, green_s);
+    }
+    return true;
+}
+
+gw_controller *gw_fixed_create(const gw_controller_def *def, gw_error *err) {
+    fixed_rule *rule = gw_rule_create(sizeof *rule, decide, err);
+    if (!rule) return NULL;
+    rule->def = (fixed_def){.green_s = 30};
+    if (gw_settings_read(&rule->def, gw_fixed_settings, def->config, "fixed", err)) {
+        rule->controller.settings = gw_json_built(gw_settings_json(&rule->def, gw_fixed_settings), err);
+    }
+    if (rule->controller.settings) return &rule->controller;
+    gw_controller_destroy(&rule->controller);
+    return NULL;
+}

@@ -1,0 +1,77 @@
+#include "control/registry.h"
+
+#include <string.h>
+
+#include "control/rules.h"
+
+static const gw_controller_kind kinds[] = {
+    {.name = "plan", .create = gw_plan_create},
+    {.name = "random", .create = gw_random_controller_create},
+    {.name = "fixed", .create = gw_fixed_create},
+    {.name = "maxpressure", .create = gw_max_pressure_create},
+    {.name = "advanced-maxpressure", .create = gw_advanced_max_pressure_create},
+    {.name = "webster"},
+    {.name = "actuated"},
+    {.name = "sotl"},
+    {.name = "colight"},
+    {.name = "critic"},
+    {.name = "dglight"},
+    {.name = "oracletsc"},
+    {.name = "ddr"},
+    {.name = "llm"},
+};
+
+void gw_controller_list(gw_text *text) {
+    for (size_t i = 0; i < GW_COUNT(kinds); i++) {
+        if (kinds[i].create)
+            gw_text_addf(text, "%s%s%s", i ? ", " : "", kinds[i].name, kinds[i].learned ? ":MODEL" : "");
+    }
+}
+
+static bool check_available(const gw_controller_kind *kind, const char *spec, gw_error *err) {
+    if (kind && kind->create) return true;
+    gw_text names = {0};
+    gw_controller_list(&names);
+    if (kind) {
+        gw_error_set(err, GW_UNSUPPORTED, "controller %s is not available in this version; choose from %s",
+                     kind->name, gw_text_string(&names));
+    } else {
+        gw_error_set(err, GW_BAD_USAGE, "unknown controller \"%s\"; choose from %s", spec,
+                     gw_text_string(&names));
+    }
+    gw_text_free(&names);
+    return false;
+}
+
+static const char *model_of(const char *spec) {
+    const char *colon = strchr(spec, ':');
+    return colon && colon[1] ? colon + 1 : NULL;
+}
+
+static bool check_model(const gw_controller_kind *kind, const char *spec, gw_error *err) {
+    if (kind->learned == (model_of(spec) != NULL)) return true;
+    if (!kind->learned)
+        return gw_fail(err, GW_BAD_USAGE, "controller %s takes no model; leave out \":%s\"", kind->name,
+                       model_of(spec));
+    return gw_fail(err, GW_UNSUPPORTED,
+                   "no %s model ships with this version; make one with `greenwise train %s SCENARIO --out "
+                   "DIR`, then use %s:DIR",
+                   kind->name, kind->name, kind->name);
+}
+
+const gw_controller_kind *gw_controller_find(const char *spec, gw_error *err) {
+    size_t length = strcspn(spec, ":");
+    const gw_controller_kind *kind = NULL;
+    for (size_t i = 0; i < GW_COUNT(kinds); i++) {
+        if (strlen(kinds[i].name) == length && strncmp(kinds[i].name, spec, length) == 0) kind = &kinds[i];
+    }
+    return check_available(kind, spec, err) && check_model(kind, spec, err) ? kind : NULL;
+}
+
+gw_controller *gw_controller_create(const char *spec, const gw_controller_def *def, gw_error *err) {
+    const gw_controller_kind *kind = gw_controller_find(spec, err);
+    if (!kind) return NULL;
+    gw_controller_def with_model = *def;
+    with_model.model = model_of(spec);
+    return kind->create(&with_model, err);
+}

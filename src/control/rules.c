@@ -1,0 +1,19 @@
+// What the rules share, and `plan`, which decides nothing.
+#include "control/rules.h"
+
+#include <stdlib.h>
+
+static void destroy(gw_controller *self) {
+    free(self);
+}
+
+void *gw_rule_create(size_t size_bytes, gw_controller_decider *decide, gw_error *err) {
+    gw_controller *rule = gw_alloc(1, size_bytes, err);
+    if (rule) *rule = (gw_controller){.decide = decide, .destroy = destroy};
+    return rule;
+}
+
+gw_controller *gw_plan_create(const gw_controller_def *def, gw_error *err) {
+    (void)def;
+    return gw_rule_create(sizeof(gw_controller), NULL, err);
+}

@@ -1,0 +1,52 @@
+#include "episode/controller.h"
+
+#include <stdlib.h>
+
+void gw_controller_destroy(gw_controller *controller) {
+    if (!controller) return;
+    json_decref(controller->settings);
+    if (controller->destroy) controller->destroy(controller);
+}
+
+gw_decision *gw_decisions_create(const gw_layout *layout, gw_error *err) {
+    gw_decision *decisions = gw_alloc((size_t)layout->signal_count, sizeof *decisions, err);
+    for (int s = 0; decisions && s < layout->signal_count; s++) decisions[s].phase = GW_NONE;
+    return decisions;
+}
+
+void gw_decisions_destroy(gw_decision *decisions, const gw_layout *layout) {
+    for (int s = 0; decisions && s < layout->signal_count; s++) {
+        gw_text_free(&decisions[s].reason);
+        gw_text_free(&decisions[s].prompt);
+        gw_text_free(&decisions[s].answer);
+    }
+    free(decisions);
+}
+
+static void clear(gw_decision *decision) {
+    decision->phase = GW_NONE;
+    decision->has_scores = false;
+    decision->faithfulness = GW_UNCHECKED;
+    gw_text_clear(&decision->reason);
+    gw_text_clear(&decision->prompt);
+    gw_text_clear(&decision->answer);
+}
+
+static bool check_texts(const gw_decision *decision, gw_error *err) {
+    return gw_text_check(&decision->reason, err) && gw_text_check(&decision->prompt, err) &&
+           gw_text_check(&decision->answer, err);
+}
+
+bool gw_controller_decide(gw_controller *controller, const gw_observation *observation, bool explain,
+                          gw_decision *decisions, gw_error *err) {
+    if (observation->asked_count == 0) return true;
+    for (int s = 0; s < observation->layout->signal_count; s++) {
+        if (observation->signals[s].asked) clear(&decisions[s]);
+    }
+    if (controller->decide && !controller->decide(controller, observation, explain, decisions, err))
+        return false;
+    for (int s = 0; explain && s < observation->layout->signal_count; s++) {
+        if (!check_texts(&decisions[s], err)) return false;
+    }
+    return true;
+}

@@ -1,0 +1,361 @@
+#include "episode/episode.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "episode/meter.h"
+#include "episode/observer.h"
+#include "signal/cabinet.h"
+
+struct gw_episode {
+    const gw_scenario *scenario;
+    const gw_layout *layout;
+    gw_episode_def def;
+    int end_step, sample_steps;
+
+    // The state, which a copy carries over. The arrays are [signal_count].
+    gw_traffic *traffic;
+    gw_meter *meter;
+    gw_observation *observation;
+    gw_metrics counts;  // of decisions and what became of them
+    gw_cabinet *cabinets;
+    gw_outcome *outcomes;
+    double *mean_queues;
+
+    // Scratch space.
+    gw_road_view *roads;
+    gw_decision *decisions, *fallback_decisions;
+    bool fallback_has_decided;
+    gw_arena arena;
+};
+
+gw_episode_def gw_default_episode_def(void) {
+    return (gw_episode_def){.traffic = gw_default_traffic_def()};
+}
+
+// The signals that the episode drives: none if they follow their plans.
+static int cabinet_count(const gw_episode *episode) {
+    return episode->def.follow_plan ? 0 : episode->layout->signal_count;
+}
+
+// ---- Running between decisions ----
+
+static void feed_detectors(gw_episode *episode, int steps) {
+    const gw_layout *layout = episode->layout;
+    gw_lane_events events = gw_traffic_lane_events(episode->traffic);
+    for (int i = 0; i < events.count; i++) {
+        int lane = events.at[i].lane, s = layout->lane_signals[lane];
+        if (s == GW_NONE) continue;
+        gw_cabinet_count(&episode->cabinets[s], episode->traffic,
+                         layout->lane_slots[lane] - layout->signals[s].first_lane);
+    }
+    for (int s = 0; s < layout->signal_count; s++)
+        gw_cabinet_detect(&episode->cabinets[s], episode->traffic, steps);
+}
+
+static void add_queues(gw_episode *episode) {
+    const gw_layout *layout = episode->layout;
+    for (int s = 0; s < layout->signal_count; s++) {
+        int queue = 0;
+        for (int l = 0; l < layout->signals[s].lane_count; l++) {
+            gw_vehicles vehicles =
+                gw_traffic_on_lane(episode->traffic, layout->signals[s].lanes[l].network_lane);
+            for (int i = 0; i < vehicles.count; i++) queue += vehicles.at[i].stop_step != GW_NONE;
+        }
+        episode->mean_queues[s] += queue;
+    }
+}
+
+static bool take_step(gw_episode *episode, int step, gw_error *err) {
+    for (int s = 0; s < cabinet_count(episode); s++)
+        gw_cabinet_show(&episode->cabinets[s], episode->traffic, step);
+    if (!gw_traffic_step(episode->traffic, err) || !gw_meter_note_step(episode->meter, episode->traffic, err))
+        return false;
+    int steps = step + 1;
+    if (!episode->def.follow_plan) feed_detectors(episode, steps);
+    if (episode->def.track_queues) add_queues(episode);
+    if (steps % episode->sample_steps == 0 || steps == episode->end_step)
+        gw_meter_sample(episode->meter, episode->traffic);
+    return true;
+}
+
+// Marks the signals that are asked before `step`, and says whether the loop must pause there.
+static bool must_pause(gw_episode *episode, int step) {
+    gw_observation *observation = episode->observation;
+    bool ended = step >= episode->end_step;
+    observation->asked_count = 0;
+    for (int s = 0; s < cabinet_count(episode); s++) {
+        observation->signals[s].asked = !ended && gw_cabinet_poll(&episode->cabinets[s], step);
+        observation->asked_count += observation->signals[s].asked;
+    }
+    return ended || observation->asked_count > 0 ||
+           (episode->def.follow_plan && step % episode->sample_steps == 0);
+}
+
+static void observe(gw_episode *episode) {
+    episode->observation->time_s = gw_traffic_time_s(episode->traffic);
+    if (episode->def.follow_plan) return;
+    gw_observe(episode->observation, episode->roads, episode->traffic, episode->cabinets,
+               episode->scenario->demand);
+}
+
+static void clear_queues(gw_episode *episode) {
+    memset(episode->mean_queues, 0, (size_t)episode->layout->signal_count * sizeof(double));
+}
+
+static bool run_to_pause(gw_episode *episode, gw_error *err) {
+    int first_step = gw_traffic_steps(episode->traffic), step = first_step;
+    clear_queues(episode);
+    do {
+        if (!take_step(episode, step++, err)) return false;
+    } while (!must_pause(episode, step));
+    for (int s = 0; s < episode->layout->signal_count; s++) episode->mean_queues[s] /= step - first_step;
+    observe(episode);
+    return true;
+}
+
+// ---- Starting ----
+
+static bool start_signals(gw_episode *episode, gw_error *err) {
+    const gw_layout *layout = episode->layout;
+    for (int s = 0; s < layout->signal_count; s++) {
+        if (gw_cabinet_start(&episode->cabinets[s], layout, s, err)) continue;
+        return gw_fail_within(err, "%s: junction \"%s\"", episode->scenario->name, layout->signals[s].name);
+    }
+    for (int i = 0; i < layout->held_count; i++) {
+        gw_held_junction held = layout->held[i];
+        int light_phase = layout->network->junctions[held.network_junction].first_phase + held.light_phase;
+        gw_traffic_set_lights(episode->traffic, held.network_junction,
+                              layout->network->phases[light_phase].lights);
+    }
+    return true;
+}
+
+// The traffic is at time 0.
+static bool start(gw_episode *episode, gw_error *err) {
+    episode->counts = (gw_metrics){0};
+    gw_meter_reset(episode->meter);
+    clear_queues(episode);
+    if (!episode->def.follow_plan && !start_signals(episode, err)) return false;
+    if (!must_pause(episode, 0)) return run_to_pause(episode, err);
+    observe(episode);
+    return true;
+}
+
+static bool allocate(gw_episode *episode, gw_error *err) {
+    const gw_layout *layout = episode->layout;
+    size_t signals = (size_t)layout->signal_count;
+    episode->traffic = gw_traffic_create(episode->scenario, &episode->def.traffic, err);
+    if (!episode->traffic) return false;
+    episode->meter = gw_meter_create(episode->scenario, layout, err);
+    episode->observation = gw_observation_create(layout, err);
+    episode->decisions = gw_decisions_create(layout, err);
+    episode->fallback_decisions = gw_decisions_create(layout, err);
+    episode->cabinets = gw_arena_alloc(&episode->arena, signals, sizeof(gw_cabinet), err);
+    episode->outcomes = gw_arena_alloc(&episode->arena, signals, sizeof(gw_outcome), err);
+    episode->mean_queues = gw_arena_alloc(&episode->arena, signals, sizeof(double), err);
+    episode->roads =
+        gw_arena_alloc(&episode->arena, (size_t)layout->network->road_count, sizeof(gw_road_view), err);
+    episode->end_step = gw_steps_covering(episode->def.traffic.duration_s, layout->step_s);
+    episode->sample_steps = gw_steps_covering(layout->protocol.sample_s, layout->step_s);
+    return episode->meter && episode->observation && episode->decisions && episode->fallback_decisions &&
+           !episode->arena.failed;
+}
+
+gw_episode *gw_episode_create(const gw_scenario *scenario, const gw_layout *layout, const gw_episode_def *def,
+                              gw_error *err) {
+    gw_episode *episode = gw_alloc(1, sizeof *episode, err);
+    if (!episode) return NULL;
+    *episode = (gw_episode){.scenario = scenario, .layout = layout, .def = *def};
+    if (allocate(episode, err) && start(episode, err)) return episode;
+    gw_episode_destroy(episode);
+    return NULL;
+}
+
+void gw_episode_destroy(gw_episode *episode) {
+    if (!episode) return;
+    gw_traffic_destroy(episode->traffic);
+    gw_meter_destroy(episode->meter);
+    gw_observation_destroy(episode->observation);
+    gw_decisions_destroy(episode->decisions, episode->layout);
+    gw_decisions_destroy(episode->fallback_decisions, episode->layout);
+    gw_arena_free(&episode->arena);
+    free(episode);
+}
+
+// The traffic's size depends on its variation, so another variation needs another gw_traffic.
+static bool set_variation(gw_episode *episode, gw_variation variation, gw_error *err) {
+    gw_traffic_def def = episode->def.traffic;
+    if (def.variation.jitter_s == variation.jitter_s && def.variation.demand_scale == variation.demand_scale)
+        return true;
+    def.variation = variation;
+    gw_traffic *traffic = gw_traffic_create(episode->scenario, &def, err);
+    if (!traffic) return false;
+    gw_traffic_destroy(episode->traffic);
+    episode->traffic = traffic;
+    episode->def.traffic = def;
+    return true;
+}
+
+bool gw_episode_reset(gw_episode *episode, uint64_t seed, gw_variation variation, gw_error *err) {
+    return set_variation(episode, variation, err) && gw_traffic_reset(episode->traffic, seed, err) &&
+           start(episode, err);
+}
+
+bool gw_episode_copy(gw_episode *to, const gw_episode *from, gw_error *err) {
+    if (!set_variation(to, from->def.traffic.variation, err) || !gw_meter_copy(to->meter, from->meter, err))
+        return false;
+    size_t signals = (size_t)from->layout->signal_count;
+    gw_traffic_copy(to->traffic, from->traffic);
+    gw_observation_copy(to->observation, from->observation);
+    to->counts = from->counts;
+    memcpy(to->cabinets, from->cabinets, signals * sizeof *to->cabinets);
+    memcpy(to->outcomes, from->outcomes, signals * sizeof *to->outcomes);
+    memcpy(to->mean_queues, from->mean_queues, signals * sizeof *to->mean_queues);
+    return true;
+}
+
+// ---- Carrying out decisions ----
+
+static bool is_valid(const gw_decision *decision, const gw_signal *signal) {
+    return decision->phase >= 0 && decision->phase < signal->phase_count;
+}
+
+// The fallback controller's decision, made only at moments that need one.
+static const gw_decision *fallback_decision(gw_episode *episode, int s, bool explain, gw_error *err) {
+    gw_controller silent = {0};
+    gw_controller *fallback = episode->def.fallback ? episode->def.fallback : &silent;
+    if (!episode->fallback_has_decided &&
+        !gw_controller_decide(fallback, episode->observation, explain, episode->fallback_decisions, err)) {
+        return NULL;
+    }
+    episode->fallback_has_decided = true;
+    return &episode->fallback_decisions[s];
+}
+
+static bool settle(gw_episode *episode, int s, const gw_decision *decision, bool explain, gw_error *err) {
+    gw_cabinet *cabinet = &episode->cabinets[s];
+    gw_outcome outcome = {.fell_back = !is_valid(decision, cabinet->signal)};
+    if (outcome.fell_back) decision = fallback_decision(episode, s, explain, err);
+    if (!decision) return false;
+    outcome.phase = outcome.chosen =
+        is_valid(decision, cabinet->signal) ? decision->phase : cabinet->sequencer.phase;
+
+    int overdue = outcome.overdue_movement = gw_cabinet_overdue(cabinet, outcome.chosen);
+    if (overdue != GW_NONE) {
+        if (!decision->has_scores) decision = fallback_decision(episode, s, explain, err);
+        if (!decision) return false;
+        gw_set serving = cabinet->signal->movements[overdue].phases;
+        outcome.phase =
+            decision->has_scores ? gw_best_phase(decision->scores, serving) : gw_set_next(serving, 0);
+        outcome.overdue_wait_s =
+            (cabinet->sequencer.ask_step - cabinet->calls.since_step[overdue]) * episode->layout->step_s;
+    }
+    gw_cabinet_choose(cabinet, outcome.phase);
+    episode->outcomes[s] = outcome;
+    episode->counts.decisions++;
+    episode->counts.safety.fallbacks += outcome.fell_back;
+    episode->counts.safety.overrides += overdue != GW_NONE;
+    return true;
+}
+
+static bool settle_all(gw_episode *episode, const gw_decision *decisions, bool explain, gw_error *err) {
+    episode->fallback_has_decided = false;
+    for (int s = 0; s < cabinet_count(episode); s++) {
+        if (episode->observation->signals[s].asked && !settle(episode, s, &decisions[s], explain, err))
+            return false;
+    }
+    return true;
+}
+
+bool gw_episode_advance(gw_episode *episode, const gw_decision *decisions, gw_error *err) {
+    if (gw_episode_done(episode)) return gw_fail(err, GW_BAD_USAGE, "the episode has ended; reset it first");
+    return settle_all(episode, decisions, false, err) && run_to_pause(episode, err);
+}
+
+bool gw_episode_advance_phases(gw_episode *episode, const int *phases, gw_error *err) {
+    for (int s = 0; s < cabinet_count(episode); s++) {
+        if (!episode->observation->signals[s].asked) continue;
+        episode->decisions[s].phase = phases[s];
+        episode->decisions[s].has_scores = false;
+    }
+    return gw_episode_advance(episode, episode->decisions, err);
+}
+
+// ---- Running to the end ----
+
+static void count_language(gw_language_counts *counts, const gw_decision *decision,
+                           const gw_outcome *outcome) {
+    counts->decisions++;
+    counts->valid += !outcome->fell_back;
+    counts->faithful += !outcome->fell_back && decision->faithfulness == GW_FAITHFUL;
+}
+
+static bool record_all(gw_episode *episode, const gw_controller *controller,
+                       const gw_episode_listener *listener, gw_error *err) {
+    for (int s = 0; s < cabinet_count(episode); s++) {
+        if (!episode->observation->signals[s].asked) continue;
+        const gw_decision *decision = &episode->decisions[s];
+        const gw_outcome *outcome = &episode->outcomes[s];
+        if (controller->uses_language) count_language(&episode->counts.language, decision, outcome);
+        if (!listener->on_decision) continue;
+        const gw_decision *used = outcome->fell_back ? &episode->fallback_decisions[s] : decision;
+        gw_decision_record record = {
+            episode->observation,     s, decision, outcome, gw_text_string(&used->reason),
+            controller->uses_language};
+        if (!listener->on_decision(listener->context, &record, err)) return false;
+    }
+    return true;
+}
+
+bool gw_episode_run(gw_episode *episode, gw_controller *controller, const gw_episode_listener *listener,
+                    gw_error *err) {
+    static const gw_episode_listener deaf;
+    if (!listener) listener = &deaf;
+    bool explain = listener->on_decision != NULL;
+    while (!gw_episode_done(episode)) {
+        if (!gw_controller_decide(controller, episode->observation, explain, episode->decisions, err) ||
+            !settle_all(episode, episode->decisions, explain, err) ||
+            !record_all(episode, controller, listener, err) || !run_to_pause(episode, err)) {
+            return false;
+        }
+        gw_progress_report(&listener->progress, "simulating", gw_traffic_steps(episode->traffic),
+                           episode->end_step, NULL);
+    }
+    return true;
+}
+
+// ---- Reading ----
+
+bool gw_episode_done(const gw_episode *episode) {
+    return gw_traffic_steps(episode->traffic) >= episode->end_step;
+}
+
+const gw_observation *gw_episode_observation(const gw_episode *episode) {
+    return episode->observation;
+}
+
+const gw_outcome *gw_episode_outcomes(const gw_episode *episode) {
+    return episode->outcomes;
+}
+
+const double *gw_episode_mean_queues(const gw_episode *episode) {
+    return episode->mean_queues;
+}
+
+const gw_traffic *gw_episode_traffic(const gw_episode *episode) {
+    return episode->traffic;
+}
+
+gw_metrics gw_episode_metrics(const gw_episode *episode) {
+    gw_metrics metrics = episode->counts;
+    gw_trip_totals totals = gw_traffic_totals(episode->traffic);
+    metrics.trip_time_s = totals.trip_time_s;
+    metrics.delay_s = totals.delay_s;
+    metrics.max_wait_s = totals.max_wait_s;
+    metrics.vehicles = totals.counts;
+    gw_meter_read(episode->meter, episode->traffic, &metrics);
+    for (int s = 0; s < cabinet_count(episode); s++)
+        metrics.safety.violations += episode->cabinets[s].violations;
+    return metrics;
+}

@@ -1,0 +1,44 @@
+#include "episode/observation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+gw_observation *gw_observation_create(const gw_layout *layout, gw_error *err) {
+    gw_observation *observation = gw_alloc(1, sizeof *observation, err);
+    if (!observation) return NULL;
+    observation->layout = layout;
+    observation->signals = gw_alloc((size_t)layout->signal_count, sizeof(gw_signal_observation), err);
+    observation->lanes = gw_alloc((size_t)layout->lane_count, sizeof(gw_lane_observation), err);
+    if (!observation->signals || !observation->lanes) {
+        gw_observation_destroy(observation);
+        return NULL;
+    }
+    for (int s = 0; s < layout->signal_count; s++) {
+        observation->signals[s].lanes = &observation->lanes[layout->signals[s].first_lane];
+    }
+    return observation;
+}
+
+void gw_observation_destroy(gw_observation *observation) {
+    if (!observation) return;
+    free(observation->signals);
+    free(observation->lanes);
+    free(observation);
+}
+
+void gw_observation_copy(gw_observation *to, const gw_observation *from) {
+    to->time_s = from->time_s;
+    to->asked_count = from->asked_count;
+    memcpy(to->lanes, from->lanes, (size_t)from->layout->lane_count * sizeof *to->lanes);
+    for (int s = 0; s < from->layout->signal_count; s++) {
+        const gw_lane_observation *own_lanes = to->signals[s].lanes;
+        to->signals[s] = from->signals[s];
+        to->signals[s].lanes = own_lanes;
+    }
+}
+
+int gw_queue_on(const gw_signal_observation *seen, gw_set lanes) {
+    int queue = 0;
+    GW_EACH(l, lanes) queue += seen->lanes[l].queue;
+    return queue;
+}

@@ -1,0 +1,119 @@
+#include "signal/cabinet.h"
+
+bool gw_cabinet_start(gw_cabinet *cabinet, const gw_layout *layout, int signal, gw_error *err) {
+    *cabinet = (gw_cabinet){.layout = layout, .signal = &layout->signals[signal]};
+    gw_timing timing = cabinet->timing = gw_signal_timing(cabinet->signal, layout);
+    cabinet->sequencer = gw_sequencer_start(&timing);
+    int shortest_change = timing.longest_clearance + timing.min_green;
+    if (timing.on_clock && timing.decision < shortest_change) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "a clearance and the minimum green take %g s; raise protocol.decision_s from %g",
+                       shortest_change * layout->step_s, layout->protocol.decision_s);
+    }
+    return gw_guard_check(cabinet->signal, layout, &timing, err);
+}
+
+// The movements that are red, or about to be, and that some phase could serve.
+static gw_set stopped_movements(const gw_cabinet *cabinet) {
+    const gw_signal *signal = cabinet->signal;
+    return gw_set_below(signal->movement_count) & ~signal->unserved & ~cabinet->monitor.shown.green;
+}
+
+static void set_calls(gw_cabinet *cabinet, gw_set waiting) {
+    cabinet->calls.waiting = waiting;
+    cabinet->uncalled_lanes = gw_signal_lanes_of(cabinet->signal, stopped_movements(cabinet) & ~waiting);
+}
+
+// ---- Decisions ----
+
+bool gw_cabinet_poll(gw_cabinet *cabinet, int step) {
+    if (step != cabinet->sequencer.ask_step) return false;
+    if (cabinet->timing.on_clock) return true;
+    if (gw_signal_lanes_of(cabinet->signal, stopped_movements(cabinet)) & cabinet->occupied_lanes)
+        return true;
+    gw_cabinet_choose(cabinet, cabinet->sequencer.phase);
+    return false;
+}
+
+static gw_sequencer after_choosing(const gw_cabinet *cabinet, int phase) {
+    return gw_sequencer_choose(&cabinet->sequencer, phase, cabinet->signal, cabinet->layout,
+                               &cabinet->timing);
+}
+
+int gw_cabinet_overdue(const gw_cabinet *cabinet, int phase) {
+    gw_sequencer proposed = after_choosing(cabinet, phase);
+    return gw_guard_overdue(cabinet->signal, &cabinet->timing, &cabinet->calls, &proposed);
+}
+
+void gw_cabinet_choose(gw_cabinet *cabinet, int phase) {
+    cabinet->sequencer = after_choosing(cabinet, phase);
+}
+
+// ---- Lights ----
+
+static void write_lights(gw_traffic *traffic, const gw_signal *signal, gw_display display) {
+    uint8_t lights[GW_SET_CAPACITY] = {GW_LIGHT_RED};
+    GW_EACH(m, display.yellow) lights[m] = GW_LIGHT_YELLOW;
+    GW_EACH(m, display.green)
+    lights[m] = gw_set_has(display.permissive, m) ? GW_LIGHT_PERMISSIVE : GW_LIGHT_GREEN;
+    gw_traffic_set_lights(traffic, signal->network_junction, lights);
+}
+
+static gw_display read_lights(const gw_traffic *traffic, const gw_signal *signal) {
+    const uint8_t *lights = gw_traffic_lights(traffic, signal->network_junction);
+    gw_display display = {0};
+    for (int m = 0; m < signal->movement_count; m++) {
+        if (gw_light_is_go(lights[m])) display.green |= gw_set_of(m);
+        if (lights[m] == GW_LIGHT_PERMISSIVE) display.permissive |= gw_set_of(m);
+        if (lights[m] == GW_LIGHT_YELLOW) display.yellow |= gw_set_of(m);
+    }
+    return display;
+}
+
+void gw_cabinet_show(gw_cabinet *cabinet, gw_traffic *traffic, int step) {
+    const gw_signal *signal = cabinet->signal;
+    if (step > cabinet->sequencer.green_step) return;
+    gw_display wanted = gw_sequencer_display(&cabinet->sequencer, signal, step),
+               shown = cabinet->monitor.shown;
+    if (step > 0 && wanted.green == shown.green && wanted.yellow == shown.yellow) return;
+    write_lights(traffic, signal, wanted);
+    shown = read_lights(traffic, signal);
+    cabinet->violations +=
+        gw_set_size(gw_monitor_watch(&cabinet->monitor, shown, step, signal, cabinet->layout));
+    set_calls(cabinet, cabinet->calls.waiting & ~shown.green);
+}
+
+// ---- Detectors ----
+
+void gw_cabinet_count(gw_cabinet *cabinet, const gw_traffic *traffic, int lane) {
+    const gw_signal *signal = cabinet->signal;
+    cabinet->occupied_lanes |= gw_set_of(lane);
+    if (gw_traffic_on_lane(traffic, signal->lanes[lane].network_lane).count > 0) return;
+    cabinet->occupied_lanes &= ~gw_set_of(lane);
+    // A call from a shared lane lapses if the lane empties on another movement's green.
+    GW_EACH(m, cabinet->calls.waiting & signal->lanes[lane].movements) {
+        if (!(signal->movements[m].lanes & cabinet->occupied_lanes))
+            set_calls(cabinet, cabinet->calls.waiting & ~gw_set_of(m));
+    }
+}
+
+static bool holds_stopped_vehicle(const gw_traffic *traffic, int network_lane) {
+    gw_vehicles vehicles = gw_traffic_on_lane(traffic, network_lane);
+    for (int i = 0; i < vehicles.count; i++) {
+        if (vehicles.at[i].stop_step != GW_NONE) return true;
+    }
+    return false;
+}
+
+void gw_cabinet_detect(gw_cabinet *cabinet, const gw_traffic *traffic, int steps) {
+    if (cabinet->timing.service_limit == 0) return;
+    gw_set watched = cabinet->uncalled_lanes & cabinet->occupied_lanes;
+    GW_EACH(l, watched) {
+        const gw_signal_lane *lane = &cabinet->signal->lanes[l];
+        if (!holds_stopped_vehicle(traffic, lane->network_lane)) continue;
+        gw_set called = lane->movements & stopped_movements(cabinet) & ~cabinet->calls.waiting;
+        GW_EACH(m, called) cabinet->calls.since_step[m] = steps - 1;
+        set_calls(cabinet, cabinet->calls.waiting | called);
+    }
+    cabinet->violations += gw_monitor_late_calls(&cabinet->calls, steps, &cabinet->timing);
+}

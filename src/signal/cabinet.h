@@ -1,0 +1,41 @@
+// One signal's equipment, wired to the traffic: sequencer, detectors, guard and monitor. A plain value, so
+// assignment copies it.
+#ifndef GW_SIGNAL_CABINET_H
+#define GW_SIGNAL_CABINET_H
+
+#include "signal/monitor.h"
+#include "traffic/traffic.h"
+
+typedef struct gw_cabinet {
+    const gw_layout *layout;
+    const gw_signal *signal;
+    gw_timing timing;
+    gw_sequencer sequencer;
+    gw_set occupied_lanes;
+    gw_set uncalled_lanes;  // those of red movements that have no call yet
+    int violations;
+    gw_calls calls;
+    gw_monitor monitor;
+} gw_cabinet;
+
+// Fails if the protocol's times cannot all hold at this signal.
+bool gw_cabinet_start(gw_cabinet *cabinet, const gw_layout *layout, int signal, gw_error *err);
+
+// Whether a decision is wanted before `step`. One that falls due with nobody to serve is put off.
+bool gw_cabinet_poll(gw_cabinet *cabinet, int step);
+
+// The movement that the guard needs served instead of choosing `phase` now, or GW_NONE.
+int gw_cabinet_overdue(const gw_cabinet *cabinet, int phase);
+
+void gw_cabinet_choose(gw_cabinet *cabinet, int phase);
+
+// Before `step`: sets the lights.
+void gw_cabinet_show(gw_cabinet *cabinet, gw_traffic *traffic, int step);
+
+// After a step, for each of the signal's lanes that a vehicle entered or left.
+void gw_cabinet_count(gw_cabinet *cabinet, const gw_traffic *traffic, int lane);
+
+// After that, with `steps` taken: places calls, and counts those that are late.
+void gw_cabinet_detect(gw_cabinet *cabinet, const gw_traffic *traffic, int steps);
+
+#endif

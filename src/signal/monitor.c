@@ -1,0 +1,81 @@
+#include "signal/monitor.h"
+
+#include <math.h>
+
+static gw_set fault_if(bool happened, gw_fault fault) {
+    return happened ? gw_set_of((int)fault) : 0;
+}
+
+static bool is_permitted(const gw_signal *signal, gw_set going) {
+    for (int p = 0; p < signal->phase_count; p++) {
+        if (!(going & ~signal->phases[p].green)) return true;
+    }
+    return false;
+}
+
+static bool any_shorter(const gw_monitor *monitor, gw_set movements, int step, int steps) {
+    GW_EACH(m, movements) {
+        if (step - monitor->since_step[m] < steps) return true;
+    }
+    return false;
+}
+
+// The clearance of the phase on display, or the longest of all if the display is no phase.
+static void note_clearance_owed(gw_monitor *monitor, const gw_signal *signal, double step_s) {
+    double yellow_s = 0, all_red_s = 0;
+    for (int p = 0; p < signal->phase_count; p++) {
+        const gw_phase *phase = &signal->phases[p];
+        bool on_display = phase->green == monitor->shown.green;
+        yellow_s = on_display ? phase->yellow_s : fmax(yellow_s, phase->yellow_s);
+        all_red_s = on_display ? phase->all_red_s : fmax(all_red_s, phase->all_red_s);
+        if (on_display) break;
+    }
+    monitor->yellow_steps = gw_steps_covering(yellow_s, step_s);
+    monitor->all_red_steps = gw_steps_covering(all_red_s, step_s);
+}
+
+static gw_set turning_faults(gw_display before, gw_display after, const gw_signal *signal) {
+    gw_set faults = 0;
+    GW_EACH(m, before.green) {
+        const gw_signal_movement *movement = &signal->movements[m];
+        gw_set foes_before = movement->yields_to & before.green,
+               foes_after = movement->yields_to & after.green;
+        bool free_right = movement->turn == GW_TURN_RIGHT && gw_set_has(signal->always_green, m);
+        if (gw_set_has(after.green, m)) {
+            faults |= fault_if(!free_right && !foes_before && foes_after, GW_FAULT_LOST_PROTECTION);
+        } else {
+            faults |=
+                fault_if(movement->turn == GW_TURN_LEFT && (foes_before & foes_after), GW_FAULT_YELLOW_TRAP);
+        }
+    }
+    return faults;
+}
+
+gw_set gw_monitor_watch(gw_monitor *monitor, gw_display display, int step, const gw_signal *signal,
+                        const gw_layout *layout) {
+    gw_display before = monitor->shown;
+    gw_set ended_green = before.green & ~display.green, began_green = display.green & ~before.green;
+    gw_set ended_yellow = before.yellow & ~display.yellow, skipped_yellow = ended_green & ~display.yellow;
+    if (ended_green) note_clearance_owed(monitor, signal, layout->step_s);
+    if (ended_yellow || skipped_yellow) monitor->clear_step = step + monitor->all_red_steps;
+
+    int min_green = gw_steps_covering(layout->protocol.min_green_s, layout->step_s);
+    gw_set faults =
+        fault_if(!is_permitted(signal, display.green | display.yellow), GW_FAULT_CONFLICT) |
+        fault_if(any_shorter(monitor, ended_green, step, min_green), GW_FAULT_SHORT_GREEN) |
+        fault_if(skipped_yellow && monitor->yellow_steps > 0, GW_FAULT_SHORT_YELLOW) |
+        fault_if(any_shorter(monitor, ended_yellow, step, monitor->yellow_steps), GW_FAULT_SHORT_YELLOW) |
+        fault_if(began_green && (display.yellow || step < monitor->clear_step), GW_FAULT_SHORT_ALL_RED);
+    if (layout->protocol.clearance == GW_CLEAR_YELLOW_RED) faults |= turning_faults(before, display, signal);
+
+    GW_EACH(m, (before.green ^ display.green) | (before.yellow ^ display.yellow))
+    monitor->since_step[m] = step;
+    monitor->shown = display;
+    return faults;
+}
+
+int gw_monitor_late_calls(const gw_calls *calls, int steps, const gw_timing *timing) {
+    int late = 0;
+    GW_EACH(m, calls->waiting) late += steps - calls->since_step[m] == timing->service_limit + 1;
+    return late;
+}

@@ -1,0 +1,220 @@
+// A signal's phases and their clearances, read from the junction's own plan.
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "signal/derive.h"
+
+static const char *const four_phases[] = {"ETWT", "NTST", "ELWL", "NLSL"};
+
+typedef struct plan {
+    const gw_network *network;
+    const gw_junction *junction;
+    gw_set free_rights;      // right turns that every light phase lets go
+    double max_clearance_s;  // no longer light phase is a clearance, unless it serves nothing
+} plan;
+
+static double duration_of(const plan *own, int light_phase) {
+    return own->network->phases[own->junction->first_phase + light_phase].duration_s;
+}
+
+static gw_set green_of(const plan *own, int light_phase) {
+    const uint8_t *lights = own->network->phases[own->junction->first_phase + light_phase].lights;
+    gw_set green = 0;
+    for (int m = 0; m < own->junction->movement_count; m++) {
+        if (gw_light_is_go(lights[m])) green |= gw_set_of(m);
+    }
+    return green;
+}
+
+static bool is_clearance(const plan *own, int light_phase) {
+    return duration_of(own, light_phase) <= own->max_clearance_s ||
+           !(green_of(own, light_phase) & ~own->free_rights);
+}
+
+static plan read_plan(const gw_layout *layout, int junction) {
+    plan own = {layout->network, &layout->network->junctions[junction], 0, layout->protocol.clearance_s};
+    for (int m = 0; m < own.junction->movement_count; m++) {
+        if (own.network->movements[own.junction->first_movement + m].turn == GW_TURN_RIGHT) {
+            own.free_rights |= gw_set_of(m);
+        }
+    }
+    for (int i = 0; i < own.junction->phase_count; i++) own.free_rights &= green_of(&own, i);
+    bool any_green = false;
+    for (int i = 0; i < own.junction->phase_count; i++) any_green |= !is_clearance(&own, i);
+    if (!any_green) own.max_clearance_s = 0;
+    return own;
+}
+
+// ---- Clearances ----
+
+// The time that the plan spends in clearances between a green and the next.
+static double stated_clearance_s(const plan *own, int light_phase) {
+    int count = own->junction->phase_count;
+    double total_s = 0;
+    for (int i = (light_phase + 1) % count; i != light_phase && is_clearance(own, i); i = (i + 1) % count) {
+        total_s += duration_of(own, i);
+    }
+    return total_s;
+}
+
+static double in_whole_steps(double duration_s, const gw_layout *layout) {
+    static const double A_DAY_S = 86400;  // keeps an absurd plan's steps within an int
+    return gw_steps_covering(fmin(duration_s, A_DAY_S), layout->step_s) * layout->step_s;
+}
+
+// On entry all_red_s holds the whole clearance that the plan states, or 0.
+static void time_clearance(gw_phase *phase, const plan *own, const gw_layout *layout) {
+    const gw_protocol *protocol = &layout->protocol;
+    const gw_network *network = own->network;
+    double yellow_s = protocol->min_yellow_s, all_red_s = 0;
+    GW_EACH(m, phase->green & ~own->free_rights) {
+        const gw_movement *movement = &network->movements[own->junction->first_movement + m];
+        for (int i = 0; i < movement->link_count; i++) {
+            const gw_link *link = &network->links[movement->first_link + i];
+            double speed_mps = network->lanes[link->from_lane].max_speed_mps;
+            yellow_s = fmax(yellow_s, protocol->reaction_s + speed_mps / (2 * protocol->braking_mps2));
+            all_red_s = fmax(all_red_s, (link->length_m + protocol->vehicle_length_m) / speed_mps);
+        }
+    }
+    double stated_s = phase->all_red_s;
+    phase->yellow_s = in_whole_steps(fmin(yellow_s, protocol->max_yellow_s), layout);
+    all_red_s = stated_s > 0 ? fmax(stated_s - phase->yellow_s, 0) : fmin(all_red_s, protocol->max_all_red_s);
+    phase->all_red_s = in_whole_steps(all_red_s, layout);
+}
+
+// CityFlow plans often state one clearance for all changes, so a green that none follows takes the longest.
+static void time_clearances(gw_signal *signal, const plan *own, const gw_layout *layout) {
+    double longest_s = 0;
+    for (int p = 0; p < signal->phase_count; p++) longest_s = fmax(longest_s, signal->phases[p].all_red_s);
+    for (int p = 0; p < signal->phase_count; p++) {
+        gw_phase *phase = &signal->phases[p];
+        if (layout->protocol.clearance == GW_CLEAR_PHASE_ZERO) {
+            phase->all_red_s = in_whole_steps(layout->protocol.clearance_s, layout);
+            continue;
+        }
+        if (phase->all_red_s == 0) phase->all_red_s = longest_s;
+        time_clearance(phase, own, layout);
+    }
+}
+
+// ---- Finding the phases ----
+
+// A green that the plan shows twice is one phase.
+static bool add_green(gw_signal *signal, const plan *own, int light_phase, gw_error *err) {
+    gw_set green = green_of(own, light_phase);
+    int p = 0;
+    while (p < signal->phase_count && signal->phases[p].green != green) p++;
+    if (p == GW_MAX_PHASES)
+        return gw_fail(err, GW_UNSUPPORTED, "a signal may have at most %d greens", GW_MAX_PHASES);
+    if (p == signal->phase_count)
+        signal->phases[signal->phase_count++] = (gw_phase){.light_phase = light_phase, .green = green};
+    signal->phases[p].all_red_s = fmax(signal->phases[p].all_red_s, stated_clearance_s(own, light_phase));
+    return true;
+}
+
+static bool fail_four_phases(const gw_layout *layout, const char *found, gw_error *err) {
+    return gw_fail(err, GW_BAD_INPUT,
+                   "the %s protocol needs light phases 1 to 4 to be ETWT, NTST, ELWL and NLSL, but %s; use "
+                   "--protocol field, which takes any plan",
+                   layout->protocol.name, found);
+}
+
+bool gw_find_phases(gw_signal *signal, gw_layout *layout, gw_error *err) {
+    const gw_junction *junction = &layout->network->junctions[signal->network_junction];
+    if (junction->movement_count > GW_SET_CAPACITY) {
+        return gw_fail(err, GW_UNSUPPORTED, "a signal may have at most %d movements", GW_SET_CAPACITY);
+    }
+    signal->movement_count = junction->movement_count;
+    size_t most = junction->phase_count < GW_MAX_PHASES ? (size_t)junction->phase_count : GW_MAX_PHASES;
+    signal->phases = gw_arena_alloc(&layout->arena, most, sizeof(gw_phase), err);
+    if (!signal->phases) return false;
+
+    plan own = read_plan(layout, signal->network_junction);
+    bool four = layout->protocol.phases == GW_PHASES_FOUR;
+    for (int i = 0; i < junction->phase_count; i++) {
+        bool wanted = four ? i >= 1 && i <= (int)GW_COUNT(four_phases) : !is_clearance(&own, i);
+        if (wanted && !add_green(signal, &own, i, err)) return false;
+    }
+    if (four && signal->phase_count != GW_COUNT(four_phases))
+        return fail_four_phases(layout, "the plan lacks some", err);
+    if (layout->protocol.clearance == GW_CLEAR_PHASE_ZERO) signal->clearance_green = green_of(&own, 0);
+    time_clearances(signal, &own, layout);
+    return true;
+}
+
+// ---- Describing them ----
+
+static void join_phases_to_movements(gw_signal *signal) {
+    signal->always_green = signal->unserved = gw_set_below(signal->movement_count);
+    for (int p = 0; p < signal->phase_count; p++) {
+        signal->always_green &= signal->phases[p].green;
+        signal->unserved &= ~signal->phases[p].green;
+    }
+    for (int p = 0; p < signal->phase_count; p++) {
+        gw_phase *phase = &signal->phases[p];
+        phase->movements = phase->green & ~signal->always_green;
+        phase->lanes = gw_signal_lanes_of(signal, phase->movements);
+        GW_EACH(m, phase->green) {
+            signal->movements[m].phases |= gw_set_of(p);
+            if (signal->movements[m].yields_to & phase->green) phase->permissive |= gw_set_of(m);
+        }
+    }
+    for (int l = 0; l < signal->lane_count; l++) {
+        signal->lanes[l].always_green = !(signal->lanes[l].movements & ~signal->always_green);
+    }
+}
+
+static void add_turn_names(gw_text *name, const gw_signal *signal, gw_set movements, bool with_rights) {
+    static const gw_turn turns[] = {GW_TURN_LEFT, GW_TURN_STRAIGHT, GW_TURN_RIGHT};
+    for (int a = 0; a < signal->approach_count; a++) {
+        for (int t = 0; t < (with_rights ? 3 : 2); t++) {
+            bool served = false;
+            GW_EACH(m, movements)
+            served |= signal->movements[m].approach == a && signal->movements[m].turn == turns[t];
+            if (served) gw_text_addf(name, "%s%c", signal->approaches[a].name, "LTR"[t]);
+        }
+    }
+}
+
+// Right turns join a name only where it would otherwise be empty or taken.
+static bool name_phase(gw_signal *signal, int p, gw_layout *layout, gw_error *err) {
+    gw_phase *phase = &signal->phases[p];
+    gw_set movements = phase->movements ? phase->movements : phase->green;
+    gw_signal named = *signal;
+    named.phase_count = p;
+    gw_text name = {0};
+    bool usable = false;
+    for (int with_rights = 0; with_rights < 2 && !usable; with_rights++) {
+        gw_text_clear(&name);
+        add_turn_names(&name, signal, movements, with_rights);
+        usable = name.length > 0 && gw_signal_find_phase(&named, name.bytes, name.length) == GW_NONE;
+    }
+    if (name.length == 0) gw_text_add(&name, "RED");
+    if (gw_text_check(&name, err))
+        phase->name = gw_numbered_name(layout, name.bytes, "_", usable ? 0 : p + 1, err);
+    gw_text_free(&name);
+    return phase->name != NULL;
+}
+
+static bool check_fit(const gw_signal *signal, const gw_layout *layout, gw_error *err) {
+    for (int p = 0; layout->protocol.phases == GW_PHASES_FOUR && p < (int)GW_COUNT(four_phases); p++) {
+        if (strcmp(signal->phases[p].name, four_phases[p]) == 0) continue;
+        gw_error_set(err, GW_BAD_INPUT, "light phase %d is %s", p + 1, signal->phases[p].name);
+        return fail_four_phases(layout, err->message, err);
+    }
+    int stray = gw_set_next(signal->clearance_green & ~signal->always_green, 0);
+    if (stray < 0) return true;
+    return gw_fail(err, GW_BAD_INPUT,
+                   "the %s protocol needs light phase 0 to be a clearance, but it lets %s go; use --protocol "
+                   "field, which takes any plan",
+                   layout->protocol.name, signal->movements[stray].name);
+}
+
+bool gw_describe_phases(gw_signal *signal, gw_layout *layout, gw_error *err) {
+    join_phases_to_movements(signal);
+    for (int p = 0; p < signal->phase_count; p++) {
+        if (!name_phase(signal, p, layout, err)) return false;
+    }
+    return check_fit(signal, layout, err);
+}

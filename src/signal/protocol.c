@@ -1,0 +1,109 @@
+#include "signal/protocol.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+// The usual values of the ITE formulas, within the MUTCD's ranges.
+#define USUAL_CLEARANCE_FORMULAS                                                                             \
+    .reaction_s = 1, .braking_mps2 = 3.05, .vehicle_length_m = 6.1, .min_yellow_s = 3, .max_yellow_s = 6,    \
+    .max_all_red_s = 6
+
+static const gw_protocol protocols[] = {
+    {
+        .name = "field",
+        .phases = GW_PHASES_PLAN_GREENS,
+        .clearance = GW_CLEAR_YELLOW_RED,
+        .asking = GW_ASK_ON_DEMAND,
+        .decision_s = 5,
+        .min_green_s = 5,
+        .service_limit_s = 120,
+        .sample_s = 30,
+        .clearance_s = 5,
+        USUAL_CLEARANCE_FORMULAS,
+    },
+    {
+        .name = "llmlight",
+        .phases = GW_PHASES_FOUR,
+        .clearance = GW_CLEAR_PHASE_ZERO,
+        .asking = GW_ASK_ON_CLOCK,
+        .decision_s = 30,
+        .min_green_s = 5,
+        .sample_s = 30,
+        .clearance_s = 5,
+        USUAL_CLEARANCE_FORMULAS,
+    },
+};
+
+static const char *const planned_protocols[] = {"libsignal", "resco"};
+
+static const char *const phase_rules[] = {"plan_greens", "four", NULL};
+static const char *const clearance_rules[] = {"yellow_red", "phase_zero", NULL};
+static const char *const asking_rules[] = {"on_demand", "on_clock", NULL};
+
+const gw_setting gw_protocol_settings[] = {
+    GW_CHOICE_SETTING(gw_protocol, phases, phase_rules),
+    GW_CHOICE_SETTING(gw_protocol, clearance, clearance_rules),
+    GW_CHOICE_SETTING(gw_protocol, asking, asking_rules),
+    GW_REAL_SETTING(gw_protocol, decision_s, 0.1, 3600),
+    GW_REAL_SETTING(gw_protocol, min_green_s, 0.1, 3600),
+    GW_REAL_SETTING(gw_protocol, service_limit_s, 0, 86400),
+    GW_REAL_SETTING(gw_protocol, sample_s, 0.1, 3600),
+    GW_REAL_SETTING(gw_protocol, clearance_s, 0, 60),
+    GW_REAL_SETTING(gw_protocol, reaction_s, 0, 10),
+    GW_REAL_SETTING(gw_protocol, braking_mps2, 0.1, 10),
+    GW_REAL_SETTING(gw_protocol, vehicle_length_m, 0, 100),
+    GW_REAL_SETTING(gw_protocol, min_yellow_s, 0.1, 60),
+    GW_REAL_SETTING(gw_protocol, max_yellow_s, 0.1, 60),
+    GW_REAL_SETTING(gw_protocol, max_all_red_s, 0, 60),
+    {0},
+};
+
+static bool fail_unknown(const char *name, gw_error *err) {
+    gw_text names = {0};
+    for (size_t i = 0; i < GW_COUNT(protocols); i++)
+        gw_text_addf(&names, "%s%s", i ? ", " : "", protocols[i].name);
+    gw_error_set(err, GW_BAD_USAGE, "unknown protocol \"%s\"; choose from %s", name, gw_text_string(&names));
+    for (size_t i = 0; i < GW_COUNT(planned_protocols); i++) {
+        if (strcmp(name, planned_protocols[i]) != 0) continue;
+        gw_error_set(err, GW_UNSUPPORTED, "protocol %s is not available in this version; choose from %s",
+                     name, gw_text_string(&names));
+    }
+    gw_text_free(&names);
+    return false;
+}
+
+bool gw_protocol_find(gw_protocol *protocol, const char *name, gw_error *err) {
+    for (size_t i = 0; i < GW_COUNT(protocols); i++) {
+        if (strcmp(name, protocols[i].name) != 0) continue;
+        *protocol = protocols[i];
+        return true;
+    }
+    return fail_unknown(name, err);
+}
+
+bool gw_protocol_check(const gw_protocol *protocol, gw_error *err) {
+    if (protocol->min_yellow_s <= protocol->max_yellow_s) return true;
+    return gw_fail(err, GW_BAD_INPUT, "protocol.min_yellow_s (%g) must not exceed protocol.max_yellow_s (%g)",
+                   protocol->min_yellow_s, protocol->max_yellow_s);
+}
+
+json_t *gw_protocol_json(const gw_protocol *protocol) {
+    json_t *object = json_pack("{ss}", "name", protocol->name);
+    if (json_object_update_new(object, gw_settings_json(protocol, gw_protocol_settings)) == 0) return object;
+    json_decref(object);
+    return NULL;
+}
+
+// Lets 0.3 s be three steps of 0.1 s.
+static const double ROUNDING_STEPS = 1e-6;
+
+int gw_steps_covering(double duration_s, double step_s) {
+    return (int)ceil(duration_s / step_s - ROUNDING_STEPS);
+}
+
+int gw_steps_within(double duration_s, double step_s) {
+    return (int)floor(duration_s / step_s + ROUNDING_STEPS);
+}
