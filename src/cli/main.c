@@ -1,5 +1,97 @@
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
-int main(void) {
-    return puts("greenwise " GW_VERSION) < 0;
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_WRONG_USAGE };
+
+static const gw_command *const commands[] = {
+    &gw_run_command,
+    &gw_compare_command,
+    &gw_check_command,
+};
+
+static const char *const planned_commands[] = {"import", "count", "serve", "fetch"};
+
+static void add_scenario_help(gw_text *text) {
+    gw_text_add(
+        text, "\nSCENARIO is grid:RxC for a generated network, a CityFlow config file, or a benchmark under\n"
+              "$GREENWISE_DATA:\n ");
+    for (int i = 0; gw_benchmark_name(i); i++) gw_text_addf(text, " %s", gw_benchmark_name(i));
+    gw_text_add(text, "\n");
+}
+
+static bool print_overview(gw_error *err) {
+    gw_text text = {0};
+    gw_text_add(&text, "greenwise: traffic signal control that explains itself\n\n"
+                       "Usage: greenwise COMMAND [options]\n"
+                       "       greenwise COMMAND --help\n"
+                       "       greenwise --version\n\n");
+    for (size_t i = 0; i < GW_COUNT(commands); i++)
+        gw_text_addf(&text, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    gw_text_add(&text,
+                "\nExample:\n  greenwise compare grid:4x4 --controller fixed --controller maxpressure\n");
+    return gw_print_text(&text, err);
+}
+
+static bool print_help(const gw_command *command, gw_error *err) {
+    gw_text text = {0};
+    gw_text_addf(&text, "greenwise %s: %s\n\nUsage: greenwise %s\n\n", command->name, command->summary,
+                 command->usage);
+    gw_options_describe(&text, command->takes);
+    if (command->takes & GW_TAKES_SCENARIO) add_scenario_help(&text);
+    gw_text_addf(&text, "\n%s", command->details);
+    return gw_print_text(&text, err);
+}
+
+static bool print_version(gw_error *err) {
+    gw_text text = {0};
+    gw_text_add(&text, "greenwise " GW_VERSION "\n");
+    return gw_print_text(&text, err);
+}
+
+// `name` is NULL if none was given.
+static const gw_command *find_command(const char *name, gw_error *err) {
+    for (size_t i = 0; name && i < GW_COUNT(commands); i++) {
+        if (strcmp(name, commands[i]->name) == 0) return commands[i];
+    }
+    gw_error_set(err, GW_BAD_USAGE, "a command is missing");
+    if (name) gw_error_set(err, GW_BAD_USAGE, "unknown command \"%s\"", name);
+    for (size_t i = 0; name && i < GW_COUNT(planned_commands); i++) {
+        if (strcmp(name, planned_commands[i]) == 0)
+            gw_error_set(err, GW_UNSUPPORTED, "%s is not available in this version", name);
+    }
+    for (size_t i = 0; i < GW_COUNT(commands); i++) {
+        gw_error_set(err, err->status, "%s%s%s", err->message, i ? ", " : "; choose from ",
+                     commands[i]->name);
+    }
+    return NULL;
+}
+
+static bool dispatch(int argc, char **argv, gw_error *err) {
+    const char *first = argc > 1 ? argv[1] : "";
+    if (strcmp(first, "--version") == 0) return print_version(err);
+    bool wants_help = strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;
+    if (wants_help && argc == 2) return print_overview(err);
+    const gw_command *command = find_command(argv[1 + wants_help], err);
+    if (!command) return false;
+    if (wants_help) return print_help(command, err);
+    gw_options options;
+    bool ok = gw_options_parse(&options, command->takes, argc - 1, argv + 1, err) &&
+              (options.help ? print_help(command, err) : command->run(&options, err));
+    gw_options_free(&options);
+    return ok;
+}
+
+int main(int argc, char **argv) {
+    // A closed pipe and a file size limit then fail the write, and are reported like any other failure.
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    gw_error err = {0};
+    if (dispatch(argc, argv, &err)) return EXIT_DONE;
+    (void)fprintf(stderr, "greenwise: %s\n", err.message);
+    return err.status == GW_BAD_USAGE ? EXIT_WRONG_USAGE : EXIT_FAILED;
 }

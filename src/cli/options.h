@@ -52,4 +52,7 @@ void gw_options_describe(gw_text *text, unsigned takes);
 // For gw_scenario_load: an operand, or the --roadnet and --flow pair if `name` is NULL.
 gw_scenario_def gw_options_scenario(const gw_options *options, const char *name);
 
+// The same for a command that takes exactly one scenario.
+bool gw_options_one_scenario(const gw_options *options, gw_scenario_def *def, gw_error *err);
+
 #endif

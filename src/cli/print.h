@@ -1,4 +1,4 @@
-// Results go to standard output and progress to standard error. main.c notices a failed write.
+// Results go to standard output and progress to standard error.
 #ifndef GW_CLI_PRINT_H
 #define GW_CLI_PRINT_H
 
@@ -18,7 +18,7 @@ bool gw_print_json(json_t *value, gw_error *err);
 typedef struct gw_progress_printer {
     char stage[128];
     double started_s, shown_s;
-    double done_at_start;
+    double done_at_start, done;
     bool line_open;
 } gw_progress_printer;
 

@@ -119,8 +119,8 @@ static bool run_to_pause(gw_episode *episode, gw_error *err) {
 static bool start_signals(gw_episode *episode, gw_error *err) {
     const gw_layout *layout = episode->layout;
     for (int s = 0; s < layout->signal_count; s++) {
-        if (gw_cabinet_start(&episode->cabinets[s], layout, s, err)) continue;
-        return gw_fail_within(err, "%s: junction \"%s\"", episode->scenario->name, layout->signals[s].name);
+        if (!gw_cabinet_start(&episode->cabinets[s], layout, s, err))
+            return gw_fail_within(err, "%s", episode->scenario->name);
     }
     for (int i = 0; i < layout->held_count; i++) {
         gw_held_junction held = layout->held[i];

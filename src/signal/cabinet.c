@@ -1,16 +1,21 @@
 #include "signal/cabinet.h"
 
-bool gw_cabinet_start(gw_cabinet *cabinet, const gw_layout *layout, int signal, gw_error *err) {
-    *cabinet = (gw_cabinet){.layout = layout, .signal = &layout->signals[signal]};
-    gw_timing timing = cabinet->timing = gw_signal_timing(cabinet->signal, layout);
-    cabinet->sequencer = gw_sequencer_start(&timing);
-    int shortest_change = timing.longest_clearance + timing.min_green;
-    if (timing.on_clock && timing.decision < shortest_change) {
+static bool check_timing(const gw_cabinet *cabinet, gw_error *err) {
+    const gw_layout *layout = cabinet->layout;
+    int shortest_change = cabinet->timing.longest_clearance + cabinet->timing.min_green;
+    if (cabinet->timing.on_clock && cabinet->timing.decision < shortest_change) {
         return gw_fail(err, GW_BAD_INPUT,
                        "a clearance and the minimum green take %g s; raise protocol.decision_s from %g",
                        shortest_change * layout->step_s, layout->protocol.decision_s);
     }
-    return gw_guard_check(cabinet->signal, layout, &timing, err);
+    return gw_guard_check(cabinet->signal, layout, &cabinet->timing, err);
+}
+
+bool gw_cabinet_start(gw_cabinet *cabinet, const gw_layout *layout, int signal, gw_error *err) {
+    *cabinet = (gw_cabinet){.layout = layout, .signal = &layout->signals[signal]};
+    cabinet->timing = gw_signal_timing(cabinet->signal, layout);
+    cabinet->sequencer = gw_sequencer_start(&cabinet->timing);
+    return check_timing(cabinet, err) || gw_fail_within(err, "junction \"%s\"", cabinet->signal->name);
 }
 
 // The movements that are red, or about to be, and that some phase could serve.

@@ -1,0 +1,35 @@
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "report/inventory.h"
+
+static bool show(const gw_inventory *inventory, bool as_json, gw_error *err) {
+    if (as_json) return gw_print_json(gw_inventory_json(inventory, err), err);
+    gw_text text = {0};
+    gw_inventory_text(&text, inventory);
+    return gw_print_text(&text, err);
+}
+
+static bool check(const gw_options *options, gw_error *err) {
+    gw_scenario_def def;
+    if (!gw_options_one_scenario(options, &def, err)) return false;
+    gw_site site;
+    gw_inventory inventory = {.site = &site, .duration_s = options->traffic.duration_s};
+    bool ok = gw_site_load(&site, &def, &options->protocol, err) &&
+              gw_site_check(&site, inventory.duration_s, &inventory.trips, err) &&
+              show(&inventory, options->json, err);
+    gw_site_free(&site);
+    return ok;
+}
+
+const gw_command gw_check_command = {
+    .name = "check",
+    .summary = "read a scenario, and show its signals, phases and clearances",
+    .usage = "check SCENARIO [options]",
+    .details =
+        "Lanes and movements are named for where traffic comes from and how it turns: NL is the left turn\n"
+        "from the north.\n\n"
+        "Example:\n"
+        "  greenwise check --roadnet roadnet.json --flow flow.json\n",
+    .takes = GW_TAKES_SCENARIO,
+    .run = check,
+};

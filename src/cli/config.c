@@ -1,0 +1,99 @@
+#include "cli/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "control/rules.h"
+#include "study/study.h"
+
+enum { MAX_CONFIG_BYTES = 1 << 20 };
+
+// One file may serve every command, so each command checks all of it.
+static const struct {
+    const char *name;
+    const gw_setting *table;
+} sections[] = {
+    {"protocol", gw_protocol_settings},
+    {"run", gw_run_settings},
+    {"grid", gw_grid_settings},
+    {"fixed", gw_fixed_settings},
+};
+
+static bool check_settings(const json_t *config, const char *name, const gw_setting *table, gw_error *err) {
+    size_t last_offset = 0;
+    for (const gw_setting *setting = table; setting->name; setting++) {
+        if (setting->offset > last_offset) last_offset = setting->offset;
+    }
+    void *scratch_def = gw_alloc(1, last_offset + sizeof(double), err);
+    bool ok = scratch_def && gw_settings_read(scratch_def, table, config, name, err);
+    free(scratch_def);
+    return ok;
+}
+
+static bool check_section(const json_t *config, const char *name, gw_error *err) {
+    for (size_t i = 0; i < GW_COUNT(sections); i++) {
+        if (strcmp(name, sections[i].name) == 0) return check_settings(config, name, sections[i].table, err);
+    }
+    gw_text names = {0};
+    for (size_t i = 0; i < GW_COUNT(sections); i++)
+        gw_text_addf(&names, "%s%s", i ? ", " : "", sections[i].name);
+    gw_error_set(err, GW_BAD_INPUT, "unknown section \"%s\"; the sections are %s", name,
+                 gw_text_string(&names));
+    gw_text_free(&names);
+    return false;
+}
+
+// protocol.name and run.seed fit no table, so these two take them out of the config.
+static bool take_protocol_name(gw_options *options, bool overruled, gw_error *err) {
+    json_t *section = json_object_get(options->config, "protocol"), *name = json_object_get(section, "name");
+    if (!name) return true;
+    if (!json_is_string(name)) return gw_fail(err, GW_BAD_INPUT, "protocol.name: must be a name in quotes");
+    if (overruled && strcmp(json_string_value(name), options->protocol.name) != 0) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "protocol.name: these settings are for %s, but --protocol is %s; drop one of them",
+                       json_string_value(name), options->protocol.name);
+    }
+    if (!gw_protocol_find(&options->protocol, json_string_value(name), err))
+        return gw_fail_within(err, "protocol.name");
+    json_object_del(section, "name");
+    return true;
+}
+
+static bool take_seed(gw_options *options, gw_error *err) {
+    json_t *section = json_object_get(options->config, "run"), *seed = json_object_get(section, "seed");
+    if (!seed) return true;
+    if (!json_is_integer(seed) || json_integer_value(seed) < 0 || json_integer_value(seed) > GW_MAX_SEED) {
+        return gw_fail(err, GW_BAD_INPUT, "run.seed: must be a whole number from 0 to %lld", GW_MAX_SEED);
+    }
+    options->traffic.seed = (uint64_t)json_integer_value(seed);
+    options->seed_given = true;
+    json_object_del(section, "seed");
+    return true;
+}
+
+static bool apply(gw_options *options, bool protocol_given, gw_error *err) {
+    json_t *config = options->config;
+    if (!json_is_object(config))
+        return gw_fail(err, GW_BAD_INPUT, "must be an object, such as {\"run\": {\"duration_s\": 600}}");
+    if (!take_protocol_name(options, protocol_given, err) || !take_seed(options, err)) return false;
+    for (void *at = json_object_iter(config); at; at = json_object_iter_next(config, at)) {
+        if (!check_section(config, json_object_iter_key(at), err)) return false;
+    }
+    return gw_settings_read(&options->protocol, gw_protocol_settings, config, "protocol", err) &&
+           gw_protocol_check(&options->protocol, err) &&
+           gw_settings_read(&options->traffic, gw_run_settings, config, "run", err) &&
+           gw_settings_read(&options->grid, gw_grid_settings, config, "grid", err);
+}
+
+bool gw_config_apply(gw_options *options, const char *protocol, gw_error *err) {
+    options->grid = gw_default_grid_def();
+    options->traffic = gw_default_traffic_def();
+    if (!gw_protocol_find(&options->protocol, protocol ? protocol : GW_DEFAULT_PROTOCOL, err)) return false;
+    if (!options->config_path) return true;
+    options->config = gw_json_read(options->config_path, MAX_CONFIG_BYTES, err);
+    if (!options->config) return false;
+    if (apply(options, protocol != NULL, err)) return true;
+    if (err->status == GW_BAD_USAGE) err->status = GW_BAD_INPUT;
+    return gw_fail_within(err, "%s", options->config_path);
+}

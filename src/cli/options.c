@@ -1,0 +1,198 @@
+#include "cli/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/config.h"
+#include "control/registry.h"
+#include "study/study.h"
+
+enum { MAX_THREADS = 1024, MAX_SEEDS = 100000, FIRST_OPTION_CODE = 256 };
+
+// clang-format off
+enum {
+    CONTROLLER, BASELINE, SEEDS, BASE, CRITIC, RESUME, ROADNET, FLOW, PROTOCOL, SEED, DURATION, JITTER, THREADS,
+    DEVICE, CONFIG, OUT, JSON, HELP, OPTION_COUNT
+};
+// clang-format on
+
+static const struct {
+    const char *name, *value;
+    unsigned taken_by;
+    const char *help;
+} known[OPTION_COUNT] = {
+    [CONTROLLER] = {"controller", "NAME", GW_TAKES_CONTROLLER, "what runs the signals; see below"},
+    [BASELINE] = {"baseline", "NAME", GW_TAKES_COMPARISON, "show the change against this controller"},
+    [SEEDS] = {"seeds", "N", GW_TAKES_COMPARISON, "average over N seeds, from --seed up (1)"},
+    [BASE] = {"base", "MODEL", GW_TAKES_TRAINING, "start from this folder or Hugging Face model"},
+    [CRITIC] = {"critic", "MODEL", GW_TAKES_TRAINING, "the trained critic that scores answers"},
+    [RESUME] = {"resume", NULL, GW_TAKES_TRAINING, "go on from the last checkpoint in --out"},
+    [ROADNET] = {"roadnet", "FILE", GW_TAKES_SCENARIO, "a CityFlow network, in place of SCENARIO"},
+    [FLOW] = {"flow", "FILE", GW_TAKES_SCENARIO, "its demand"},
+    [PROTOCOL] = {"protocol", "NAME", GW_TAKES_SCENARIO,
+                  "field (the default), or llmlight for the papers' rules"},
+    [SEED] = {"seed", "N", GW_TAKES_SCENARIO, "for all that is random (a CityFlow config's own, else 0)"},
+    [DURATION] = {"duration", "SECONDS", GW_TAKES_RUN, "the length of an episode (3600)"},
+    [JITTER] = {"jitter", "SECONDS", GW_TAKES_RUN, "move each departure by up to this much, by the seed (0)"},
+    [THREADS] = {"threads", "N", GW_TAKES_RUN, "results do not depend on it (one per processor)"},
+    [DEVICE] = {"device", "NAME", GW_TAKES_RUN, "where models run (cpu)"},
+    [CONFIG] = {"config", "FILE", GW_TAKES_SCENARIO, "settings, as JSON; options here take precedence"},
+    [OUT] = {"out", "DIR", GW_TAKES_RUN, "a new or empty folder for the results"},
+    [JSON] = {"json", NULL, GW_TAKES_SCENARIO, "print one JSON object"},
+    [HELP] = {"help", NULL, ~0U, "print this"},
+};
+
+void gw_options_describe(gw_text *text, unsigned takes) {
+    enum { HELP_COLUMN = 20 };
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        if (!(known[i].taken_by & takes)) continue;
+        gw_text_addf(text, "  --%s %-*s%s\n", known[i].name, HELP_COLUMN - (int)strlen(known[i].name) - 2,
+                     known[i].value ? known[i].value : "", known[i].help);
+    }
+    if (!(takes & GW_TAKES_CONTROLLER)) return;
+    gw_text_add(text, "\nControllers: ");
+    gw_controller_list(text);
+    gw_text_add(text, "\n");
+}
+
+// ---- Reading the words ----
+
+static bool fail_option(int code, char **argv, gw_error *err) {
+    if (code == ':') return gw_fail(err, GW_BAD_USAGE, "%s needs a value", argv[optind - 1]);
+    if (optopt >= FIRST_OPTION_CODE)
+        return gw_fail(err, GW_BAD_USAGE, "--%s takes no value", known[optopt - FIRST_OPTION_CODE].name);
+    char letter[] = {'-', (char)optopt, '\0'};
+    return gw_fail(err, GW_BAD_USAGE, "%s has no option %s; see `greenwise %s --help`", argv[0],
+                   optopt ? letter : argv[optind - 1], argv[0]);
+}
+
+// Sets given[option] to its value, or to "" for a flag.
+static bool read_words(gw_options *options, const char **given, unsigned takes, int argc, char **argv,
+                       gw_error *err) {
+    struct option table[OPTION_COUNT + 1] = {0};
+    for (int i = 0, count = 0; i < OPTION_COUNT; i++) {
+        if (!(known[i].taken_by & takes)) continue;
+        table[count++] = (struct option){known[i].name, known[i].value ? required_argument : no_argument,
+                                         NULL, FIRST_OPTION_CODE + i};
+    }
+    // The leading "-" returns operands in place, so that options may follow them whatever the environment
+    // says.
+    for (int code; (code = getopt_long(argc, argv, "-:h", table, NULL)) != -1;) {
+        if (code == '?' || code == ':') return fail_option(code, argv, err);
+        if (code == 1) {
+            options->operands[options->operand_count++] = optarg;
+            continue;
+        }
+        int option = code == 'h' ? HELP : code - FIRST_OPTION_CODE;
+        if (known[option].value && !*optarg)
+            return gw_fail(err, GW_BAD_USAGE, "--%s needs a value", known[option].name);
+        if (option == CONTROLLER) options->controllers[options->controller_count++] = optarg;
+        given[option] = known[option].value ? optarg : "";
+    }
+    while (optind < argc) options->operands[options->operand_count++] = argv[optind++];
+    return true;
+}
+
+// ---- Reading the values ----
+
+static bool read_whole(long long *number, const char **given, int option, long long min, long long max,
+                       gw_error *err) {
+    if (!given[option]) return true;
+    char *end;
+    errno = 0;
+    *number = strtoll(given[option], &end, 10);
+    if (errno == 0 && !*end && *number >= min && *number <= max) return true;
+    return gw_fail(err, GW_BAD_USAGE, "--%s must be a whole number from %lld to %lld, not \"%s\"",
+                   known[option].name, min, max, given[option]);
+}
+
+// Within the range of the run setting that the option stands for.
+static bool read_seconds(gw_traffic_def *traffic, const char *name, const char **given, int option,
+                         gw_error *err) {
+    if (!given[option]) return true;
+    const gw_setting *setting = gw_run_settings;
+    while (strcmp(setting->name, name) != 0) setting++;
+    char *end;
+    double seconds = strtod(given[option], &end);
+    memcpy((char *)traffic + setting->offset, &seconds, sizeof seconds);
+    if (!*end && seconds >= setting->min && seconds <= setting->max) return true;
+    return gw_fail(err, GW_BAD_USAGE, "--%s must be a number of seconds from %.10g to %.10g, not \"%s\"",
+                   known[option].name, setting->min, setting->max, given[option]);
+}
+
+static bool check_device(const char *device, gw_error *err) {
+    if (!device || strcmp(device, "cpu") == 0) return true;
+    if (strcmp(device, "cuda") == 0)
+        return gw_fail(err, GW_UNSUPPORTED, "--device cuda is not available in this version; use cpu");
+    return gw_fail(err, GW_BAD_USAGE, "unknown device \"%s\"; use cpu", device);
+}
+
+static bool read_values(gw_options *options, const char **given, gw_error *err) {
+    if (!options->roadnet != !options->flow)
+        return gw_fail(err, GW_BAD_USAGE, "--roadnet and --flow go together; give both");
+    if (!check_device(given[DEVICE], err) || !gw_config_apply(options, given[PROTOCOL], err)) return false;
+    long long seed = (long long)options->traffic.seed, seeds = 1, threads = omp_get_max_threads();
+    bool ok = read_whole(&seed, given, SEED, 0, GW_MAX_SEED, err) &&
+              read_whole(&seeds, given, SEEDS, 1, MAX_SEEDS, err) &&
+              read_whole(&threads, given, THREADS, 1, MAX_THREADS, err) &&
+              read_seconds(&options->traffic, "duration_s", given, DURATION, err) &&
+              read_seconds(&options->traffic, "jitter_s", given, JITTER, err);
+    options->traffic.seed = (uint64_t)seed;
+    options->seed_given |= given[SEED] != NULL;
+    options->seeds = (int)seeds;
+    options->threads = (int)threads;
+    return ok;
+}
+
+bool gw_options_parse(gw_options *options, unsigned takes, int argc, char **argv, gw_error *err) {
+    *options = (gw_options){
+        .operands = (char **)gw_alloc((size_t)argc, sizeof(char *), err),
+        .controllers = (const char **)gw_alloc((size_t)argc, sizeof(char *), err),
+    };
+    const char *given[OPTION_COUNT] = {0};
+    if (!options->operands || !options->controllers || !read_words(options, given, takes, argc, argv, err))
+        return false;
+    options->roadnet = given[ROADNET];
+    options->flow = given[FLOW];
+    options->out = given[OUT];
+    options->baseline = given[BASELINE];
+    options->base = given[BASE];
+    options->critic = given[CRITIC];
+    options->config_path = given[CONFIG];
+    options->help = given[HELP] != NULL;
+    options->json = given[JSON] != NULL;
+    options->resume = given[RESUME] != NULL;
+    return options->help || read_values(options, given, err);
+}
+
+void gw_options_free(gw_options *options) {
+    free((void *)options->operands);
+    free((void *)options->controllers);
+    json_decref(options->config);
+}
+
+gw_scenario_def gw_options_scenario(const gw_options *options, const char *name) {
+    gw_scenario_def def = gw_default_scenario_def();
+    def.name = name;
+    def.roadnet_path = name ? NULL : options->roadnet;
+    def.flow_path = name ? NULL : options->flow;
+    def.data_folder = getenv("GREENWISE_DATA");
+    def.seed = options->traffic.seed;
+    def.grid = options->grid;
+    return def;
+}
+
+bool gw_options_one_scenario(const gw_options *options, gw_scenario_def *def, gw_error *err) {
+    int count = options->operand_count + (options->roadnet != NULL);
+    if (count == 0) return gw_fail(err, GW_BAD_USAGE, "name a scenario, such as grid:4x4 or hangzhou1");
+    if (count > 1) {
+        return gw_fail(err, GW_BAD_USAGE,
+                       "\"%s\" is one scenario too many; only compare and train take several",
+                       options->operands[options->operand_count - 1]);
+    }
+    *def = gw_options_scenario(options, options->roadnet ? NULL : options->operands[0]);
+    return true;
+}

@@ -1,0 +1,134 @@
+// `run` and `compare`, which differ only in how many runs they make and how they show them.
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "report/recorder.h"
+#include "report/summary.h"
+
+typedef struct view {
+    bool is_comparison;
+    int baseline;
+} view;
+
+static bool show(const gw_study *study, gw_recorder *recorder, bool as_json, view how, gw_error *err) {
+    json_t *summary =
+        how.is_comparison ? gw_comparison_json(study, how.baseline, err) : gw_run_json(study, err);
+    bool ok = summary && gw_recorder_commit(recorder, summary, err);
+    if (ok && as_json) return gw_print_json(summary, err);
+    json_decref(summary);
+    if (!ok) return false;
+    gw_text text = {0};
+    if (how.is_comparison) {
+        gw_comparison_text(&text, study, how.baseline);
+    } else {
+        gw_run_text(&text, study);
+    }
+    gw_recorder_add_example(recorder, &text);
+    return gw_print_text(&text, err);
+}
+
+static bool run_with_progress(gw_study *study, gw_recorder *recorder, gw_error *err) {
+    gw_progress_printer printer = {0};
+    gw_study_listener listener = gw_recorder_listener(recorder);
+    listener.progress = gw_progress_to_stderr(&printer);
+    bool ok = gw_study_run(study, &listener, err);
+    gw_progress_printer_finish(&printer);
+    return ok;
+}
+
+static bool study_and_show(const gw_options *options, const gw_scenario_def *scenarios, int scenario_count,
+                           view how, gw_error *err) {
+    gw_study_def def = {
+        .scenarios = scenarios,
+        .scenario_count = scenario_count,
+        .controllers = options->controllers,
+        .controller_count = options->controller_count,
+        .seed_count = options->seeds,
+        .protocol = options->protocol,
+        .traffic = options->traffic,
+        .seed_given = options->seed_given,
+        .threads = options->threads,
+        .config = options->config,
+    };
+    gw_study *study = gw_study_create(&def, err);
+    gw_recorder *recorder = study ? gw_recorder_create(study, options->out, !options->json, err) : NULL;
+    bool ok =
+        recorder && run_with_progress(study, recorder, err) && show(study, recorder, options->json, how, err);
+    gw_recorder_destroy(recorder);
+    gw_study_destroy(study);
+    return ok;
+}
+
+static bool check_any_controller(const gw_options *options, gw_error *err) {
+    if (options->controller_count > 0) return true;
+    gw_text names = {0};
+    gw_controller_list(&names);
+    gw_error_set(err, GW_BAD_USAGE, "--controller is missing; choose from %s", gw_text_string(&names));
+    gw_text_free(&names);
+    return false;
+}
+
+static bool run(const gw_options *options, gw_error *err) {
+    gw_scenario_def scenario;
+    if (!gw_options_one_scenario(options, &scenario, err) || !check_any_controller(options, err))
+        return false;
+    if (options->controller_count > 1)
+        return gw_fail(err, GW_BAD_USAGE, "run takes one --controller; use compare for more");
+    return study_and_show(options, &scenario, 1, (view){.baseline = GW_NONE}, err);
+}
+
+// A controller given in full, or else the first of that name, whatever its model.
+static bool find_baseline(const gw_options *options, int *baseline, gw_error *err) {
+    *baseline = GW_NONE;
+    if (!options->baseline) return true;
+    size_t length = strlen(options->baseline);
+    for (int c = 0; c < options->controller_count; c++) {
+        const char *spec = options->controllers[c];
+        if (strncmp(spec, options->baseline, length) != 0) continue;
+        if (spec[length] == '\0' || (spec[length] == ':' && *baseline == GW_NONE)) *baseline = c;
+    }
+    if (*baseline != GW_NONE) return true;
+    return gw_fail(err, GW_BAD_USAGE, "the baseline is not being compared; add --controller %s",
+                   options->baseline);
+}
+
+static bool compare(const gw_options *options, gw_error *err) {
+    int count = options->operand_count + (options->roadnet != NULL);
+    if (count == 0)
+        return gw_fail(err, GW_BAD_USAGE, "name one or more scenarios, such as grid:4x4 or hangzhou1");
+    view how = {.is_comparison = true};
+    if (!check_any_controller(options, err) || !find_baseline(options, &how.baseline, err)) return false;
+    gw_scenario_def *scenarios = gw_alloc((size_t)count, sizeof *scenarios, err);
+    if (!scenarios) return false;
+    for (int i = 0; i < count; i++) {
+        scenarios[i] = gw_options_scenario(options, i < options->operand_count ? options->operands[i] : NULL);
+    }
+    bool ok = study_and_show(options, scenarios, count, how, err);
+    free(scenarios);
+    return ok;
+}
+
+const gw_command gw_run_command = {
+    .name = "run",
+    .summary = "simulate one controller on one scenario",
+    .usage = "run SCENARIO --controller NAME[:MODEL] [options]",
+    .details = "--out gets summary.json, and decisions.jsonl with the reason for every decision.\n\n"
+               "Example:\n"
+               "  greenwise run grid:4x4 --controller maxpressure --out results\n",
+    .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_CONTROLLER,
+    .run = run,
+};
+
+const gw_command gw_compare_command = {
+    .name = "compare",
+    .summary = "run several controllers on several scenarios, and tabulate them",
+    .usage = "compare SCENARIO... --controller A --controller B... [options]",
+    .details = "Recorded traffic is the same for every seed, unless --jitter varies it.\n\n"
+               "Example:\n"
+               "  greenwise compare grid:4x4 --controller fixed --controller maxpressure --baseline fixed "
+               "--seeds 5\n",
+    .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_CONTROLLER | GW_TAKES_COMPARISON,
+    .run = compare,
+};

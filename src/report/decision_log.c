@@ -1,0 +1,136 @@
+// The first run writes straight into the log. The others may run beside it, so each writes a part of its own.
+#include "report/decision_log.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/json.h"
+#include "report/unicode.h"
+
+struct gw_decision_log {
+    const gw_study *study;
+    gw_file_writer file;
+    FILE **streams;  // [run_count] open while the run lasts
+};
+
+gw_decision_log *gw_decision_log_create(const gw_study *study, const char *folder, gw_error *err) {
+    gw_decision_log *log = gw_alloc(1, sizeof *log, err);
+    if (!log) return NULL;
+    log->study = study;
+    gw_path path;
+    if (gw_path_join(&path, folder, "decisions.jsonl", err) && gw_file_begin(&log->file, path.text, err)) {
+        log->streams = (FILE **)gw_alloc((size_t)study->run_count, sizeof(FILE *), err);
+    }
+    if (log->streams) return log;
+    gw_decision_log_destroy(log);
+    return NULL;
+}
+
+static bool part_path(gw_path *path, const gw_decision_log *log, int run, gw_error *err) {
+    return gw_path_format(path, err, "%s.%d.partial", log->file.path.text, run);
+}
+
+void gw_decision_log_destroy(gw_decision_log *log) {
+    if (!log) return;
+    for (int run = 1; log->streams && run < log->study->run_count; run++) {
+        gw_path part;
+        gw_error ignored;
+        if (log->streams[run]) (void)fclose(log->streams[run]);
+        if (part_path(&part, log, run, &ignored)) (void)remove(part.text);
+    }
+    gw_file_abandon(&log->file);
+    free((void *)log->streams);
+    free(log);
+}
+
+bool gw_decision_log_begin(gw_decision_log *log, const gw_run *run, gw_error *err) {
+    gw_path part;
+    if (!part_path(&part, log, run->index, err)) return false;
+    log->streams[run->index] = run->index == 0 ? log->file.stream : fopen(part.text, "wbe");
+    return log->streams[run->index] || gw_file_fail(part.text, "write", err);
+}
+
+bool gw_decision_log_end(gw_decision_log *log, const gw_run *run, gw_error *err) {
+    FILE *stream = log->streams[run->index];
+    log->streams[run->index] = NULL;
+    return run->index == 0 || fclose(stream) == 0 || gw_file_fail(log->file.path.text, "write", err);
+}
+
+static bool append_part(gw_decision_log *log, int run, gw_error *err) {
+    gw_path part;
+    if (!part_path(&part, log, run, err)) return false;
+    FILE *stream = fopen(part.text, "rbe");
+    if (!stream) return gw_file_fail(part.text, "read", err);
+    char block[1 << 16];
+    bool ok = true;
+    while (ok && !feof(stream)) {
+        size_t size_bytes = fread(block, 1, sizeof block, stream);
+        ok = ferror(stream) ? gw_file_fail(part.text, "read", err)
+                            : gw_file_append(&log->file, block, size_bytes, err);
+    }
+    (void)fclose(stream);
+    (void)remove(part.text);
+    return ok;
+}
+
+bool gw_decision_log_commit(gw_decision_log *log, gw_error *err) {
+    for (int run = 1; run < log->study->run_count; run++) {
+        if (!append_part(log, run, err)) return false;
+    }
+    return gw_file_commit(&log->file, err);
+}
+
+// ---- Lines ----
+
+static bool add_reason(json_t *line, const gw_decision_record *record, const gw_signal *signal,
+                       gw_error *err) {
+    const gw_outcome *outcome = record->outcome;
+    if (outcome->overdue_movement == GW_NONE)
+        return gw_json_set(line, "reason", gw_json_name(record->reason), err);
+    const char *movement = signal->movements[outcome->overdue_movement].name,
+               *chosen = signal->phases[outcome->chosen].name;
+    json_t *reason =
+        json_sprintf("The guard put %s in place of %s: %s has waited %g s at red, and all that wait must be "
+                     "served within %g s.",
+                     signal->phases[outcome->phase].name, chosen, movement, outcome->overdue_wait_s,
+                     record->observation->layout->protocol.service_limit_s);
+    return gw_json_set(line, "reason", reason, err) &&
+           gw_json_set(line, "override",
+                       json_pack("{ss so ss sf}", "chosen", chosen, "reason", gw_json_name(record->reason),
+                                 "movement", movement, "waited_s", outcome->overdue_wait_s),
+                       err);
+}
+
+static bool add_language(json_t *line, const gw_decision_record *record, gw_error *err) {
+    const gw_decision *decision = record->decision;
+    json_t *faithful = decision->faithfulness == GW_UNCHECKED
+                           ? json_null()
+                           : json_boolean(decision->faithfulness == GW_FAITHFUL);
+    return gw_json_set(line, "prompt", gw_json_text(decision->prompt.bytes, decision->prompt.length), err) &&
+           gw_json_set(line, "answer", gw_json_text(decision->answer.bytes, decision->answer.length), err) &&
+           gw_json_set(line, "valid", json_boolean(!record->outcome->fell_back), err) &&
+           gw_json_set(line, "faithful", faithful, err);
+}
+
+static bool write_line(const gw_decision_log *log, FILE *stream, const json_t *line, gw_error *err) {
+    return (json_dumpf(line, stream, GW_JSON_LINE) == 0 && fputc('\n', stream) != EOF) ||
+           gw_file_fail(log->file.path.text, "write", err);
+}
+
+bool gw_decision_log_add(gw_decision_log *log, const gw_run *run, const gw_decision_record *record,
+                         gw_error *err) {
+    const gw_study *study = log->study;
+    const gw_signal *signal = &record->observation->layout->signals[record->signal];
+    json_t *line =
+        json_pack("{si so so sI sf so ss}", "version", GW_DECISION_LOG_VERSION, "scenario",
+                  gw_json_name(study->sites[run->scenario].scenario->name), "controller",
+                  gw_json_name(study->def.controllers[run->controller]), "seed", (json_int_t)run->seed,
+                  "time_s", record->observation->time_s, "junction", gw_json_name(signal->name), "phase",
+                  signal->phases[record->outcome->phase].name);
+    bool ok = add_reason(line, record, signal, err) &&
+              (!record->outcome->fell_back || gw_json_set(line, "fallback", json_true(), err)) &&
+              (!record->uses_language || add_language(line, record, err)) &&
+              write_line(log, log->streams[run->index], line, err);
+    json_decref(line);
+    return ok;
+}

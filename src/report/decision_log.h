@@ -1,0 +1,26 @@
+// decisions.jsonl: one line per decision, in the order of the study's runs, written whole or not at all.
+#ifndef GW_REPORT_DECISION_LOG_H
+#define GW_REPORT_DECISION_LOG_H
+
+#include "study/study.h"
+
+enum { GW_DECISION_LOG_VERSION = 1 };
+
+typedef struct gw_decision_log gw_decision_log;
+
+// The study must outlive the log.
+gw_decision_log *gw_decision_log_create(const gw_study *study, const char *folder, gw_error *err);
+
+// Discards whatever was not committed. NULL is fine.
+void gw_decision_log_destroy(gw_decision_log *log);
+
+// Different runs may be begun, added to and ended on different threads at once.
+bool gw_decision_log_begin(gw_decision_log *log, const gw_run *run, gw_error *err);
+bool gw_decision_log_add(gw_decision_log *log, const gw_run *run, const gw_decision_record *record,
+                         gw_error *err);
+bool gw_decision_log_end(gw_decision_log *log, const gw_run *run, gw_error *err);
+
+// After every run has ended.
+bool gw_decision_log_commit(gw_decision_log *log, gw_error *err);
+
+#endif

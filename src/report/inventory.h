@@ -1,0 +1,19 @@
+// What `check` prints: a scenario's counts, and each signal as the protocol sees it.
+#ifndef GW_REPORT_INVENTORY_H
+#define GW_REPORT_INVENTORY_H
+
+#include "base/text.h"
+#include "study/site.h"
+
+// `trips` are those due in duration_s.
+typedef struct gw_inventory {
+    const gw_site *site;
+    int trips;
+    double duration_s;
+} gw_inventory;
+
+// Signals that are alike and follow each other in the file are listed together.
+void gw_inventory_text(gw_text *text, const gw_inventory *inventory);
+json_t *gw_inventory_json(const gw_inventory *inventory, gw_error *err);
+
+#endif

@@ -1,0 +1,104 @@
+#include "report/recorder.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/json.h"
+#include "report/decision_log.h"
+#include "report/example.h"
+
+// What listens to one run.
+typedef struct channel {
+    const gw_run *run;
+    gw_decision_log *log;  // or NULL
+    gw_example *example;   // or NULL
+} channel;
+
+struct gw_recorder {
+    const gw_study *study;
+    gw_folder_lock lock;
+    gw_path summary_path;
+    gw_decision_log *log;
+    bool keep_example;
+    gw_example *examples;  // [controller_count]
+    channel *channels;     // [run_count]
+};
+
+static bool open_folder(gw_recorder *recorder, const char *folder, gw_error *err) {
+    if (!gw_folder_claim(&recorder->lock, folder, false, err) ||
+        !gw_path_join(&recorder->summary_path, folder, "summary.json", err)) {
+        return false;
+    }
+    recorder->log = gw_decision_log_create(recorder->study, folder, err);
+    return recorder->log != NULL;
+}
+
+gw_recorder *gw_recorder_create(const gw_study *study, const char *folder, bool keep_example, gw_error *err) {
+    gw_recorder *recorder = gw_alloc(1, sizeof *recorder, err);
+    if (!recorder) return NULL;
+    recorder->study = study;
+    recorder->keep_example = keep_example;
+    recorder->examples = gw_alloc((size_t)study->def.controller_count, sizeof(gw_example), err);
+    recorder->channels = gw_alloc((size_t)study->run_count, sizeof(channel), err);
+    if (recorder->examples && recorder->channels && (!folder || open_folder(recorder, folder, err)))
+        return recorder;
+    gw_recorder_destroy(recorder);
+    return NULL;
+}
+
+void gw_recorder_destroy(gw_recorder *recorder) {
+    if (!recorder) return;
+    gw_decision_log_destroy(recorder->log);
+    gw_folder_release(&recorder->lock);
+    for (int c = 0; recorder->examples && c < recorder->study->def.controller_count; c++) {
+        gw_text_free(&recorder->examples[c].text);
+    }
+    free(recorder->examples);
+    free(recorder->channels);
+    free(recorder);
+}
+
+static bool on_decision(void *context, const gw_decision_record *record, gw_error *err) {
+    const channel *heard = context;
+    if (heard->example) gw_example_consider(heard->example, record);
+    return !heard->log || gw_decision_log_add(heard->log, heard->run, record, err);
+}
+
+static bool begin(void *context, const gw_run *run, gw_episode_listener *listener, gw_error *err) {
+    gw_recorder *recorder = context;
+    bool gives_example = recorder->keep_example && run == gw_study_runs(recorder->study, 0, run->controller);
+    channel *heard = &recorder->channels[run->index];
+    *heard = (channel){run, recorder->log, gives_example ? &recorder->examples[run->controller] : NULL};
+    if (heard->log || heard->example)
+        *listener = (gw_episode_listener){.on_decision = on_decision, .context = heard};
+    return !heard->log || gw_decision_log_begin(heard->log, run, err);
+}
+
+static bool end(void *context, const gw_run *run, gw_error *err) {
+    const gw_recorder *recorder = context;
+    return !recorder->log || gw_decision_log_end(recorder->log, run, err);
+}
+
+gw_study_listener gw_recorder_listener(gw_recorder *recorder) {
+    return (gw_study_listener){.begin = begin, .end = end, .context = recorder};
+}
+
+bool gw_recorder_commit(gw_recorder *recorder, const json_t *summary, gw_error *err) {
+    return !recorder->log || (gw_decision_log_commit(recorder->log, err) &&
+                              gw_json_write(recorder->summary_path.text, summary, err));
+}
+
+void gw_recorder_add_example(const gw_recorder *recorder, gw_text *text) {
+    const gw_study *study = recorder->study;
+    int best = GW_NONE;
+    for (int c = 0; c < study->def.controller_count; c++) {
+        const gw_example *example = &recorder->examples[c];
+        text->failed |= example->text.failed;
+        if (example->text.length == 0) continue;
+        if (best == GW_NONE || example->uses_language || !recorder->examples[best].uses_language) best = c;
+    }
+    if (best == GW_NONE) return;
+    gw_text_addf(text, "\nOne decision by %s on %s: %s", study->def.controllers[best],
+                 study->sites[0].scenario->name, gw_text_string(&recorder->examples[best].text));
+}

@@ -1,0 +1,16 @@
+// A finished study's results, as JSON and as text. `baseline` is a controller's index, or GW_NONE.
+#ifndef GW_REPORT_SUMMARY_H
+#define GW_REPORT_SUMMARY_H
+
+#include "study/study.h"
+
+enum { GW_SUMMARY_VERSION = 1 };
+
+// For a study of one run.
+json_t *gw_run_json(const gw_study *study, gw_error *err);
+void gw_run_text(gw_text *text, const gw_study *study);
+
+json_t *gw_comparison_json(const gw_study *study, int baseline, gw_error *err);
+void gw_comparison_text(gw_text *text, const gw_study *study, int baseline);
+
+#endif

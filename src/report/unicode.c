@@ -1,0 +1,49 @@
+#include "report/unicode.h"
+
+#include <string.h>
+#include <utf8proc.h>
+
+enum { REPLACEMENT = 0xfffd };
+
+static int32_t take_character(const char *bytes, size_t length, size_t *at) {
+    int32_t character;
+    utf8proc_ssize_t size =
+        utf8proc_iterate((const uint8_t *)bytes + *at, (utf8proc_ssize_t)(length - *at), &character);
+    *at += size > 0 ? (size_t)size : 1;
+    return size > 0 ? character : REPLACEMENT;
+}
+
+static void add_character(gw_text *text, int32_t character) {
+    uint8_t bytes[4];
+    gw_text_add_bytes(text, bytes, (size_t)utf8proc_encode_char(character, bytes));
+}
+
+json_t *gw_json_text(const char *bytes, size_t length) {
+    json_t *string = json_stringn(length ? bytes : "", length);
+    if (string) return string;
+    gw_text mended = {0};
+    for (size_t at = 0; at < length;) add_character(&mended, take_character(bytes, length, &at));
+    if (!mended.failed) string = json_stringn(gw_text_string(&mended), mended.length);
+    gw_text_free(&mended);
+    return string;
+}
+
+json_t *gw_json_name(const char *name) {
+    return gw_json_text(name, strlen(name));
+}
+
+void gw_text_add_printable(gw_text *text, const char *bytes, size_t length) {
+    for (size_t at = 0; at < length;) {
+        int32_t character = take_character(bytes, length, &at);
+        if (character == '\t') character = ' ';
+        utf8proc_category_t category = utf8proc_category(character);
+        bool is_control = category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_CF;
+        if (character == '\n' || !is_control) add_character(text, character);
+    }
+}
+
+int gw_display_width(const char *bytes, size_t length) {
+    int width = 0;
+    for (size_t at = 0; at < length;) width += utf8proc_charwidth(take_character(bytes, length, &at));
+    return width;
+}

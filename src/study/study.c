@@ -1,0 +1,177 @@
+#include "study/study.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+enum { MAX_RUNS = 1000000 };
+
+const gw_setting gw_run_settings[] = {
+    GW_REAL_SETTING(gw_traffic_def, duration_s, 1, 1e7),
+    {"jitter_s", offsetof(gw_traffic_def, variation.jitter_s), GW_SETTING_REAL, 0, 86400, NULL},
+    {"demand_scale", offsetof(gw_traffic_def, variation.demand_scale), GW_SETTING_REAL, 0, 100, NULL},
+    {0},
+};
+
+// ---- Setting up ----
+
+static bool load_site(gw_site *site, const gw_study_def *def, int scenario, uint64_t seed, gw_error *err) {
+    gw_scenario_def seeded = def->scenarios[scenario];
+    seeded.seed = seed;
+    return gw_site_load(site, &seeded, &def->protocol, err);
+}
+
+static uint64_t first_seed(const gw_study *study, int scenario) {
+    const gw_scenario *loaded = study->sites[scenario].scenario;
+    return study->def.seed_given ? study->def.traffic.seed : loaded->seed;
+}
+
+static bool list_runs(gw_study *study, gw_error *err) {
+    const gw_study_def *def = &study->def;
+    double count = (double)def->scenario_count * def->controller_count * def->seed_count;
+    if (count > MAX_RUNS)
+        return gw_fail(err, GW_BAD_USAGE, "that makes %.0f runs; the most is %d", count, MAX_RUNS);
+    study->runs = gw_alloc((size_t)count, sizeof(gw_run), err);
+    if (!study->runs) return false;
+    study->run_count = (int)count;
+    for (int i = 0; i < study->run_count; i++) {
+        gw_run *run = &study->runs[i];
+        int cell = i / def->seed_count;
+        *run = (gw_run){
+            .index = i, .scenario = cell / def->controller_count, .controller = cell % def->controller_count};
+        run->kind = gw_controller_find(def->controllers[run->controller], err);
+        if (!run->kind) return false;
+    }
+    return true;
+}
+
+static bool load_sites(gw_study *study, gw_error *err) {
+    const gw_study_def *def = &study->def;
+    study->sites = gw_alloc((size_t)def->scenario_count, sizeof(gw_site), err);
+    if (!study->sites) return false;
+    for (int s = 0; s < def->scenario_count; s++) {
+        if (!load_site(&study->sites[s], def, s, def->seed_given ? def->traffic.seed : 0, err)) return false;
+    }
+    for (int i = 0; i < study->run_count; i++) {
+        study->runs[i].seed = first_seed(study, study->runs[i].scenario) + (uint64_t)(i % def->seed_count);
+    }
+    return true;
+}
+
+gw_study *gw_study_create(const gw_study_def *def, gw_error *err) {
+    gw_study *study = gw_alloc(1, sizeof *study, err);
+    if (!study) return NULL;
+    study->def = *def;
+    if (list_runs(study, err) && load_sites(study, err)) return study;
+    gw_study_destroy(study);
+    return NULL;
+}
+
+void gw_study_destroy(gw_study *study) {
+    if (!study) return;
+    for (int s = 0; study->sites && s < study->def.scenario_count; s++) gw_site_free(&study->sites[s]);
+    for (int i = 0; i < study->run_count; i++) json_decref(study->runs[i].controller_settings);
+    free(study->sites);
+    free(study->runs);
+    free(study);
+}
+
+const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller) {
+    int first = (scenario * study->def.controller_count + controller) * study->def.seed_count;
+    return &study->runs[first];
+}
+
+// ---- One run ----
+
+static bool simulate(gw_run *run, const gw_study_def *def, const gw_site *site, gw_controller *controller,
+                     const gw_episode_listener *listener, gw_error *err) {
+    gw_controller fallback = gw_fallback_controller();
+    gw_episode_def episode_def = {
+        .traffic = def->traffic, .fallback = &fallback, .follow_plan = !controller->decide};
+    episode_def.traffic.seed = run->seed;
+    double started_s = gw_clock_s();
+    gw_episode *episode = gw_episode_create(site->scenario, site->layout, &episode_def, err);
+    bool ok = episode && gw_episode_run(episode, controller, listener, err);
+    if (ok) run->metrics = gw_episode_metrics(episode);
+    run->simulate_s = gw_clock_s() - started_s;
+    gw_episode_destroy(episode);
+    return ok;
+}
+
+static bool run_at(gw_run *run, const gw_study_def *def, const gw_site *site,
+                   const gw_episode_listener *listener, gw_error *err) {
+    double started_s = gw_clock_s();
+    gw_controller_def controller_def = {
+        .layout = site->layout,
+        .seed = run->seed,
+        .threads = run->kind->threaded ? def->threads : 1,
+        .config = def->config,
+    };
+    gw_controller *controller = gw_controller_create(def->controllers[run->controller], &controller_def, err);
+    if (!controller) return false;
+    run->load_s += gw_clock_s() - started_s;
+    run->uses_language = controller->uses_language;
+    run->controller_settings = json_incref(controller->settings);
+    bool ok = simulate(run, def, site, controller, listener, err);
+    gw_controller_destroy(controller);
+    return ok;
+}
+
+// A generated scenario is shaped by its seed, so each later seed has its own.
+static bool carry_out(const gw_study *study, gw_run *run, const gw_study_listener *listener,
+                      gw_progress progress, gw_error *err) {
+    const gw_site *shared = &study->sites[run->scenario];
+    bool reshaped = !shared->scenario->roadnet_path && run->index % study->def.seed_count > 0;
+    gw_site own = {0};
+    gw_episode_listener heard = {0};
+    bool ok = (!reshaped || load_site(&own, &study->def, run->scenario, run->seed, err)) &&
+              (!listener->begin || listener->begin(listener->context, run, &heard, err));
+    run->load_s = own.load_s;
+    heard.progress = progress;
+    ok = ok && run_at(run, &study->def, reshaped ? &own : shared, &heard, err) &&
+         (!listener->end || listener->end(listener->context, run, err));
+    gw_site_free(&own);
+    return ok;
+}
+
+// ---- All runs ----
+
+static bool runs_alone(const gw_study *study, const gw_run *run) {
+    return run->kind->threaded || study->run_count == 1;
+}
+
+static bool run_side_by_side(gw_study *study, const gw_study_listener *listener, gw_error *err) {
+    int first_failed = study->run_count, done = 0, total = 0;
+    for (int i = 0; i < study->run_count; i++) total += !runs_alone(study, &study->runs[i]);
+    if (total == 0) return true;
+#pragma omp parallel for schedule(dynamic)                                                                   \
+    num_threads(study->def.threads < total ? study->def.threads : total)
+    for (int i = 0; i < study->run_count; i++) {
+        bool wanted;
+#pragma omp critical(gw_study)
+        wanted = i < first_failed && !runs_alone(study, &study->runs[i]);
+        if (!wanted) continue;
+        gw_error own_err;
+        bool ok = carry_out(study, &study->runs[i], listener, (gw_progress){0}, &own_err);
+#pragma omp critical(gw_study)
+        {
+            if (!ok && i < first_failed) {
+                first_failed = i;
+                *err = own_err;
+            }
+            gw_progress_report(&listener->progress, "comparing", ++done, total, NULL);
+        }
+    }
+    return first_failed == study->run_count;
+}
+
+bool gw_study_run(gw_study *study, const gw_study_listener *listener, gw_error *err) {
+    static const gw_study_listener deaf;
+    if (!listener) listener = &deaf;
+    if (!run_side_by_side(study, listener, err)) return false;
+    for (int i = 0; i < study->run_count; i++) {
+        gw_run *run = &study->runs[i];
+        if (runs_alone(study, run) && !carry_out(study, run, listener, listener->progress, err)) return false;
+    }
+    return true;
+}

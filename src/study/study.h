@@ -1,0 +1,66 @@
+// Runs of every controller on every scenario with every seed, spread over threads. One run is a study too.
+#ifndef GW_STUDY_STUDY_H
+#define GW_STUDY_STUDY_H
+
+#include "control/registry.h"
+#include "episode/episode.h"
+#include "study/site.h"
+
+extern const gw_setting gw_run_settings[];  // the "run" section of a config, into a gw_traffic_def
+
+// What it points to must outlive the study.
+typedef struct gw_study_def {
+    const gw_scenario_def *scenarios;  // their seeds are set for each run
+    int scenario_count;
+    const char *const *controllers;  // NAME[:MODEL]
+    int controller_count;
+    int seed_count;  // seeds count up from the first
+
+    gw_protocol protocol;
+    gw_traffic_def traffic;
+    bool seed_given;  // traffic.seed is the first seed; otherwise each scenario's own is
+    int threads;
+    const json_t *config;  // for the controllers; may be NULL
+} gw_study_def;
+
+typedef struct gw_run {
+    int index;                 // in the study's runs
+    int scenario, controller;  // in the def
+    const gw_controller_kind *kind;
+    uint64_t seed;
+
+    // Its results.
+    gw_metrics metrics;
+    bool uses_language;
+    json_t *controller_settings;  // or NULL
+    double load_s, simulate_s;    // load_s leaves out a site that it shares
+} gw_run;
+
+typedef struct gw_study {
+    gw_study_def def;
+    gw_site *sites;  // [scenario_count] with the first seed
+    int run_count;
+    gw_run *runs;  // by scenario, then controller, then seed
+} gw_study;
+
+// Checks the controllers' names and loads the scenarios.
+gw_study *gw_study_create(const gw_study_def *def, gw_error *err);
+void gw_study_destroy(gw_study *study);
+
+// [seed_count] the runs of one controller on one scenario.
+const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller);
+
+// How a caller hears the decisions. `begin` and `end` may be NULL, and are called from several threads at
+// once.
+typedef struct gw_study_listener {
+    // May set on_decision and context in `listener`, which arrives zeroed.
+    bool (*begin)(void *context, const gw_run *run, gw_episode_listener *listener, gw_error *err);
+    bool (*end)(void *context, const gw_run *run, gw_error *err);  // only after a run that succeeded
+    void *context;
+    gw_progress progress;  // called from one thread at a time
+} gw_study_listener;
+
+// The results do not depend on the number of threads. It stops at the first failure.
+bool gw_study_run(gw_study *study, const gw_study_listener *listener, gw_error *err);
+
+#endif
