@@ -1,6 +1,5 @@
 #include "lm/hub_environment.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,9 +42,10 @@ static bool locate(gw_path *path, const char *given, const char *name, gw_error 
 }
 
 static bool keep_token(gw_path *token, const char *text, gw_error *err) {
-    while (isspace((unsigned char)*text)) text++;
+    static const char space[] = " \t\r\n";
+    text += strspn(text, space);
     size_t length = strlen(text);
-    while (length > 0 && isspace((unsigned char)text[length - 1])) length--;
+    while (length > 0 && strchr(space, text[length - 1])) length--;
     if (length >= sizeof token->text)
         return gw_fail(err, GW_BAD_INPUT, "the Hugging Face token is too long to be one");
     memcpy(token->text, text, length);

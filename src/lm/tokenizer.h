@@ -21,9 +21,9 @@ void gw_token_list_free(gw_token_list *list);
 
 typedef struct gw_tokenizer gw_tokenizer;
 
-// What to learn a new tokenizer from. Its ids are the special tokens, the 256 bytes, then the merges.
-// Text is split into pieces that no token crosses: a word or a whole number with its leading space,
-// a tag such as <signal> or </signal>, a run of punctuation, a run of white space.
+// What to learn a new tokenizer from. Its ids are the special tokens, the 256 bytes, the whole pieces,
+// then the merges. Text is split into pieces that no token crosses: a word or a whole number with its leading
+// space, a tag such as <signal> or </signal>, a run of punctuation, a run of white space.
 typedef struct gw_tokenizer_def {
     const char *const *texts;  // [text_count] samples, UTF-8
     int text_count;

@@ -27,8 +27,8 @@ bool gw_bpe_init(gw_bpe *bpe, size_t merge_count, size_t word_count, gw_arena *a
 // Merges of lower rank are made first.
 void gw_bpe_add_merge(gw_bpe *bpe, int32_t left, int32_t right, int32_t merged, int32_t rank);
 
-// The bytes of `word` must last as long as the tables.
-void gw_bpe_add_word(gw_bpe *bpe, gw_span word, int32_t id);
+// The bytes of `piece` must last as long as the tables.
+void gw_bpe_add_word(gw_bpe *bpe, gw_span piece, int32_t id);
 
 // Appends the tokens of a piece that is not empty, in O(n log n) time.
 bool gw_bpe_encode(const gw_bpe *bpe, gw_span piece, gw_bpe_scratch *scratch, gw_token_list *tokens,

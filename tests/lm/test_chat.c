@@ -135,7 +135,7 @@ static void broken_folders_are_refused(void **state) {
 static void a_new_chat_saves_and_speaks_chatml(void **state) {
     (void)state;
     gw_tokenizer_def def = gw_default_tokenizer_def();
-    def.texts = (const char *[]){"user\nassistant\nHi there", "user\nassistant\nHi there"};
+    def.texts = (const char *[]){"Hi there", "Hi there"};
     def.text_count = 2;
     gw_chat *chat = gw_chat_create(&def, &err);
     CHECK_OK(chat, err);
