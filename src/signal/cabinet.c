@@ -1,5 +1,7 @@
 #include "signal/cabinet.h"
 
+#include <string.h>
+
 static bool check_timing(const gw_cabinet *cabinet, gw_error *err) {
     const gw_layout *layout = cabinet->layout;
     int shortest_change = cabinet->timing.longest_clearance + cabinet->timing.min_green;
@@ -80,7 +82,7 @@ void gw_cabinet_show(gw_cabinet *cabinet, gw_traffic *traffic, int step) {
     if (step > cabinet->sequencer.green_step) return;
     gw_display wanted = gw_sequencer_display(&cabinet->sequencer, signal, step),
                shown = cabinet->monitor.shown;
-    if (step > 0 && wanted.green == shown.green && wanted.yellow == shown.yellow) return;
+    if (step > 0 && memcmp(&wanted, &shown, sizeof shown) == 0) return;
     write_lights(traffic, signal, wanted);
     shown = read_lights(traffic, signal);
     cabinet->violations +=

@@ -42,7 +42,8 @@ static gw_set turning_faults(gw_display before, gw_display after, const gw_signa
                foes_after = movement->yields_to & after.green;
         bool free_right = movement->turn == GW_TURN_RIGHT && gw_set_has(signal->always_green, m);
         if (gw_set_has(after.green, m)) {
-            faults |= fault_if(!free_right && !foes_before && foes_after, GW_FAULT_LOST_PROTECTION);
+            bool was_protected = !gw_set_has(before.permissive, m);
+            faults |= fault_if(!free_right && was_protected && foes_after, GW_FAULT_LOST_PROTECTION);
         } else {
             faults |=
                 fault_if(movement->turn == GW_TURN_LEFT && (foes_before & foes_after), GW_FAULT_YELLOW_TRAP);
