@@ -1,9 +1,16 @@
 // The lane changes that a route needs: one lane a step, towards the nearest with a link to the next road.
 #include "traffic/simulator.h"
 
+static const double POCKET_MARGIN_M = 5;
+
 static int wanted_lane(const gw_traffic *t, int lane, const gw_journey *journey) {
     int usable = gw_nearest_usable_lane(t, lane, t->demand->route_roads[journey->road_at + 1]);
     return usable < lane ? lane - 1 : lane + 1;
+}
+
+// One that must move right waits a vehicle's length back, so that one that must move left can pass in front.
+double gw_waiting_place_m(const gw_traffic *t, int lane, const gw_journey *journey) {
+    return wanted_lane(t, lane, journey) > lane ? t->longest_m + POCKET_MARGIN_M : 0;
 }
 
 // Whether the follower can stay clear, at its usual braking, even if the leader brakes its hardest.
@@ -75,7 +82,8 @@ static bool first_stands_waiting_for(const gw_traffic *t, int lane, int other) {
            wanted_lane(t, lane, &t->journeys[piece->first]) == other;
 }
 
-// Two at the line that each need the other's lane would wait for ever, so they trade places.
+// On a road too short for that pocket, two that each need the other's lane would wait for ever. They trade
+// places, even if the longer then overlaps the vehicle behind.
 static void swap_if_deadlocked(gw_traffic *t, int lane, int other) {
     if (!first_stands_waiting_for(t, lane, other) || !first_stands_waiting_for(t, other, lane)) return;
     gw_transfer a = gw_piece_remove(t, lane, 0), b = gw_piece_remove(t, other, 0);
@@ -89,7 +97,7 @@ static bool try_change(gw_traffic *t, int lane, int place) {
     double position_m = position_across(t, lane, to, &t->vehicles[at]);
     int new_place = find_gap(t, to, &t->vehicles[at], position_m);
     if (new_place == GW_NONE) {
-        if (place == 0) swap_if_deadlocked(t, lane, to);
+        if (place == 0 && to < lane) swap_if_deadlocked(t, lane, to);
         return false;
     }
     gw_transfer changer = gw_piece_remove(t, lane, place);

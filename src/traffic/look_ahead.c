@@ -68,13 +68,13 @@ static bool exit_is_full(const gw_traffic *t, const gw_vehicle *vehicle) {
            last->speed_mps < FLOWING_MPS;
 }
 
-static double approach_speed(gw_traffic *t, const gw_piece *lane, const gw_vehicle *vehicle,
-                             const gw_journey *journey) {
+static double approach_speed(gw_traffic *t, int lane, const gw_vehicle *vehicle, const gw_journey *journey) {
     const gw_driver *driver = &t->drivers[vehicle->type];
-    double to_line_m = lane->length_m - vehicle->position_m, v = vehicle->speed_mps;
+    double to_line_m = t->pieces[lane].length_m - vehicle->position_m, v = vehicle->speed_mps;
     if (to_line_m > driver->look_ahead_m) return INFINITY;
     if (vehicle->link == GW_NONE) {
-        return gw_needs_lane_change(vehicle, journey) ? gw_stopping_speed(driver, v, to_line_m) : INFINITY;
+        if (!gw_needs_lane_change(vehicle, journey)) return INFINITY;
+        return gw_stopping_speed(driver, v, to_line_m - gw_waiting_place_m(t, lane, journey));
     }
     bool shut = !gw_is_green(t, vehicle->link) || exit_is_full(t, vehicle);
     if (shut && gw_braking_distance_m(driver, v) <= to_line_m) return gw_stopping_speed(driver, v, to_line_m);
@@ -88,7 +88,7 @@ static void limit_first_on_lane(gw_traffic *t, int index) {
     gw_piece *lane = &t->pieces[index];
     const gw_vehicle *vehicle = &t->vehicles[lane->first];
     gw_journey *journey = &t->journeys[lane->first];
-    double approach_mps = approach_speed(t, lane, vehicle, journey);
+    double approach_mps = approach_speed(t, index, vehicle, journey);
     journey->limit_mps = gw_lesser(approach_mps, speed_behind_leader(t, index, vehicle, journey));
     if (journey->limit_mps > 0 || vehicle->speed_mps > 0 || vehicle->stop_step == GW_NONE) {
         lane->settled = 0;
@@ -104,7 +104,7 @@ static void limit_lane(gw_traffic *t, int index) {
     int place = lane->settled > 1 ? lane->settled : 1;
     for (; place < lane->count && t->vehicles[lane->first + place].position_m >= lane->near_m; place++) {
         gw_journey *journey = &t->journeys[lane->first + place];
-        journey->limit_mps = approach_speed(t, lane, &t->vehicles[lane->first + place], journey);
+        journey->limit_mps = approach_speed(t, index, &t->vehicles[lane->first + place], journey);
     }
     lane->limited = place;
 }

@@ -97,6 +97,7 @@ struct gw_traffic {
     int lane_count, piece_count, crossing_words;
     int trip_capacity, running_capacity;
     int pool_half;           // the pool has two halves, and is packed from one into the other when full
+    double longest_m;        // of all vehicles
     double horizon_m;        // the farthest that anything can slow a driver from
     gw_driver *drivers;      // [type_count]
     gw_crossing *crossings;  // [link_count]
@@ -203,6 +204,7 @@ double gw_free_speed_mps(const gw_traffic *t, int piece, const gw_vehicle *vehic
 
 // lane_change.c
 void gw_change_lanes(gw_traffic *t);
+double gw_waiting_place_m(const gw_traffic *t, int lane, const gw_journey *journey);  // short of the line
 
 // lights.c
 void gw_start_plans(gw_traffic *t);

@@ -16,10 +16,10 @@ static double free_gap_m(const gw_vehicle_type *type, double hardest_brake_mps2,
 
 static void describe_drivers(gw_traffic *t) {
     const gw_demand *demand = t->demand;
-    double dt = t->step_s, longest_m = 0, hardest_brake_mps2 = 0;
+    double dt = t->step_s, hardest_brake_mps2 = 0;
     for (int i = 0; i < demand->type_count; i++) {
         const gw_vehicle_type *type = &demand->types[i];
-        longest_m = gw_greater(longest_m, type->length_m);
+        t->longest_m = gw_greater(t->longest_m, type->length_m);
         hardest_brake_mps2 = fmax(hardest_brake_mps2, fmax(type->max_brake_mps2, type->usual_brake_mps2));
     }
     for (int i = 0; i < demand->type_count; i++) {
@@ -32,7 +32,8 @@ static void describe_drivers(gw_traffic *t) {
                               .loss_mps = type->max_brake_mps2 * dt,
                               .look_ahead_m = v * v / (2 * type->usual_brake_mps2) + 2 * v * dt,
                               .free_gap_m = free_gap_m(type, hardest_brake_mps2, dt)};
-        double reach_m = gw_greater(driver->look_ahead_m + ROUNDING_MARGIN_M, driver->free_gap_m + longest_m);
+        double reach_m =
+            gw_greater(driver->look_ahead_m + ROUNDING_MARGIN_M, driver->free_gap_m + t->longest_m);
         t->horizon_m = gw_greater(t->horizon_m, reach_m);
     }
 }
