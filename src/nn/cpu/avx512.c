@@ -1,0 +1,29 @@
+// The kernels for AVX-512.
+#include "nn/cpu/prelude.h"
+
+#ifdef __x86_64__
+BEGIN_TARGET("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma")
+
+#define OPS gw_cpu_avx512_ops
+#define LANES 16
+#define REGISTER_ROWS 8
+#define ZIP_LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#define ZIP_HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#define EVEN_HALVES                                                                                          \
+    0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30, 32, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52,   \
+        54, 56, 58, 60, 62
+
+typedef float vec __attribute__((vector_size(64)));
+
+INLINE vec load_part(const float *from, int count) {
+    return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
+}
+
+INLINE void store_part(float *to, vec value, int count) {
+    _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
+}
+
+#include "nn/cpu/kernels.h"
+
+END_TARGET
+#endif

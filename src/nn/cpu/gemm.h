@@ -1,0 +1,33 @@
+// One tile of a matrix product, run by oneDNN on the calling thread.
+#ifndef GW_NN_CPU_GEMM_H
+#define GW_NN_CPU_GEMM_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+enum {
+    GW_TILE_ROWS = 96,
+    GW_PANEL_COLUMNS = 64,
+    GW_DEPTH_STEP = 32,
+};
+
+// c[rows, columns] = a[rows, depth] b[depth, columns], with depth a multiple of GW_DEPTH_STEP. `a` is dense.
+// `b` is a row of panels: in f32 just one, [depth][64], and in bf16 any number, each [depth / 2][64][2].
+typedef struct gw_gemm_shape {
+    int rows, columns, depth, c_stride;
+    int add;  // 1 adds to c
+} gw_gemm_shape;
+
+// One thread's primitives, made on first use and kept.
+typedef struct gw_gemm gw_gemm;
+
+bool gw_gemm_has_bf16(void);
+gw_gemm *gw_gemm_create(bool bf16, gw_error *err);
+void gw_gemm_free(gw_gemm *gemm);
+
+// The caller's OpenMP thread count must be 1.
+bool gw_gemm_run(gw_gemm *gemm, const gw_gemm_shape *shape, float *c, const void *a, const void *b,
+                 gw_error *err);
+
+#endif

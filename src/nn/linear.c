@@ -1,0 +1,114 @@
+#include "nn/linear.h"
+
+size_t gw_parameter_packed_bytes(const gw_backend *be, const gw_parameter *matrix, gw_direction direction) {
+    return direction == GW_FORWARD ? be->ops->packed_bytes(be, matrix->columns, matrix->rows)
+                                   : be->ops->packed_bytes(be, matrix->rows, matrix->columns);
+}
+
+void gw_parameter_pack(gw_backend *be, const gw_parameter *matrix, const float *values,
+                       gw_direction direction) {
+    bool forward = direction == GW_FORWARD;
+    be->ops->pack(be, matrix->packed[direction], (gw_matrix){values, matrix->columns, forward},
+                  forward ? matrix->columns : matrix->rows, forward ? matrix->rows : matrix->columns);
+}
+
+// Some of the columns of a batch's rows.
+typedef struct band {
+    float *values;
+    int stride;
+} band;
+
+static gw_matrix reading(const float *values, int stride) {
+    return (gw_matrix){values, stride, false};
+}
+
+// Forward, y = scale * x W^T. Backward, y = scale * x W.
+static void multiply(gw_backend *be, band y, bool add, gw_matrix x, const gw_parameter *weight,
+                     gw_direction direction, float scale, int rows) {
+    bool forward = direction == GW_FORWARD;
+    be->ops->matmul(be, &(gw_matmul_args){.c = y.values,
+                                          .c_stride = y.stride,
+                                          .add = add,
+                                          .scale = scale,
+                                          .a = x,
+                                          .packed_b = weight->packed[direction],
+                                          .rows = rows,
+                                          .columns = forward ? weight->rows : weight->columns,
+                                          .depth = forward ? weight->columns : weight->rows});
+}
+
+// dW += scale * dy^T x
+static void add_gradient(gw_backend *be, const gw_parameter *weight, gw_matrix dy, gw_matrix x, float scale,
+                         int rows) {
+    if (!weight->gradient) return;
+    be->ops->matmul(be, &(gw_matmul_args){.c = weight->gradient,
+                                          .c_stride = weight->columns,
+                                          .add = true,
+                                          .scale = scale,
+                                          .a = {dy.values, dy.stride, true},
+                                          .b = x,
+                                          .rows = weight->rows,
+                                          .columns = weight->columns,
+                                          .depth = rows});
+}
+
+static gw_matrix lora_input(gw_backend *be, const float *x, const gw_linear *layer, int rows) {
+    int inputs = layer->weight->columns;
+    if (layer->dropout == 0) return reading(x, inputs);
+    be->ops->dropout(be, layer->dropped, x, rows, inputs, layer->dropout, layer->dropout_seed, false);
+    return reading(layer->dropped, inputs);
+}
+
+static void lora_forward(gw_backend *be, float *y, const float *x, const gw_linear *layer, int rows) {
+    int ranks = layer->lora_a->rows;
+    multiply(be, (band){layer->low_rank, ranks}, false, lora_input(be, x, layer, rows), layer->lora_a,
+             GW_FORWARD, 1, rows);
+    for (int part = 0, column = 0; part < layer->lora_count; column += layer->lora_b[part++]->columns) {
+        multiply(be, (band){y + layer->lora_output[part], layer->weight->rows}, true,
+                 reading(layer->low_rank + column, ranks), layer->lora_b[part], GW_FORWARD, layer->lora_scale,
+                 rows);
+    }
+}
+
+static void lora_add_gradients(gw_backend *be, const float *dy, const float *x, const gw_linear *layer,
+                               int rows) {
+    int ranks = layer->lora_a->rows;
+    for (int part = 0, column = 0; part < layer->lora_count; column += layer->lora_b[part++]->columns) {
+        const gw_parameter *b = layer->lora_b[part];
+        gw_matrix d_part = reading(dy + layer->lora_output[part], layer->weight->rows);
+        multiply(be, (band){layer->d_low_rank + column, ranks}, false, d_part, b, GW_BACKWARD,
+                 layer->lora_scale, rows);
+        add_gradient(be, b, d_part, reading(layer->low_rank + column, ranks), layer->lora_scale, rows);
+    }
+    add_gradient(be, layer->lora_a, reading(layer->d_low_rank, ranks), lora_input(be, x, layer, rows), 1,
+                 rows);
+}
+
+static void lora_add_to_dx(gw_backend *be, float *dx, const gw_linear *layer, int rows) {
+    int inputs = layer->weight->columns;
+    gw_matrix d_low_rank = reading(layer->d_low_rank, layer->lora_a->rows);
+    bool masked = layer->dropout > 0;
+    multiply(be, (band){masked ? layer->dropped : dx, inputs}, !masked, d_low_rank, layer->lora_a,
+             GW_BACKWARD, 1, rows);
+    if (masked)
+        be->ops->dropout(be, dx, layer->dropped, rows, inputs, layer->dropout, layer->dropout_seed, true);
+}
+
+void gw_linear_forward(gw_backend *be, float *y, bool add, const float *x, const gw_linear *layer, int rows) {
+    const gw_parameter *weight = layer->weight;
+    multiply(be, (band){y, weight->rows}, add, reading(x, weight->columns), weight, GW_FORWARD, 1, rows);
+    if (layer->bias) be->ops->add_bias(be, y, layer->bias->values, rows, weight->rows);
+    if (layer->lora_count > 0) lora_forward(be, y, x, layer, rows);
+}
+
+void gw_linear_backward(gw_backend *be, float *dx, const float *dy, const float *x, const gw_linear *layer,
+                        int rows) {
+    const gw_parameter *weight = layer->weight;
+    add_gradient(be, weight, reading(dy, weight->rows), reading(x, weight->columns), 1, rows);
+    if (layer->bias && layer->bias->gradient) {
+        be->ops->add_bias_backward(be, layer->bias->gradient, dy, rows, weight->rows);
+    }
+    if (layer->lora_count > 0) lora_add_gradients(be, dy, x, layer, rows);
+    multiply(be, (band){dx, weight->columns}, false, reading(dy, weight->rows), weight, GW_BACKWARD, 1, rows);
+    if (layer->lora_count > 0) lora_add_to_dx(be, dx, layer, rows);
+}
