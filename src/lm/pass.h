@@ -34,7 +34,7 @@ bool gw_lm_forward(gw_lm_pass *pass, const gw_lm_example *examples, int example_
                    float *log_probs, gw_error *err);
 
 // Takes d loss / d log_probs of the last gw_lm_forward, and adds to the gradients of the model's
-// trainable values. Gradients add up over passes until the optimiser steps.
+// trainable values. It uses that forward pass up. Gradients add up over passes until the optimiser steps.
 bool gw_lm_backward(gw_lm_pass *pass, const float *log_prob_gradients, gw_error *err);
 
 // Writes logits[vocab_size] for the token that follows `tokens`, with the current weights.

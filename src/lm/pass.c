@@ -1,0 +1,173 @@
+#include "lm/pass.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lm/transformer.h"
+
+// A pick is an answer token. The kernels want picks in the order of their rows, and callers in their own.
+struct gw_lm_pass {
+    gw_lm *model;
+    gw_lm_transformer *transformer;
+    gw_arena arena;  // the host arrays of the latest batch
+    int pick_count;
+    int32_t *place;  // [pick_count] of each of the caller's picks, in the kernels' order
+    float *numbers;  // [pick_count] in the kernels' order
+    gw_buffer first_pick, tokens, log_probs;
+    bool can_go_backward;
+    uint64_t version;
+};
+
+gw_lm_pass *gw_lm_pass_create(gw_lm *model, gw_error *err) {
+    gw_lm_pass *pass = gw_alloc(1, sizeof *pass, err);
+    if (!pass) return NULL;
+    *pass = (gw_lm_pass){.model = model, .transformer = gw_lm_transformer_create(model, err)};
+    if (pass->transformer) return pass;
+    free(pass);
+    return NULL;
+}
+
+void gw_lm_pass_free(gw_lm_pass *pass) {
+    if (!pass) return;
+    gw_buffer_free(pass->model->backend, &pass->first_pick);
+    gw_buffer_free(pass->model->backend, &pass->tokens);
+    gw_buffer_free(pass->model->backend, &pass->log_probs);
+    gw_lm_transformer_free(pass->transformer);
+    gw_arena_free(&pass->arena);
+    free(pass);
+}
+
+static void forget_batch(gw_lm_pass *pass) {
+    gw_arena_free(&pass->arena);
+    pass->arena = (gw_arena){0};
+    pass->pick_count = 0;
+    pass->can_go_backward = false;
+}
+
+static bool check_examples(const gw_lm *model, const gw_lm_example *examples, int count, gw_error *err) {
+    if (count < 1) return gw_fail(err, GW_BAD_USAGE, "a batch needs at least one example");
+    int64_t token_count = 0;
+    for (const gw_lm_example *e = examples; e < examples + count; e++) {
+        if (!gw_lm_check_length(model, e->prompt_count, e->answer_count, err) ||
+            !gw_lm_check_tokens(model, "prompt", e->prompt, e->prompt_count, err) ||
+            !gw_lm_check_tokens(model, "answer", e->answer, e->answer_count, err)) {
+            return false;
+        }
+        token_count += e->prompt_count + e->answer_count;
+    }
+    return token_count <= GW_LM_MAX_BATCH_TOKENS ||
+           gw_fail(err, GW_BAD_INPUT, "a batch has over %d tokens; use a smaller one",
+                   GW_LM_MAX_BATCH_TOKENS);
+}
+
+// An answer's last token is scored but never read, so it needs no row.
+static gw_lm_sequence *join_examples(gw_lm_pass *pass, const gw_lm_example *examples, int count,
+                                     gw_error *err) {
+    gw_lm_sequence *sequences = gw_arena_alloc(&pass->arena, (size_t)count, sizeof *sequences, err);
+    for (int i = 0; sequences && i < count; i++) {
+        const gw_lm_example *e = &examples[i];
+        int length = e->prompt_count + e->answer_count - 1;
+        int32_t *tokens = gw_arena_alloc(&pass->arena, (size_t)length, sizeof *tokens, err);
+        if (!tokens) return NULL;
+        memcpy(tokens, e->prompt, (size_t)e->prompt_count * sizeof *tokens);
+        memcpy(tokens + e->prompt_count, e->answer, (size_t)(e->answer_count - 1) * sizeof *tokens);
+        sequences[i] =
+            (gw_lm_sequence){.tokens = tokens, .length = length, .first_output = e->prompt_count - 1};
+        pass->pick_count += e->answer_count;
+    }
+    return sequences;
+}
+
+// A counting sort of the picks by their output.
+static bool place_picks(gw_lm_pass *pass, const gw_lm_tree *tree, const gw_lm_sequence *sequences,
+                        const gw_lm_example *examples, int count, gw_error *err) {
+    size_t picks = (size_t)pass->pick_count;
+    size_t outputs = (size_t)tree->whole.output_count;
+    int32_t *place = pass->place = gw_arena_alloc(&pass->arena, picks, sizeof *place, err);
+    int32_t *tokens = gw_arena_alloc(&pass->arena, picks, sizeof *tokens, err);
+    int32_t *first_pick = gw_arena_alloc(&pass->arena, outputs + 2, sizeof *first_pick, err);
+    pass->numbers = gw_arena_alloc(&pass->arena, picks, sizeof *pass->numbers, err);
+    if (pass->arena.failed) return false;
+    for (int i = 0, pick = 0; i < count; pick += examples[i++].answer_count) {
+        gw_lm_tree_outputs(tree, &sequences[i], place + pick);
+    }
+    for (size_t pick = 0; pick < picks; pick++) first_pick[place[pick] + 2]++;
+    for (size_t output = 0; output < outputs; output++) first_pick[output + 2] += first_pick[output + 1];
+    for (int i = 0, pick = 0; i < count; i++) {
+        for (int j = 0; j < examples[i].answer_count; j++, pick++) {
+            place[pick] = first_pick[place[pick] + 1]++;
+            tokens[place[pick]] = examples[i].answer[j];
+        }
+    }
+    gw_backend *be = pass->model->backend;
+    return gw_buffer_upload(be, &pass->first_pick, first_pick, (outputs + 1) * sizeof *first_pick, err) &&
+           gw_buffer_upload(be, &pass->tokens, tokens, picks * sizeof *tokens, err) &&
+           gw_buffer_reserve(be, &pass->log_probs, picks * sizeof(float), err);
+}
+
+static gw_pick_args picks_of(const gw_lm_pass *pass) {
+    return (gw_pick_args){
+        .first_pick = pass->first_pick.data, .tokens = pass->tokens.data, .log_probs = pass->log_probs.data};
+}
+
+static bool score(gw_lm_pass *pass, const gw_lm_run *run, const gw_lm_example *examples, int count,
+                  float *log_probs, gw_error *err) {
+    forget_batch(pass);
+    if (!check_examples(pass->model, examples, count, err)) return false;
+    gw_lm_sequence *sequences = join_examples(pass, examples, count, err);
+    gw_lm_tree tree;
+    if (!sequences || !gw_lm_tree_build(&tree, sequences, count, &pass->arena, err) ||
+        !place_picks(pass, &tree, sequences, examples, count, err) ||
+        !gw_lm_transformer_forward(pass->transformer, run, &tree.whole, err)) {
+        return false;
+    }
+    gw_backend *be = pass->model->backend;
+    gw_lm_transformer_pick(pass->transformer, be->ops->log_probs, picks_of(pass));
+    be->ops->download(be, pass->numbers, pass->log_probs.data, (size_t)pass->pick_count * sizeof(float));
+    if (!gw_backend_check(be, err)) return false;
+    for (int i = 0; i < pass->pick_count; i++) log_probs[i] = pass->numbers[pass->place[i]];
+    return gw_lm_check_results(log_probs, pass->pick_count, err);
+}
+
+bool gw_lm_score(gw_lm_pass *pass, gw_lm_weights weights, const gw_lm_example *examples, int example_count,
+                 float *log_probs, gw_error *err) {
+    gw_lm_run run = {.reference = weights == GW_LM_REFERENCE};
+    return score(pass, &run, examples, example_count, log_probs, err);
+}
+
+bool gw_lm_forward(gw_lm_pass *pass, const gw_lm_example *examples, int example_count, uint64_t dropout_seed,
+                   float *log_probs, gw_error *err) {
+    gw_lm_run run = {.keep = true, .dropout_seed = dropout_seed};
+    pass->version = pass->model->version;
+    return pass->can_go_backward = score(pass, &run, examples, example_count, log_probs, err);
+}
+
+bool gw_lm_backward(gw_lm_pass *pass, const float *log_prob_gradients, gw_error *err) {
+    if (!pass->can_go_backward || pass->version != pass->model->version) {
+        return gw_fail(err, GW_BAD_USAGE,
+                       "a backward pass must follow its forward pass, on the same weights");
+    }
+    pass->can_go_backward = false;
+    for (int i = 0; i < pass->pick_count; i++) pass->numbers[pass->place[i]] = log_prob_gradients[i];
+    gw_backend *be = pass->model->backend;
+    be->ops->upload(be, pass->log_probs.data, pass->numbers, (size_t)pass->pick_count * sizeof(float));
+    return gw_lm_transformer_backward(pass->transformer, picks_of(pass), err);
+}
+
+bool gw_lm_next_logits(gw_lm_pass *pass, const int32_t *tokens, int token_count, float *logits,
+                       gw_error *err) {
+    forget_batch(pass);
+    const int32_t any_token = 0;
+    gw_lm_sequence sequence = {.tokens = tokens, .length = token_count, .first_output = token_count - 1};
+    gw_lm_tree tree;
+    if (!check_examples(pass->model, &(gw_lm_example){tokens, token_count, &any_token, 1}, 1, err) ||
+        !gw_lm_tree_build(&tree, &sequence, 1, &pass->arena, err) ||
+        !gw_lm_transformer_forward(pass->transformer, &(gw_lm_run){0}, &tree.whole, err)) {
+        return false;
+    }
+    gw_backend *be = pass->model->backend;
+    int count = pass->model->config.shape.vocab_size;
+    be->ops->download(be, logits, gw_lm_transformer_first_logits(pass->transformer),
+                      (size_t)count * sizeof *logits);
+    return gw_backend_check(be, err) && gw_lm_check_results(logits, count, err);
+}
