@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "scenario/demand.h"
 
@@ -30,6 +31,17 @@ static inline double gw_greater(double a, double b) {
     return a > b ? a : b;
 }
 
+// condition ? a : b, in a form that the compiler cannot turn into a branch, so loops over it vectorise.
+static inline double gw_pick(bool condition, double a, double b) {
+    union {
+        double real;
+        uint64_t bits;
+    } first = {a}, second = {b};
+    uint64_t mask = -(uint64_t)condition;
+    first.bits = (first.bits & mask) | (second.bits & ~mask);
+    return first.real;
+}
+
 static inline double gw_braking_distance_m(const gw_driver *driver, double speed_mps) {
     return speed_mps * speed_mps / (2 * driver->type.max_brake_mps2);
 }
@@ -39,9 +51,9 @@ static inline double gw_safe_speed(double v, double u, double gap_m, double lead
                                    double brake_mps2, double margin_m, double dt) {
     double excess_m = v * dt / 2 + margin_m - u * u / (2 * leader_brake_mps2) - gap_m;
     double discriminant = dt * dt / 4 - 2 / brake_mps2 * excess_m;
-    if (discriminant < 0) return GW_NO_SAFE_SPEED;
-    return gw_lesser(brake_mps2 * (sqrt(discriminant) - dt / 2),
-                     2 * u - leader_brake_mps2 * dt + 2 * (gap_m - margin_m) / dt);
+    double speed_mps = gw_lesser(brake_mps2 * (sqrt(discriminant) - dt / 2),
+                                 2 * u - leader_brake_mps2 * dt + 2 * (gap_m - margin_m) / dt);
+    return gw_pick(discriminant < 0, GW_NO_SAFE_SPEED, speed_mps);
 }
 
 // For a driver at speed v, gap_m behind a leader at speed u.
@@ -50,7 +62,7 @@ static inline double gw_following_speed(const gw_driver *driver, double v, const
     const gw_vehicle_type *own = &driver->type, *other = &leader->type;
     double dt = driver->step_s;
     double headway_mps =
-        (gap_m + (u + gw_greater(v - u, 0) / 2) * dt - v * dt / 2) / (own->headway_s + dt / 2);
+        (gap_m + (u + gw_pick(v > u, v - u, 0) / 2) * dt - v * dt / 2) / (own->headway_s + dt / 2);
     double speed_mps = gw_lesser(headway_mps, gw_safe_speed(v, u, gap_m, other->usual_brake_mps2,
                                                             own->usual_brake_mps2, own->min_gap_m, dt));
     // With the same braking and no margin, the emergency bound is never the lower.

@@ -89,7 +89,8 @@ static void limit_first_on_lane(gw_traffic *t, int index) {
     const gw_vehicle *vehicle = &t->vehicles[lane->first];
     gw_journey *journey = &t->journeys[lane->first];
     double approach_mps = approach_speed(t, index, vehicle, journey);
-    journey->limit_mps = gw_lesser(approach_mps, speed_behind_leader(t, index, vehicle, journey));
+    journey->limit_mps = gw_lesser(gw_lesser(approach_mps, lane->max_speed_mps),
+                                   speed_behind_leader(t, index, vehicle, journey));
     if (journey->limit_mps > 0 || vehicle->speed_mps > 0 || vehicle->stop_step == GW_NONE) {
         lane->settled = 0;
         return;
@@ -104,9 +105,9 @@ static void limit_lane(gw_traffic *t, int index) {
     int place = lane->settled > 1 ? lane->settled : 1;
     for (; place < lane->count && t->vehicles[lane->first + place].position_m >= lane->near_m; place++) {
         gw_journey *journey = &t->journeys[lane->first + place];
-        journey->limit_mps = approach_speed(t, index, &t->vehicles[lane->first + place], journey);
+        journey->limit_mps = gw_lesser(lane->max_speed_mps,
+                                       approach_speed(t, index, &t->vehicles[lane->first + place], journey));
     }
-    lane->limited = place;
 }
 
 static void limit_link(gw_traffic *t, int index) {
@@ -118,7 +119,6 @@ static void limit_link(gw_traffic *t, int index) {
             gw_yielding_speed(t, &vehicles[i], vehicles[i].position_m, journeys[i].arrival_step);
     }
     journeys->limit_mps = gw_lesser(journeys->limit_mps, speed_behind_leader(t, index, vehicles, journeys));
-    link->limited = link->count;
 }
 
 void gw_look_ahead(gw_traffic *t) {

@@ -71,6 +71,7 @@ void gw_piece_insert(gw_traffic *t, int index, int place, const gw_vehicle *vehi
     move_run(t, at + 1, at, piece->count++ - place);
     t->vehicles[at] = *vehicle;
     t->journeys[at] = *journey;
+    t->journeys[at].limit_mps = piece->max_speed_mps;
     if (place == 0) claim(t, index, true);
     if (gw_needs_lane_change(vehicle, journey)) gw_bits_put(t->changing, index, true);
     if (place < piece->settled) {

@@ -12,7 +12,7 @@
 
 // The private half of a running vehicle, at the same place in its pool as the gw_vehicle.
 typedef struct gw_journey {
-    double limit_mps;    // this step's bound from beyond its piece; see gw_piece.limited
+    double limit_mps;    // its lane's, lowered for one step by what lies beyond its piece
     double free_flow_s;  // of the pieces behind it
     int road_at;         // in route_roads: the road it is on or, on a link, the one it has left
     int last_road_at;
@@ -26,7 +26,6 @@ typedef struct gw_piece {
     double near_m;               // short of here, nothing beyond the piece can slow a vehicle
     int first, count, capacity;  // in the pool
     int settled;                 // this many at the front stand, and will for as long as the very first does
-    int limited;                 // those from `settled` up to this one have a limit_mps in this step
     int admitted_step;           // when it last took a vehicle from its line
     bool held;  // its first vehicle stands at a red light, so it is settled until that changes
 } gw_piece;
@@ -68,13 +67,25 @@ typedef struct gw_transfer {
     int piece;
 } gw_transfer;
 
+enum { GW_BATCH_BLOCK = 16 };
+
+// The vehicles being moved, laid out for vector arithmetic. Each array is
+// [running_capacity + GW_BATCH_BLOCK].
+typedef struct gw_batch {
+    double *position_m, *speed_mps;
+    double *gap_m, *leader_mps;  // the gap is INFINITY for a piece's first vehicle
+    double *limit_mps;           // from the lane and from beyond it
+    int *at, *piece;             // where it is in the pool, and on what
+    int *nearing;                // scratch: entries that end the step past near_m
+} gw_batch;
+
 // The scalars of the state.
 typedef struct gw_tally {
     int step;
     gw_trip_counts counts;
     int64_t trip_steps;      // summed over all vehicles due
     double free_flow_s;      // summed over finished vehicles
-    int longest_stop_steps;  // of the stops that have ended
+    int longest_stop_steps;  // up to the last step in which each vehicle was moved
     int pool_start, pool_used;
     int event_count, block_count;
 } gw_tally;
@@ -112,7 +123,7 @@ struct gw_traffic {
 
     // State, of which a copy takes only what is in use.
     gw_tally now;
-    gw_vehicle *vehicles;   // [2 * pool_half]
+    gw_vehicle *vehicles;   // [2 * pool_half], and one before the first that may be read
     gw_journey *journeys;   // [2 * pool_half]
     gw_lane_event *events;  // [2 * running_capacity]
     gw_block *blocks;       // [running_capacity] who yielded to whom in the last step
@@ -133,6 +144,7 @@ struct gw_traffic {
     uint64_t *trailing;     // links that may still have the tail of a vehicle on their end lane
 
     // Scratch.
+    gw_batch batch;
     gw_transfer *transfers;  // [running_capacity]
     gw_block *new_blocks;    // [running_capacity]
     uint64_t *draw_order;    // [trip_capacity]
@@ -209,11 +221,5 @@ double gw_waiting_place_m(const gw_traffic *t, int lane, const gw_journey *journ
 // lights.c
 void gw_start_plans(gw_traffic *t);
 void gw_advance_plans(gw_traffic *t);
-
-static inline void gw_end_stop(gw_traffic *t, gw_vehicle *vehicle) {
-    int steps = t->now.step - vehicle->stop_step;
-    if (steps > t->now.longest_stop_steps) t->now.longest_stop_steps = steps;
-    vehicle->stop_step = GW_NONE;
-}
 
 #endif

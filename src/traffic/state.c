@@ -51,12 +51,24 @@ static void alloc_vehicles(gw_traffic *t, gw_error *err) {
     t->departures = gw_arena_alloc(arena, trips, sizeof *t->departures, err);
     t->draw_order = gw_arena_alloc(arena, trips, sizeof *t->draw_order, err);
     t->blocker_of = gw_arena_alloc(arena, trips, sizeof *t->blocker_of, err);
-    t->vehicles = gw_arena_alloc(arena, 2 * (size_t)t->pool_half, sizeof *t->vehicles, err);
+    gw_vehicle *pool = gw_arena_alloc(arena, 1 + 2 * (size_t)t->pool_half, sizeof *pool, err);
+    t->vehicles = pool ? pool + 1 : NULL;
     t->journeys = gw_arena_alloc(arena, 2 * (size_t)t->pool_half, sizeof *t->journeys, err);
     t->events = gw_arena_alloc(arena, 2 * running, sizeof *t->events, err);
     t->blocks = gw_arena_alloc(arena, running, sizeof *t->blocks, err);
     t->new_blocks = gw_arena_alloc(arena, running, sizeof *t->new_blocks, err);
     t->transfers = gw_arena_alloc(arena, running, sizeof *t->transfers, err);
+}
+
+static void alloc_batch(gw_traffic *t, gw_error *err) {
+    gw_batch *batch = &t->batch;
+    double **reals[] = {&batch->position_m, &batch->speed_mps, &batch->gap_m, &batch->leader_mps,
+                        &batch->limit_mps};
+    int **indices[] = {&batch->at, &batch->piece, &batch->nearing};
+    for (size_t i = 0; i < GW_COUNT(reals); i++)
+        *reals[i] = gw_arena_alloc(&t->arena, t->running_capacity + GW_BATCH_BLOCK, sizeof(double), err);
+    for (size_t i = 0; i < GW_COUNT(indices); i++)
+        *indices[i] = gw_arena_alloc(&t->arena, t->running_capacity + GW_BATCH_BLOCK, sizeof(int), err);
 }
 
 static bool set_up(gw_traffic *t, const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
@@ -70,6 +82,7 @@ static bool set_up(gw_traffic *t, const gw_scenario *scenario, const gw_traffic_
     t->running_capacity = most_running(t);
     alloc_spans(t, err);
     alloc_vehicles(t, err);
+    alloc_batch(t, err);
     if (t->arena.failed) return false;
     for (int id = 0; id < t->trip_capacity; id++) t->blocker_of[id] = GW_NONE;
     return gw_traffic_reset(t, def->seed, err);

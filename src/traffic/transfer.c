@@ -7,11 +7,9 @@ double gw_free_speed_mps(const gw_traffic *t, int piece, const gw_vehicle *vehic
                      turning ? GW_TURN_SPEED_MPS : t->pieces[piece].max_speed_mps);
 }
 
-// A stop is counted on one piece.
+// A stop is counted on one piece. The move has already put its length so far into the longest.
 void gw_restart_stop(gw_traffic *t, gw_vehicle *vehicle) {
-    if (vehicle->stop_step == GW_NONE) return;
-    gw_end_stop(t, vehicle);
-    vehicle->stop_step = t->now.step;
+    if (vehicle->stop_step != GW_NONE) vehicle->stop_step = t->now.step;
 }
 
 // A vehicle admitted in this very step was never seen on the lane, so its entry is taken back instead.
@@ -50,7 +48,7 @@ static bool pass_on(gw_traffic *t, gw_transfer *transfer) {
     return true;
 }
 
-// Behind all who were there before this step, and in order among those who arrive in it.
+// Behind all who were there before anyone moved, and in order among those who arrive in it.
 static int arrival_place(const gw_traffic *t, const gw_transfer *transfer) {
     const gw_piece *piece = &t->pieces[transfer->piece];
     int place = piece->count;
