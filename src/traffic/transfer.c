@@ -7,9 +7,12 @@ double gw_free_speed_mps(const gw_traffic *t, int piece, const gw_vehicle *vehic
                      turning ? GW_TURN_SPEED_MPS : t->pieces[piece].max_speed_mps);
 }
 
-// A stop is counted on one piece. The move has already put its length so far into the longest.
+// A stop is counted on one piece.
 void gw_restart_stop(gw_traffic *t, gw_vehicle *vehicle) {
-    if (vehicle->stop_step != GW_NONE) vehicle->stop_step = t->now.step;
+    if (vehicle->stop_step == GW_NONE) return;
+    int steps = t->now.step - vehicle->stop_step;
+    if (steps > t->now.longest_stop_steps) t->now.longest_stop_steps = steps;
+    vehicle->stop_step = t->now.step;
 }
 
 // A vehicle admitted in this very step was never seen on the lane, so its entry is taken back instead.
