@@ -10,7 +10,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 
-enum { MAX_FILE_BYTES = 1 << 30, MAX_NODES = 1 << 25, MAX_DEPTH = 64 };
+enum { MAX_FILE_BYTES = 1 << 30, MAX_NODES = 1 << 25, MAX_DEPTH = 64, EXCERPT_BYTES = 20 };
 
 struct gw_document {
     const char *path;
@@ -156,6 +156,13 @@ static int on_close(void *context) {
     return end_value(p);
 }
 
+// As much as is short and safe to print.
+static int excerpt_bytes(const char *text) {
+    int count = 0;
+    while (count < EXCERPT_BYTES && text[count] >= ' ' && text[count] <= '~') count++;
+    return count;
+}
+
 static bool fail_syntax(parser *p) {
     const gw_document *document = p->document;
     const char *start = document->text + strspn(document->text, " \t\r\n");
@@ -166,10 +173,17 @@ static bool fail_syntax(parser *p) {
     unsigned char *fault = yajl_get_error(p->yajl, false, NULL, 0);
     const char *words = fault ? (const char *)fault : "";
     bool wrong_encoding = strstr(words, "UTF8") || *start == '\xff' || *start == '\xfe';
-    gw_error_set(p->err, GW_BAD_INPUT, "not valid JSON: %.*s%s", (int)strcspn(words, ".\n"), words,
-                 wrong_encoding ? "; save it as UTF-8" : "");
+    size_t offset = yajl_get_bytes_consumed(p->yajl);
+    if (offset == 0) offset = 1;
+    if (wrong_encoding) {
+        gw_error_set(p->err, GW_BAD_INPUT, "not valid JSON; save it as UTF-8");
+    } else {
+        const char *place = document->text + offset - 1;
+        gw_error_set(p->err, GW_BAD_INPUT, "not valid JSON at '%.*s': %.*s", excerpt_bytes(place), place,
+                     (int)strcspn(words, ".\n"), words);
+    }
     if (fault) yajl_free_error(p->yajl, fault);
-    return locate_offset(document, yajl_get_bytes_consumed(p->yajl), p->err);
+    return locate_offset(document, offset, p->err);
 }
 
 static bool run_parser(parser *p) {

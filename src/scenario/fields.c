@@ -30,7 +30,7 @@ const gw_node *gw_field(const gw_fields *fields, const gw_node *object, const ch
         return NULL;
     const gw_node *member = gw_node_find(object, key);
     if (member) return gw_expect_kind(fields, member, key, kind) ? member : NULL;
-    (void)gw_fields_fail(fields, object, "\"%s\" is missing; it must be %s", key, KIND_NAMES[kind]);
+    (void)gw_fields_fail(fields, object, "\"%s\" is missing or null; it must be %s", key, KIND_NAMES[kind]);
     return NULL;
 }
 

@@ -129,7 +129,7 @@ static void each_fault_is_named_with_its_place(void **state) {
         {"roadnet.json", "\"endIntersection\": \"top\"", "\"endIntersection\": \"tip\"", "line 26,",
          "not among the \"intersections\""},
         {"roadnet.json", "\"x\": 500", "\"x\": 1e999", "line 17,", "\"x\" is inf"},
-        {"roadnet.json", "\"x\": 500", "\"x\": NaN", "line 17,", "not valid JSON"},
+        {"roadnet.json", "\"x\": 500", "\"x\": NaN", "line 17,", "not valid JSON at 'NaN"},
         {"roadnet.json", "\"maxSpeed\": 10", "\"maxSpeed\": -10", "line 22,",
          "road \"entry\": \"maxSpeed\" is -10"},
         {"roadnet.json", "[{\"width\": 4, \"maxSpeed\": 12}]", "[]", "line 28,", "1 to 32 lanes"},
