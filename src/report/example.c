@@ -1,10 +1,6 @@
 #include "report/example.h"
 
-#include <string.h>
-
 #include "report/table.h"
-
-enum { LINE_COLUMNS = 96 };
 
 static void add_phase_table(gw_text *text, const gw_signal *signal, const gw_signal_observation *seen,
                             int chosen) {
@@ -30,23 +26,6 @@ static void add_phase_table(gw_text *text, const gw_signal *signal, const gw_sig
     gw_table_finish(&table, "  ", text);
 }
 
-static void add_paragraph(gw_text *text, const char *words) {
-    static const char spaces[] = " \t\r\n";
-    size_t column = 0;
-    for (words += strspn(words, spaces); *words; words += strspn(words, spaces)) {
-        size_t length = strcspn(words, spaces);
-        if (column > 0 && column + 1 + length > LINE_COLUMNS) {
-            gw_text_add(text, "\n");
-            column = 0;
-        }
-        gw_text_add(text, column == 0 ? "  " : " ");
-        gw_text_add_bytes(text, words, length);
-        column += length + 1;
-        words += length;
-    }
-    gw_text_add(text, "\n");
-}
-
 void gw_example_consider(gw_example *example, const gw_decision_record *record) {
     const gw_outcome *outcome = record->outcome;
     const char *reason = *record->reason ? record->reason : gw_text_string(&record->decision->answer);
@@ -65,8 +44,9 @@ void gw_example_consider(gw_example *example, const gw_decision_record *record) 
     gw_text_addf(&example->text, "%s at %g s\n\n", signal->name, record->observation->time_s);
     add_phase_table(&example->text, signal, seen, outcome->phase);
     gw_text_add(&example->text, "\n");
-    add_paragraph(&example->text, reason);
+    gw_text_add_wrapped(&example->text, "  ", reason);
     if (record->uses_language && record->decision->faithfulness == GW_UNCHECKED) {
-        add_paragraph(&example->text, "(These are the model's words, not checked against the observation.)");
+        gw_text_add_wrapped(&example->text, "  ",
+                            "(These are the model's words, not checked against the observation.)");
     }
 }

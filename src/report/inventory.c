@@ -71,10 +71,14 @@ static void describe_signal(gw_text *text, const gw_signal *signal, int decimals
 
 static void add_group(gw_text *text, const gw_layout *layout, int first, int end,
                       const gw_text *description) {
-    gw_text_addf(text, "\n%s", layout->signals[first].name);
-    if (end - first > 1)
-        gw_text_addf(text, " to %s (%d signals alike)", layout->signals[end - 1].name, end - first);
-    gw_text_addf(text, "\n%s", gw_text_string(description));
+    gw_text names = {0};
+    for (int s = first; s < end; s++)
+        gw_text_addf(&names, "%s%s", s > first ? ", " : "", layout->signals[s].name);
+    gw_text_add(text, "\n");
+    gw_text_add_wrapped(text, "", gw_text_string(&names));
+    gw_text_add(text, gw_text_string(description));
+    text->failed |= names.failed;
+    gw_text_free(&names);
 }
 
 static void add_signals(gw_text *text, const gw_layout *layout) {

@@ -4,7 +4,7 @@
 
 #include "report/unicode.h"
 
-enum { GAP = 2, LAST_COLUMN = GW_SET_CAPACITY - 1 };
+enum { GAP = 2, LINE_COLUMNS = 96, LAST_COLUMN = GW_SET_CAPACITY - 1 };
 
 void gw_table_add(gw_table *table, const char *cell) {
     for (; *cell; cell++) gw_text_add_bytes(&table->cells, *cell == '\t' || *cell == '\n' ? " " : cell, 1);
@@ -64,4 +64,21 @@ void gw_table_finish(gw_table *table, const char *indent, gw_text *text) {
         add_rows(table, widths, indent, text);
     }
     gw_text_free(&table->cells);
+}
+
+void gw_text_add_wrapped(gw_text *text, const char *indent, const char *words) {
+    static const char spaces[] = " \t\r\n";
+    size_t column = 0;
+    for (words += strspn(words, spaces); *words; words += strspn(words, spaces)) {
+        size_t length = strcspn(words, spaces);
+        if (column > 0 && column + 1 + length > LINE_COLUMNS) {
+            gw_text_add(text, "\n");
+            column = 0;
+        }
+        gw_text_add(text, column == 0 ? indent : " ");
+        gw_text_add_bytes(text, words, length);
+        column += length + 1;
+        words += length;
+    }
+    gw_text_add(text, "\n");
 }

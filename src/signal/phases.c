@@ -165,10 +165,10 @@ static void join_phases_to_movements(gw_signal *signal) {
     }
 }
 
-static void add_turn_names(gw_text *name, const gw_signal *signal, gw_set movements, bool with_rights) {
+static void add_turn_names(gw_text *name, const gw_signal *signal, gw_set movements) {
     static const gw_turn turns[] = {GW_TURN_LEFT, GW_TURN_STRAIGHT, GW_TURN_RIGHT};
     for (int a = 0; a < signal->approach_count; a++) {
-        for (int t = 0; t < (with_rights ? 3 : 2); t++) {
+        for (int t = 0; t < (int)GW_COUNT(turns); t++) {
             bool served = false;
             GW_EACH(m, movements)
             served |= signal->movements[m].approach == a && signal->movements[m].turn == turns[t];
@@ -177,22 +177,26 @@ static void add_turn_names(gw_text *name, const gw_signal *signal, gw_set moveme
     }
 }
 
-// Right turns join a name only where it would otherwise be empty or taken.
+// Right turns join a name only where it would otherwise be empty, or the same as another's.
 static bool name_phase(gw_signal *signal, int p, gw_layout *layout, gw_error *err) {
     gw_phase *phase = &signal->phases[p];
-    gw_set movements = phase->movements ? phase->movements : phase->green;
+    gw_set rights = 0;
+    for (int m = 0; m < signal->movement_count; m++) {
+        if (signal->movements[m].turn == GW_TURN_RIGHT) rights |= gw_set_of(m);
+    }
+    bool needs_rights = !(phase->green & ~rights);
+    for (int other = 0; other < signal->phase_count; other++) {
+        needs_rights |= other != p && !((signal->phases[other].green ^ phase->green) & ~rights);
+    }
+    gw_text name = {0};
+    add_turn_names(&name, signal, phase->green & ~(needs_rights ? rights & signal->always_green : rights));
+    if (name.length == 0) gw_text_add(&name, "RED");
     gw_signal named = *signal;
     named.phase_count = p;
-    gw_text name = {0};
-    bool usable = false;
-    for (int with_rights = 0; with_rights < 2 && !usable; with_rights++) {
-        gw_text_clear(&name);
-        add_turn_names(&name, signal, movements, with_rights);
-        usable = name.length > 0 && gw_signal_find_phase(&named, name.bytes, name.length) == GW_NONE;
+    if (gw_text_check(&name, err)) {
+        bool taken = gw_signal_find_phase(&named, name.bytes, name.length) != GW_NONE;
+        phase->name = gw_numbered_name(layout, name.bytes, "_", taken ? p + 1 : 0, err);
     }
-    if (name.length == 0) gw_text_add(&name, "RED");
-    if (gw_text_check(&name, err))
-        phase->name = gw_numbered_name(layout, name.bytes, "_", usable ? 0 : p + 1, err);
     gw_text_free(&name);
     return phase->name != NULL;
 }

@@ -1,0 +1,235 @@
+// The sequencer, the guard and the monitor.
+#include <stdio.h>
+
+#include "base/random.h"
+#include "signal/cabinet.h"
+#include "signal/star.h"
+#include "support/support.h"
+
+// East and west run as a lead-lag pair, so every way of gaining and losing protection occurs. Yellow is 3 s
+// and all-red 2 s.
+static const star lead_lag = {
+    4,
+    {0, 90, 180, 270},
+    true,
+    .phases =
+        {{30, "02 03 20 21"}, {5, ""}, {30, "02 03"}, {30, "20 21"}, {30, "13 31 10 32"}, {30, "02 20"}},
+};
+
+static int load_lead_lag(void **state) {
+    static gw_site site;
+    site = star_site(&lead_lag, "field");
+    *state = &site;
+    return 0;
+}
+
+static int free_site(void **state) {
+    gw_site_free(*state);
+    return 0;
+}
+
+static void check_change(const gw_site *site, const char *from, const char *to, const char *yellow) {
+    const gw_signal *signal = site->layout->signals;
+    gw_timing timing = gw_signal_timing(signal, site->layout);
+    gw_sequencer now = {.phase = phase_named(signal, from), .ask_step = 10};
+    gw_sequencer next = gw_sequencer_choose(&now, phase_named(signal, to), signal, site->layout, &timing);
+    gw_set cleared = movements_named(signal, yellow);
+    int green_step = cleared ? 15 : 10;
+    for (int step = 10; step < 20; step++) {
+        gw_display display = gw_sequencer_display(&next, signal, step);
+        assert_int_equal(display.yellow, step < 13 ? cleared : 0);
+        assert_int_equal(display.green, step < green_step ? signal->phases[now.phase].green & ~cleared
+                                                          : signal->phases[next.phase].green);
+    }
+    assert_int_equal(next.ask_step, green_step + 5);
+}
+
+static void a_change_clears_only_what_it_must(void **state) {
+    check_change(*state, "ELETWLWT", "NLNTSLST", "EL ET WL WT");
+    check_change(*state, "ETWT", "ELET", "WT");
+    check_change(*state, "ETWT", "ELETWLWT", "");
+    check_change(*state, "ELET", "ELETWLWT", "EL");        // it loses its protection
+    check_change(*state, "ELETWLWT", "ELET", "WL WT ET");  // WL must not be trapped by ET
+}
+
+// ---- The monitor ----
+
+typedef struct shown {
+    int step;
+    const char *green, *yellow;
+} shown;
+
+static gw_set faults_of(const gw_site *site, const shown *displays) {
+    const gw_signal *signal = site->layout->signals;
+    gw_monitor monitor = {0};
+    gw_set faults = 0;
+    for (; displays->green; displays++) {
+        gw_display display = {movements_named(signal, displays->green),
+                              movements_named(signal, displays->yellow), 0};
+        GW_EACH(m, display.green)
+        display.permissive |= signal->movements[m].yields_to & display.green ? gw_set_of(m) : 0;
+        faults |= gw_monitor_watch(&monitor, display, displays->step, signal, site->layout);
+    }
+    return faults;
+}
+
+#define FAULTS(...) faults_of(*state, (shown[]){__VA_ARGS__, {0}})
+
+static void the_monitor_sees_each_fault(void **state) {
+    assert_int_equal(FAULTS({0, "ET WT", ""}, {5, "", "ET WT"}, {8, "", ""}, {10, "NT ST", ""}), 0);
+    assert_int_equal(FAULTS({0, "ET NT", ""}), gw_set_of(GW_FAULT_CONFLICT));
+    assert_int_equal(FAULTS({0, "ET WT", ""}, {4, "", "ET WT"}), gw_set_of(GW_FAULT_SHORT_GREEN));
+    assert_int_equal(FAULTS({0, "ET WT", ""}, {5, "", ""}), gw_set_of(GW_FAULT_SHORT_YELLOW));
+    assert_int_equal(FAULTS({0, "ET WT", ""}, {5, "", "ET WT"}, {7, "", ""}),
+                     gw_set_of(GW_FAULT_SHORT_YELLOW));
+    assert_int_equal(FAULTS({0, "ET WT", ""}, {5, "", "ET WT"}, {8, "", ""}, {9, "NT ST", ""}),
+                     gw_set_of(GW_FAULT_SHORT_ALL_RED));
+    assert_int_equal(FAULTS({0, "ET WT", ""}, {5, "ET EL", "WT"}), gw_set_of(GW_FAULT_SHORT_ALL_RED));
+    assert_int_equal(FAULTS({0, "EL ET", ""}, {5, "EL ET WL WT", ""}), gw_set_of(GW_FAULT_LOST_PROTECTION));
+    assert_int_equal(FAULTS({0, "EL ET WL WT", ""}, {5, "EL ET", "WL WT"}), gw_set_of(GW_FAULT_YELLOW_TRAP));
+}
+
+// ---- Whole runs ----
+
+typedef enum temper { RANDOM, STUCK, FLAPPING, TEMPER_COUNT } temper;
+
+typedef struct trial {
+    const gw_site *site;
+    temper temper;
+    bool guarded;
+    gw_random random;
+    int violations, overrides;
+    int longest_red_wait;  // in steps, judged from the vehicles and lights alone
+} trial;
+
+static void decide(trial *t, gw_cabinet *cabinet) {
+    const gw_signal *signal = cabinet->signal;
+    int phase = t->temper == RANDOM  ? gw_random_below(&t->random, signal->phase_count)
+                : t->temper == STUCK ? 0
+                                     : !cabinet->sequencer.phase;
+    int overdue = t->guarded ? gw_cabinet_overdue(cabinet, phase) : GW_NONE;
+    if (overdue != GW_NONE) {
+        t->overrides++;
+        do phase = gw_random_below(&t->random, signal->phase_count);
+        while (!gw_set_has(signal->movements[overdue].phases, phase));
+    }
+    gw_cabinet_choose(cabinet, phase);
+}
+
+static void time_red_waits(trial *t, const gw_traffic *traffic, int *waits) {
+    const gw_signal *signal = t->site->layout->signals;
+    const gw_network *network = t->site->scenario->network;
+    gw_set stopped = 0;
+    for (int l = 0; l < signal->lane_count; l++) {
+        gw_vehicles vehicles = gw_traffic_on_lane(traffic, signal->lanes[l].network_lane);
+        for (int i = 0; i < vehicles.count; i++) {
+            if (vehicles.at[i].speed_mps >= 0.1 || vehicles.at[i].link == GW_NONE) continue;
+            stopped |= gw_set_of(network->links[vehicles.at[i].link].movement -
+                                 network->junctions[signal->network_junction].first_movement);
+        }
+    }
+    GW_EACH(m, gw_set_below(signal->movement_count) & ~signal->unserved) {
+        bool red = !gw_light_is_go(gw_traffic_lights(traffic, signal->network_junction)[m]);
+        waits[m] = red && (waits[m] > 0 || gw_set_has(stopped, m)) ? waits[m] + 1 : 0;
+        if (waits[m] > t->longest_red_wait) t->longest_red_wait = waits[m];
+    }
+}
+
+static void run_trial(trial *t, int steps) {
+    gw_error err;
+    gw_traffic_def def = gw_default_traffic_def();
+    def.seed = gw_random_next(&t->random) % 1000;
+    def.variation.jitter_s = 60;
+    gw_traffic *traffic = gw_traffic_create(t->site->scenario, &def, &err);
+    gw_cabinet cabinet;
+    CHECK_OK(traffic && gw_cabinet_start(&cabinet, t->site->layout, 0, &err), err);
+    int waits[GW_SET_CAPACITY] = {0};
+    for (int step = 0; step < steps; step++) {
+        if (gw_cabinet_poll(&cabinet, step)) decide(t, &cabinet);
+        gw_cabinet_show(&cabinet, traffic, step);
+        CHECK_OK(gw_traffic_step(traffic, &err), err);
+        for (int l = 0; l < cabinet.signal->lane_count; l++) gw_cabinet_count(&cabinet, traffic, l);
+        gw_cabinet_detect(&cabinet, traffic, step + 1);
+        time_red_waits(t, traffic, waits);
+    }
+    t->violations = cabinet.violations;
+    gw_traffic_destroy(traffic);
+}
+
+static void without_the_guard_the_monitor_counts_late_calls(void **state) {
+    trial t = {.site = *state, .temper = STUCK};
+    run_trial(&t, 400);
+    assert_int_equal(t.violations, 4);  // NL, NT, SL and ST
+    assert_true(t.longest_red_wait > 120);
+}
+
+static void the_guard_does_not_act_much_too_soon(void **state) {
+    trial t = {.site = *state, .temper = STUCK, .guarded = true};
+    run_trial(&t, 1200);
+    assert_int_equal(t.violations, 0);
+    assert_in_range(t.longest_red_wait, 110, 120);
+}
+
+typedef char movement_list[3 * STAR_MAX_LEGS * STAR_MAX_LEGS];
+
+// Every movement gets one phase at least. The phases need not be free of conflicts.
+static star random_star(gw_random *random, movement_list *lists) {
+    int legs = 3 + gw_random_below(random, 3), phases = 2 + gw_random_below(random, 7);
+    star shape = {legs, .left_lanes = gw_random_below(random, 2),
+                  .speed_mps = 8 + gw_random_below(random, 10),
+                  .interval_s = 10 + gw_random_below(random, 200)};
+    memset(lists, 0, STAR_MAX_PHASES * sizeof *lists);
+    for (int from = 0; from < legs; from++) {
+        shape.bearings_deg[from] = 360.0 * from / legs + gw_random_below(random, 30);
+        for (int to = 0; to < legs; to++) {
+            for (int p = 0, sure = gw_random_below(random, phases); p < phases && to != from; p++) {
+                if (p == sure || gw_random_below(random, 6) == 0)
+                    (void)sprintf(strchr(lists[p], '\0'), "%d%d ", from, to);
+            }
+        }
+    }
+    for (int p = 0; p < phases; p++) shape.phases[p] = (star_phase){30, lists[p]};
+    if (gw_random_below(random, 2)) shape.phases[phases] = (star_phase){2 + gw_random_below(random, 4), ""};
+    return shape;
+}
+
+// Each junction is tried at the tightest service limit that is accepted for it.
+static void no_controller_breaks_a_limit_at_any_junction(void **state) {
+    (void)state;
+    int overrides = 0;
+    for (uint64_t seed = 0; seed < 150; seed++) {
+        gw_random random = gw_random_stream(seed, 0);
+        movement_list lists[STAR_MAX_PHASES];
+        star shape = random_star(&random, lists);
+        gw_site site = star_site(&shape, "field");
+        gw_protocol *protocol = &site.layout->protocol;
+        protocol->decision_s = 1 + gw_random_below(&random, 15);
+        protocol->service_limit_s = 1;
+        gw_error err;
+        gw_cabinet cabinet;
+        while (site.layout->signal_count && !gw_cabinet_start(&cabinet, site.layout, 0, &err))
+            protocol->service_limit_s++;
+        for (int kind = 0; site.layout->signal_count && kind < TEMPER_COUNT; kind++) {
+            trial t = {.site = &site, .temper = (temper)kind, .guarded = true, .random = random};
+            run_trial(&t, 1200);
+            if (t.violations > 0 || t.longest_red_wait > protocol->service_limit_s) {
+                FAIL("seed %d, temper %d: %d violations, a wait of %d s against %g", (int)seed, kind,
+                     t.violations, t.longest_red_wait, protocol->service_limit_s);
+            }
+            overrides += t.overrides;
+        }
+        gw_site_free(&site);
+    }
+    assert_true(overrides > 1000);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_change_clears_only_what_it_must),
+        cmocka_unit_test(the_monitor_sees_each_fault),
+        cmocka_unit_test(without_the_guard_the_monitor_counts_late_calls),
+        cmocka_unit_test(the_guard_does_not_act_much_too_soon),
+        cmocka_unit_test(no_controller_breaks_a_limit_at_any_junction),
+    };
+    return cmocka_run_group_tests(tests, load_lead_lag, free_site);
+}
