@@ -24,7 +24,9 @@ def test_rules_give_every_digit_under_llmlight(greenwise, data, scenario):
         assert result["safety"] == {"violations": 0, "overrides": 0, "fallbacks": 0}
 
 
-@pytest.mark.parametrize("scenario", [*BENCHMARKS, "cityflow1x1", "manhattan", "atlanta", "cologne3-cityflow"])
+@pytest.mark.parametrize(
+    "scenario", [*BENCHMARKS, "cityflow1x1", "manhattan", "atlanta", "cologne3-cityflow"]
+)
 def test_plan_is_untouched_by_the_protocol(greenwise, data, scenario):
     last = read_reference(data, f"plan/{scenario}.csv")[-1]
     result = greenwise.json("run", scenario, "--controller=plan")

@@ -51,12 +51,18 @@ def test_out_holds_the_summary_and_every_decision(greenwise, tmp_path):
     assert all(line["version"] == 1 and line["phase"] in line["reason"] for line in log)
     overruled = [line for line in log if "override" in line]
     assert len(overruled) == result["safety"]["overrides"] > 0
-    assert all(line["override"]["movement"] in line["phase"] != line["override"]["chosen"] for line in overruled)
+    assert all(
+        line["override"]["movement"] in line["phase"] != line["override"]["chosen"] for line in overruled
+    )
     assert untimed(greenwise.json("run", *SHORT, "--controller=fixed")) == untimed(result)
 
 
 def test_recorded_settings_repeat_the_run(greenwise, tmp_path):
-    settings = {"fixed": {"green_s": 50}, "grid": {"load_vph": 150}, "run": {"duration_s": 99, "demand_scale": 2}}
+    settings = {
+        "fixed": {"green_s": 50},
+        "grid": {"load_vph": 150},
+        "run": {"duration_s": 99, "demand_scale": 2},
+    }
     (tmp_path / "first.json").write_text(json.dumps(settings))
     options = ["--protocol=llmlight", "--seed=5", "--jitter=9", "--config=first.json"]
     result = greenwise.json("run", *SHORT, "--controller=fixed", *options)
@@ -64,12 +70,16 @@ def test_recorded_settings_repeat_the_run(greenwise, tmp_path):
     assert result["settings"]["fixed"] == {"green_s": 50}
     assert result["settings"]["grid"]["load_vph"] == 150
     (tmp_path / "again.json").write_text(json.dumps(result["settings"]))
-    assert untimed(greenwise.json("run", "grid:2x2", "--controller=fixed", "--config=again.json")) == untimed(result)
+    assert untimed(greenwise.json("run", "grid:2x2", "--controller=fixed", "--config=again.json")) == untimed(
+        result
+    )
 
 
 def test_threads_change_no_byte(greenwise, tmp_path):
     def compare(threads):
-        table = greenwise(*COMPARE, "grid:1x3", "--seeds=3", "--jitter=5", "--threads", threads, "--out", threads)
+        table = greenwise(
+            *COMPARE, "grid:1x3", "--seeds=3", "--jitter=5", "--threads", threads, "--out", threads
+        )
         folder = tmp_path / str(threads)
         assert sorted(os.listdir(folder)) == ["decisions.jsonl", "summary.json"]
         summary = untimed(json.loads((folder / "summary.json").read_text()))
@@ -77,12 +87,16 @@ def test_threads_change_no_byte(greenwise, tmp_path):
 
     first = compare(1)
     assert first == compare(4)
-    assert first[2].count(b"\n") == sum(run["decisions"] for cell in first[1]["results"] for run in cell["runs"])
+    assert first[2].count(b"\n") == sum(
+        run["decisions"] for cell in first[1]["results"] for run in cell["runs"]
+    )
 
 
 def test_compare_averages_the_runs_that_run_makes(greenwise):
     random, _, fixed = greenwise.json(*COMPARE, "--seed=3", "--seeds=2", "--baseline=fixed")["results"]
-    alone = [greenwise.json("run", *SHORT, "--controller=random", "--seed", seed)["delay_s"] for seed in (3, 4)]
+    alone = [
+        greenwise.json("run", *SHORT, "--controller=random", "--seed", seed)["delay_s"] for seed in (3, 4)
+    ]
     assert alone[0] != alone[1]
     assert [run["delay_s"] for run in random["runs"]] == alone
     assert random["delay_s"] == pytest.approx(sum(alone) / 2)
@@ -92,9 +106,16 @@ def test_compare_averages_the_runs_that_run_makes(greenwise):
 def test_check_shows_phases_and_clearances(greenwise):
     found = greenwise.json("check", "grid:2x3")
     assert found["counts"]["signals"] == len(found["signals"]) == 6
-    assert found["counts"]["trips"] == greenwise.json("run", "grid:2x3", "--controller=plan")["vehicles"]["due"]
+    assert (
+        found["counts"]["trips"] == greenwise.json("run", "grid:2x3", "--controller=plan")["vehicles"]["due"]
+    )
     first = found["signals"][0]["phases"][0]
-    assert (first["name"], first["lanes"], first["yellow_s"], first["all_red_s"]) == ("ETWT", ["ET", "WT"], 3, 2)
+    assert (first["name"], first["lanes"], first["yellow_s"], first["all_red_s"]) == (
+        "ETWT",
+        ["ET", "WT"],
+        3,
+        2,
+    )
     text = greenwise("check", "grid:2x3").stdout
     assert all(signal["junction"] in text for signal in found["signals"])
 

@@ -167,7 +167,7 @@ static void the_guard_does_not_act_much_too_soon(void **state) {
     trial t = {.site = *state, .temper = STUCK, .guarded = true};
     run_trial(&t, 1200);
     assert_int_equal(t.violations, 0);
-    assert_in_range(t.longest_red_wait, 110, 120);
+    assert_true(t.longest_red_wait >= 110 && t.longest_red_wait <= 120);
 }
 
 typedef char movement_list[3 * STAR_MAX_LEGS * STAR_MAX_LEGS];
