@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "control/rules.h"
 #include "study/study.h"
+#include "train/colight/def.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
 
@@ -18,6 +19,7 @@ static const struct {
     {"run", gw_run_settings},
     {"grid", gw_grid_settings},
     {"fixed", gw_fixed_settings},
+    {GW_COLIGHT_SECTION, gw_colight_settings},
 };
 
 static bool check_settings(const json_t *config, const char *name, const gw_setting *table, gw_error *err) {

@@ -11,6 +11,7 @@ enum { EXIT_DONE, EXIT_FAILED, EXIT_WRONG_USAGE };
 static const gw_command *const commands[] = {
     &gw_run_command,
     &gw_compare_command,
+    &gw_train_command,
     &gw_check_command,
 };
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "control/colight/colight.h"
 #include "control/rules.h"
 
 static const gw_controller_kind kinds[] = {
@@ -13,7 +14,7 @@ static const gw_controller_kind kinds[] = {
     {.name = "webster"},
     {.name = "actuated"},
     {.name = "sotl"},
-    {.name = "colight"},
+    {.name = "colight", .create = gw_colight_controller_create, .learned = true},
     {.name = "critic"},
     {.name = "dglight"},
     {.name = "oracletsc"},

@@ -34,11 +34,19 @@ static json_t *as_stored(const json_t *record, gw_error *err) {
     return stored;
 }
 
+// As the "run" section of a config, so that a record's settings can be given to --config.
+static json_t *run_settings(const gw_traffic_def *traffic) {
+    json_t *run =
+        json_pack("{s:I, s:f}", "seed", (json_int_t)traffic->seed, "duration_s", traffic->duration_s);
+    if (json_object_update_new(run, gw_settings_json(&traffic->variation, gw_variation_settings)) == 0)
+        return run;
+    json_decref(run);
+    return NULL;
+}
+
 json_t *gw_training_record(const gw_workspace_def *def, gw_error *err) {
     const gw_train_def *request = def->request;
-    json_t *settings = json_pack("{s:I, s:f, s:o}", "seed", (json_int_t)request->traffic.seed, "duration_s",
-                                 request->traffic.duration_s, "variation",
-                                 gw_settings_json(&request->traffic.variation, gw_variation_settings));
+    json_t *settings = json_pack("{s:o}", "run", run_settings(&request->traffic));
     json_t *record =
         json_pack("{s:s, s:i, s:s, s:[], s:o, s:o, s:o}", "method", def->method, "format", def->format,
                   "greenwise", GW_VERSION, "scenarios", "protocol", gw_protocol_json(&request->protocol),

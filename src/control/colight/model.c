@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "control/manifest.h"
-#include "nn/safetensors.h"
+#include "nn/tensors.h"
 
 #define WEIGHTS_FILE "colight.safetensors"
 
@@ -53,19 +53,7 @@ static bool read_weights(gw_colight_model *model, const char *folder, gw_error *
     if (!model->weights || !gw_path_join(&path, folder, WEIGHTS_FILE, err)) return false;
     tensor_list list;
     list_tensors(&list, model);
-    gw_safetensors *file = gw_safetensors_open(path.text, err);
-    bool ok = file;
-    for (int i = 0; ok && i < list.count; i++) {
-        const gw_tensor *tensor = &list.tensors[i];
-        ok = gw_safetensors_read(file, tensor->name, tensor->shape, (float *)tensor->values, err);
-    }
-    if (ok && gw_safetensors_count(file) != (size_t)list.count) {
-        ok = gw_fail(err, GW_BAD_INPUT,
-                     "%s: it has %zu tensors, but " GW_MANIFEST_FILE " describes %d; train again", path.text,
-                     gw_safetensors_count(file), list.count);
-    }
-    if (file) gw_safetensors_close(file);
-    return ok;
+    return gw_tensors_read(path.text, list.tensors, list.count, err);
 }
 
 json_t *gw_colight_model_json(const gw_colight_model *model) {

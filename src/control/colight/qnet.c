@@ -1,6 +1,5 @@
 #include "control/colight/qnet.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,14 +22,6 @@ void gw_qnet_randomise(gw_narrow_layer *weights, gw_qnet_shape shape, double dev
                 weights[l].weight[i].at[o] = deviation * gw_random_normal(random);
         }
     }
-}
-
-bool gw_qnet_is_finite(const gw_narrow_layer *weights, gw_qnet_shape shape) {
-    const float *values = (const float *)weights;
-    for (int i = 0; i < gw_qnet_layer_count(shape) * GW_NARROW_LAYER_FLOATS; i++) {
-        if (!isfinite(values[i])) return false;
-    }
-    return true;
 }
 
 // Hands out the next `rows` rows of a block.

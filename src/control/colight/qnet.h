@@ -27,7 +27,6 @@ static inline int gw_qnet_layer_count(gw_qnet_shape shape) {
 gw_narrow_layer *gw_qnet_alloc(gw_qnet_shape shape, gw_error *err);
 void gw_qnet_copy(gw_narrow_layer *to, const gw_narrow_layer *from, gw_qnet_shape shape);
 void gw_qnet_randomise(gw_narrow_layer *weights, gw_qnet_shape shape, double deviation, gw_random *random);
-bool gw_qnet_is_finite(const gw_narrow_layer *weights, gw_qnet_shape shape);
 
 // The inputs and activations of up to `capacity` rows, for one thread.
 typedef struct gw_qnet_pass {

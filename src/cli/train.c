@@ -1,0 +1,73 @@
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "report/training.h"
+#include "train/trainer.h"
+
+static bool train_and_show(const gw_options *options, gw_train_def *def, gw_error *err) {
+    gw_progress_printer printer = {0};
+    def->progress = gw_progress_to_stderr(&printer);
+    json_t *summary = gw_train(options->operands[0], def, err);
+    gw_progress_printer_finish(&printer);
+    if (!summary) return false;
+    if (options->json) return gw_print_json(summary, err);
+    gw_text text = {0};
+    gw_training_text(&text, summary);
+    json_decref(summary);
+    return gw_print_text(&text, err);
+}
+
+// The first operand is the method. The --roadnet and --flow pair comes last.
+static bool load_scenarios(gw_scenario **scenarios, int count, const gw_options *options, gw_error *err) {
+    for (int i = 0; i < count; i++) {
+        gw_scenario_def def =
+            gw_options_scenario(options, i + 1 < options->operand_count ? options->operands[i + 1] : NULL);
+        scenarios[i] = gw_scenario_load(&def, err);
+        if (!scenarios[i]) return false;
+    }
+    return true;
+}
+
+static bool train(const gw_options *options, gw_error *err) {
+    if (options->operand_count == 0) {
+        return gw_fail(err, GW_BAD_USAGE,
+                       "name a method and a scenario, as in: train colight grid:4x4 --out critic");
+    }
+    gw_train_def def = {
+        .scenario_count = options->operand_count - 1 + (options->roadnet != NULL),
+        .protocol = options->protocol,
+        .traffic = options->traffic,
+        .threads = options->threads,
+        .config = options->config,
+        .out = options->out,
+        .base = options->base,
+        .critic = options->critic,
+        .resume = options->resume,
+    };
+    if (!gw_train_method_find(options->operands[0], &def, err)) return false;
+    gw_scenario **scenarios = (gw_scenario **)gw_alloc(def.scenario_count, sizeof *scenarios, err);
+    if (!scenarios) return false;
+    def.scenarios = (const gw_scenario *const *)scenarios;
+    bool ok = load_scenarios(scenarios, def.scenario_count, options, err);
+    if (ok && def.scenario_count > 0 && !options->seed_given) def.traffic.seed = scenarios[0]->seed;
+    ok = ok && train_and_show(options, &def, err);
+    for (int i = 0; i < def.scenario_count; i++) gw_scenario_destroy(scenarios[i]);
+    free((void *)scenarios);
+    return ok;
+}
+
+const gw_command gw_train_command = {
+    .name = "train",
+    .summary = "learn a controller from one or more scenarios",
+    .usage = "train METHOD SCENARIO... --out DIR [options]",
+    .details =
+        "METHOD is colight, a Q-network that also serves as the critic, or dglight, a language model.\n"
+        "--out gets metrics.jsonl and checkpoints, and in the end is the MODEL for --controller.\n"
+        "If a run is interrupted, repeat its command with --resume.\n\n"
+        "Example:\n"
+        "  greenwise train colight grid:4x4 --protocol llmlight --out critic\n",
+    .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_TRAINING,
+    .run = train,
+};

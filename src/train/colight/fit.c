@@ -1,0 +1,339 @@
+#include "train/colight/fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nn/adamw.h"
+#include "train/colight/symmetry.h"
+
+enum { MAX_SHARDS = 16 };
+
+// What one thread works with.
+typedef struct worker {
+    gw_qnet_pass pass;
+    gw_narrow_layer *grad;
+} worker;
+
+typedef struct sample {
+    int slot;
+    const gw_colight_symmetry *symmetry;  // that it is seen through
+    int target_count;
+    double squared_error;  // summed over its targets, when it was last looked at
+} sample;
+
+struct gw_colight_fitter {
+    const gw_colight_def *def;
+    gw_colight_model *model;
+    const gw_replay *replay;
+    const gw_colight_world *worlds;
+    int threads;
+    gw_colight_symmetry symmetries[GW_COLIGHT_SYMMETRIES];
+    int symmetry_count;
+
+    int shard_frames;  // the frames in one pass
+    worker workers[MAX_SHARDS];
+    int worker_count;
+    gw_narrow_layer *transposed, *first_moment, *second_moment;
+    const gw_narrow_layer *target_weights;
+
+    int *order;          // [replay capacity]
+    bool *is_next;       // [replay capacity] some sample's step ends in this frame
+    float *best_values;  // [replay capacity, width] the target network's, for those frames
+
+    sample *samples;  // the training samples, then the validation samples
+    int sample_count;
+    gw_narrow_row *targets;  // [samples, width]
+    uint32_t *targeted;      // [samples, width] the outputs that have a target, as bits
+};
+
+static int least(int a, int b) {
+    return a < b ? a : b;
+}
+
+static int parts_of(int count, int part) {
+    return (count + part - 1) / part;
+}
+
+static bool allocate(gw_colight_fitter *fitter, gw_error *err) {
+    gw_qnet_shape shape = fitter->model->shape;
+    int capacity = fitter->replay->capacity, width = fitter->replay->width;
+    int samples = least(fitter->def->samples, capacity);
+    for (int i = 0; i < fitter->worker_count; i++) {
+        worker *w = &fitter->workers[i];
+        w->grad = gw_qnet_alloc(shape, err);
+        if (!w->grad || !gw_qnet_pass_init(&w->pass, shape, fitter->shard_frames * width, err)) return false;
+    }
+    fitter->transposed = gw_qnet_alloc(shape, err);
+    fitter->first_moment = gw_qnet_alloc(shape, err);
+    fitter->second_moment = gw_qnet_alloc(shape, err);
+    fitter->order = gw_alloc(capacity, sizeof *fitter->order, err);
+    fitter->is_next = gw_alloc(capacity, sizeof *fitter->is_next, err);
+    fitter->best_values = gw_alloc(capacity, width * sizeof *fitter->best_values, err);
+    fitter->samples = gw_alloc(samples, sizeof *fitter->samples, err);
+    fitter->targets = gw_narrow_alloc(samples, width * sizeof *fitter->targets, err);
+    fitter->targeted = gw_alloc(samples, width * sizeof *fitter->targeted, err);
+    return fitter->transposed && fitter->first_moment && fitter->second_moment && fitter->order &&
+           fitter->is_next && fitter->best_values && fitter->samples && fitter->targets && fitter->targeted;
+}
+
+gw_colight_fitter *gw_colight_fitter_create(const gw_colight_def *def, gw_colight_model *model,
+                                            const gw_replay *replay, const gw_colight_world *worlds,
+                                            int threads, gw_error *err) {
+    gw_colight_fitter *fitter = gw_alloc(1, sizeof *fitter, err);
+    if (!fitter) return NULL;
+    int shards = least(least(parts_of(def->batch * replay->width, def->shard_rows), def->batch), MAX_SHARDS);
+    threads = least(threads, MAX_SHARDS);
+    *fitter = (gw_colight_fitter){
+        .def = def,
+        .model = model,
+        .replay = replay,
+        .worlds = worlds,
+        .threads = threads,
+        .shard_frames = parts_of(def->batch, shards),
+        .worker_count = shards > threads ? shards : threads,
+    };
+    fitter->symmetry_count = gw_colight_symmetries(fitter->symmetries, &model->phases);
+    if (!def->symmetric_samples) fitter->symmetry_count = 1;
+    if (allocate(fitter, err)) return fitter;
+    gw_colight_fitter_destroy(fitter);
+    return NULL;
+}
+
+void gw_colight_fitter_destroy(gw_colight_fitter *fitter) {
+    if (!fitter) return;
+    for (int i = 0; i < fitter->worker_count; i++) {
+        gw_qnet_pass_free(&fitter->workers[i].pass);
+        free(fitter->workers[i].grad);
+    }
+    void *arrays[] = {fitter->transposed, fitter->first_moment, fitter->second_moment,
+                      fitter->order,      fitter->is_next,      fitter->best_values,
+                      fitter->samples,    fitter->targets,      fitter->targeted};
+    for (size_t i = 0; i < GW_COUNT(arrays); i++) free(arrays[i]);
+    free(fitter);
+}
+
+static const gw_colight_view *view_of(const gw_colight_fitter *fitter, int slot) {
+    return fitter->worlds[(int)fitter->replay->scenarios[slot]].view;
+}
+
+static int signals_in(const gw_colight_fitter *fitter, int slot) {
+    return view_of(fitter, slot)->layout->signal_count;
+}
+
+static void add_frame(const gw_colight_fitter *fitter, gw_qnet_pass *pass, int slot,
+                      const gw_colight_symmetry *symmetry) {
+    gw_narrow_row *rows = gw_colight_add_rows(pass, view_of(fitter, slot));
+    const float *inputs = gw_replay_inputs(fitter->replay, slot);
+    for (int s = 0, count = signals_in(fitter, slot); s < count; s++, inputs += GW_NARROW_WIDTH) {
+        for (int i = 0; i < GW_NARROW_WIDTH; i++) rows[s].at[symmetry->inputs[i]] = inputs[i];
+    }
+}
+
+// Work on the items from `first` to before `end`, which fit in one pass.
+typedef void shard_job(gw_colight_fitter *fitter, worker *w, int first, int end);
+
+// Worker i takes shards i, i + worker_count, and so on. Returns how many workers had one.
+static int run_shards(gw_colight_fitter *fitter, shard_job *job, int first, int end) {
+    int size = fitter->shard_frames, busy = least(parts_of(end - first, size), fitter->worker_count);
+#pragma omp parallel for num_threads(fitter->threads) if (busy > 1)
+    for (int i = 0; i < busy; i++) {
+        for (int at = first + i * size; at < end; at += busy * size) {
+            job(fitter, &fitter->workers[i], at, least(at + size, end));
+        }
+    }
+    return busy;
+}
+
+// ---- Samples and their targets ----
+
+static int next_slot(const gw_replay *replay, int slot, const gw_replay_step *step) {
+    return (slot + (int)step->frames_ahead) % replay->capacity;
+}
+
+// Marks the frames that the steps from this one lead to. False if it has none.
+static bool mark_next_frames(gw_colight_fitter *fitter, int slot) {
+    const gw_replay_step *steps = gw_replay_steps(fitter->replay, slot);
+    bool any = false;
+    for (int s = 0; s < signals_in(fitter, slot); s++) {
+        if (steps[s].frames_ahead == 0) continue;
+        any = fitter->is_next[next_slot(fitter->replay, slot, &steps[s])] = true;
+    }
+    return any;
+}
+
+static void draw_samples(gw_colight_fitter *fitter, gw_random *random) {
+    int count = gw_replay_count(fitter->replay);
+    gw_random_permutation(random, fitter->order, count);
+    memset(fitter->is_next, 0, count * sizeof *fitter->is_next);
+    fitter->sample_count = 0;
+    for (int i = 0; i < count && fitter->sample_count < fitter->def->samples; i++) {
+        int slot = fitter->order[i];
+        if (!mark_next_frames(fitter, slot)) continue;
+        const gw_colight_symmetry *symmetry =
+            &fitter->symmetries[gw_random_below(random, fitter->symmetry_count)];
+        fitter->samples[fitter->sample_count++] = (sample){.slot = slot, .symmetry = symmetry};
+    }
+}
+
+static void value_next_frames(gw_colight_fitter *fitter, worker *w, int first, int end) {
+    w->pass.rows = 0;
+    for (int slot = first; slot < end; slot++) {
+        if (fitter->is_next[slot]) add_frame(fitter, &w->pass, slot, &fitter->symmetries[0]);
+    }
+    gw_qnet_forward(&w->pass, fitter->target_weights);
+    const gw_narrow_row *q = w->pass.q;
+    for (int slot = first; slot < end; slot++) {
+        for (int s = 0; fitter->is_next[slot] && s < signals_in(fitter, slot); s++, q++) {
+            float best = -INFINITY;
+            GW_EACH(output, view_of(fitter, slot)->signals[s].used_outputs) best = fmaxf(best, q->at[output]);
+            fitter->best_values[(size_t)slot * fitter->replay->width + s] = best;
+        }
+    }
+}
+
+static void forward_samples(gw_colight_fitter *fitter, worker *w, int first, int end) {
+    w->pass.rows = 0;
+    for (int i = first; i < end; i++)
+        add_frame(fitter, &w->pass, fitter->samples[i].slot, fitter->samples[i].symmetry);
+    gw_qnet_forward(&w->pass, fitter->model->weights);
+}
+
+// `q` holds the values of the sample's junctions before the fit.
+static void fix_sample_targets(gw_colight_fitter *fitter, int index, const gw_narrow_row *q) {
+    const gw_replay *replay = fitter->replay;
+    sample *drawn = &fitter->samples[index];
+    gw_narrow_row *targets = &fitter->targets[(size_t)index * replay->width];
+    uint32_t *targeted = &fitter->targeted[(size_t)index * replay->width];
+    for (int s = 0; s < signals_in(fitter, drawn->slot); s++) {
+        const gw_replay_step *step = &gw_replay_steps(replay, drawn->slot)[s];
+        targeted[s] = 0;
+        if (step->frames_ahead == 0) continue;
+        int taken = drawn->symmetry->outputs[(int)step->output];
+        float best_next =
+            fitter->best_values[(size_t)next_slot(replay, drawn->slot, step) * replay->width + s];
+        targets[s] = q[s];
+        targets[s].at[taken] = step->reward + step->discount * best_next;
+        targeted[s] = 1U << taken;
+        gw_set held =
+            fitter->def->hold_other_phases ? view_of(fitter, drawn->slot)->signals[s].used_outputs : 0;
+        GW_EACH(output, held) targeted[s] |= 1U << drawn->symmetry->outputs[output];
+        drawn->target_count += gw_set_size(targeted[s]);
+    }
+}
+
+static void fix_targets(gw_colight_fitter *fitter, worker *w, int first, int end) {
+    forward_samples(fitter, w, first, end);
+    for (int i = first, row = 0; i < end; i++) {
+        fix_sample_targets(fitter, i, &w->pass.q[row]);
+        row += signals_in(fitter, fitter->samples[i].slot);
+    }
+}
+
+// ---- Regression ----
+
+// Sets each sample's squared error, and pass.dq to the errors.
+static void measure_errors(gw_colight_fitter *fitter, worker *w, int first, int end) {
+    forward_samples(fitter, w, first, end);
+    memset(w->pass.dq, 0, w->pass.rows * sizeof *w->pass.dq);
+    for (int i = first, row = 0; i < end; i++) {
+        double sum = 0;
+        for (int s = 0, count = signals_in(fitter, fitter->samples[i].slot); s < count; s++, row++) {
+            size_t at = (size_t)i * fitter->replay->width + s;
+            GW_EACH(output, fitter->targeted[at]) {
+                float error = w->pass.dq[row].at[output] =
+                    w->pass.q[row].at[output] - fitter->targets[at].at[output];
+                sum += (double)error * error;
+            }
+        }
+        fitter->samples[i].squared_error = sum;
+    }
+}
+
+// Adds the gradient of half the summed squared error.
+static void add_gradient(gw_colight_fitter *fitter, worker *w, int first, int end) {
+    measure_errors(fitter, w, first, end);
+    gw_qnet_backward(w->grad, &w->pass, fitter->transposed);
+}
+
+static int count_targets(const gw_colight_fitter *fitter, int first, int end) {
+    int count = 0;
+    for (int i = first; i < end; i++) count += fitter->samples[i].target_count;
+    return count;
+}
+
+static double mean_squared_error(const gw_colight_fitter *fitter, int first, int end) {
+    double sum = 0, count = 0;
+    for (int i = first; i < end; i++) {
+        sum += fitter->samples[i].squared_error;
+        count += fitter->samples[i].target_count;
+    }
+    return sum / count;
+}
+
+static bool fit_batch(gw_colight_fitter *fitter, gw_adamw *adam, int first, int end, gw_error *err) {
+    int layers = gw_qnet_layer_count(fitter->model->shape);
+    for (int l = 0; l < layers; l++) gw_narrow_transpose(&fitter->transposed[l], &fitter->model->weights[l]);
+    int shards = run_shards(fitter, add_gradient, first, end);
+    for (int i = 1; i < shards; i++) {
+        gw_narrow_add(fitter->workers[0].grad, fitter->workers[i].grad, layers);
+        memset(fitter->workers[i].grad, 0, layers * sizeof(gw_narrow_layer));
+    }
+    gw_adamw_update update;
+    if (!gw_adamw_plan(adam, fitter->def->learning_rate, gw_sum_of_squares(adam->gradients, adam->count),
+                       &update, err)) {
+        return false;
+    }
+    update.gradient_scale = 2.F / (float)count_targets(fitter, first, end);  // to that of the mean
+    gw_adamw_apply(adam, &update, 0, adam->count);
+    return true;
+}
+
+static gw_adamw fresh_adam(gw_colight_fitter *fitter) {
+    size_t count = (size_t)gw_qnet_layer_count(fitter->model->shape) * GW_NARROW_LAYER_FLOATS;
+    gw_adamw adam = {
+        .def = gw_default_adamw_def(),
+        .count = count,
+        .values = (float *)fitter->model->weights,
+        .gradients = (float *)fitter->workers[0].grad,
+        .first_moment = memset(fitter->first_moment, 0, count * sizeof(float)),
+        .second_moment = memset(fitter->second_moment, 0, count * sizeof(float)),
+    };
+    adam.def.epsilon = fitter->def->adam_epsilon;
+    adam.def.max_grad_norm = 0;
+    return adam;
+}
+
+// With too few samples to spare any, the training error stands in for the validation error.
+static bool regress(gw_colight_fitter *fitter, gw_colight_fit_result *result, gw_error *err) {
+    const gw_colight_def *def = fitter->def;
+    int count = fitter->sample_count, split = count - (int)(count * def->validation_share);
+    gw_adamw adam = fresh_adam(fitter);
+    double best = INFINITY;
+    for (int stale = 0; result->epochs < def->max_epochs && stale < def->patience_epochs; result->epochs++) {
+        for (int first = 0; first < split; first += def->batch) {
+            if (!fit_batch(fitter, &adam, first, least(first + def->batch, split), err)) return false;
+        }
+        run_shards(fitter, measure_errors, split, count);
+        result->loss = mean_squared_error(fitter, 0, split);
+        result->validation_loss = split < count ? mean_squared_error(fitter, split, count) : result->loss;
+        if (!isfinite(result->loss + result->validation_loss)) {
+            return gw_fail(err, GW_RUN_FAILED,
+                           "training diverged: the loss is not finite; lower the learning rate");
+        }
+        stale = result->validation_loss < best ? 0 : stale + 1;
+        best = fmin(best, result->validation_loss);
+    }
+    return true;
+}
+
+bool gw_colight_fit(gw_colight_fitter *fitter, const gw_narrow_layer *target_weights, gw_random *random,
+                    gw_colight_fit_result *result, gw_error *err) {
+    fitter->target_weights = target_weights;
+    draw_samples(fitter, random);
+    *result = (gw_colight_fit_result){.samples = fitter->sample_count};
+    if (fitter->sample_count == 0) return true;
+    run_shards(fitter, value_next_frames, 0, gw_replay_count(fitter->replay));
+    run_shards(fitter, fix_targets, 0, fitter->sample_count);
+    return regress(fitter, result, err);
+}

@@ -1,0 +1,71 @@
+#include "train/trainer.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "train/colight/colight.h"
+
+static const gw_train_method methods[] = {
+    {.name = "colight", .train = gw_train_colight},
+    {.name = "critic"},
+    {.name = "dglight", .takes_base = true, .takes_critic = true},
+    {.name = "oracletsc"},
+    {.name = "ddr"},
+};
+
+gw_train_def gw_default_train_def(void) {
+    gw_train_def def = {.traffic = gw_default_traffic_def(), .threads = 1};
+    gw_error unused;
+    (void)gw_protocol_find(&def.protocol, GW_DEFAULT_PROTOCOL, &unused);
+    return def;
+}
+
+static bool refuse_name(const char *name, bool known, gw_error *err) {
+    gw_text available = {0};
+    for (size_t i = 0; i < GW_COUNT(methods); i++) {
+        if (methods[i].train) gw_text_addf(&available, "%s%s", available.length ? ", " : "", methods[i].name);
+    }
+    gw_error_set(err, known ? GW_UNSUPPORTED : GW_BAD_USAGE,
+                 "the training method \"%.100s\" is %s; use one of: %s", name,
+                 known ? "not available in this version" : "unknown", gw_text_string(&available));
+    gw_text_free(&available);
+    return false;
+}
+
+static bool check_options(const gw_train_method *method, const gw_train_def *def, gw_error *err) {
+    const char *unused = NULL;
+    if (def->critic && !method->takes_critic) unused = "--critic";
+    if (def->base && !method->takes_base) unused = "--base";
+    if (unused)
+        return gw_fail(err, GW_BAD_USAGE, "train %s does not use %s; leave it out", method->name, unused);
+    return def->out || gw_fail(err, GW_BAD_USAGE, "train needs --out DIR, the folder for the model");
+}
+
+const gw_train_method *gw_train_method_find(const char *name, const gw_train_def *def, gw_error *err) {
+    const gw_train_method *method = NULL;
+    for (size_t i = 0; i < GW_COUNT(methods); i++) {
+        if (strcmp(methods[i].name, name) == 0) method = &methods[i];
+    }
+    bool ok = method && method->train ? check_options(method, def, err) : refuse_name(name, method, err);
+    return ok ? method : NULL;
+}
+
+json_t *gw_train(const char *method, const gw_train_def *def, gw_error *err) {
+    const gw_train_method *found = gw_train_method_find(method, def, err);
+    if (!found) return NULL;
+    if (def->scenario_count < 1) {
+        gw_error_set(err, GW_BAD_USAGE, "train needs a SCENARIO to learn from, such as grid:4x4");
+        return NULL;
+    }
+    double started_s = gw_clock_s();
+    json_t *summary = found->train(def, err);
+    if (!summary) return NULL;
+    if (gw_json_set(summary, "timing", json_pack("{s:f}", "train_s", gw_clock_s() - started_s), err)) {
+        return summary;
+    }
+    json_decref(summary);
+    return NULL;
+}
