@@ -199,6 +199,24 @@ static void failures_are_retried_and_downloads_resume(void **state) {
     check_file(SNAPSHOT "/model.safetensors", WEIGHTS);
 }
 
+// The digests are from `git hash-object` and FIPS 180.
+static void checksums_are_verified(void **state) {
+    (void)state;
+    static mock_file files[] = {
+        {"config.json", "[]", "9e26dfeeb6e641a33dae4961196235bdb965b21b"},
+        {"model.safetensors", "abd", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"},
+        SMALL_FILES,
+        {0}};
+    for (int i = 0; i < 2; i++) {
+        hub.files = files;
+        CHECK_FAILS(resolve("acme/tiny"), err, "wrong checksum");
+        assert_non_null(strstr(err.message, files[i].name));
+        files[i].body = i == 0 ? "{}" : "abc";
+    }
+    CHECK_OK(resolve("acme/tiny"), err);
+    check_file(SNAPSHOT "/model.safetensors", "abc");
+}
+
 static void die_during_weights(void *context, const gw_progress_update *update) {
     (void)context;
     if (strcmp(update->stage, "model.safetensors") == 0 && update->done < update->total) (void)raise(SIGKILL);
@@ -283,6 +301,7 @@ int main(void) {
         HUB_TEST(the_token_goes_to_the_hub_alone),
         HUB_TEST(the_cache_answers_without_the_hub),
         HUB_TEST(failures_are_retried_and_downloads_resume),
+        HUB_TEST(checksums_are_verified),
         HUB_TEST(a_kill_leaves_no_half_file),
         HUB_TEST(errors_say_what_to_do),
         HUB_TEST(folders_need_no_network),
