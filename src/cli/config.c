@@ -7,6 +7,7 @@
 #include "control/rules.h"
 #include "study/study.h"
 #include "train/colight/def.h"
+#include "train/dglight/settings.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
 
@@ -20,6 +21,9 @@ static const struct {
     {"grid", gw_grid_settings},
     {"fixed", gw_fixed_settings},
     {GW_COLIGHT_SECTION, gw_colight_settings},
+    {"dglight", gw_dglight_settings},
+    {"learner", gw_learner_settings},
+    {"lm", gw_speaker_settings},
 };
 
 static bool check_settings(const json_t *config, const char *name, const gw_setting *table, gw_error *err) {

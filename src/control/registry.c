@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "control/colight/colight.h"
+#include "control/dglight/dglight.h"
 #include "control/rules.h"
 
 static const gw_controller_kind kinds[] = {
@@ -16,7 +17,7 @@ static const gw_controller_kind kinds[] = {
     {.name = "sotl"},
     {.name = "colight", .create = gw_colight_controller_create, .learned = true},
     {.name = "critic"},
-    {.name = "dglight"},
+    {.name = "dglight", .create = gw_dglight_controller_create, .learned = true, .threaded = true},
     {.name = "oracletsc"},
     {.name = "ddr"},
     {.name = "llm"},
