@@ -63,11 +63,11 @@ static bool append_part(gw_decision_log *log, int run, gw_error *err) {
     if (!stream) return gw_file_fail(part.text, "read", err);
     char block[1 << 16];
     bool ok = true;
-    while (ok && !feof(stream)) {
-        size_t size_bytes = fread(block, 1, sizeof block, stream);
-        ok = ferror(stream) ? gw_file_fail(part.text, "read", err)
-                            : gw_file_append(&log->file, block, size_bytes, err);
+    for (size_t size_bytes = sizeof block; ok && size_bytes == sizeof block;) {
+        size_bytes = fread(block, 1, sizeof block, stream);
+        ok = gw_file_append(&log->file, block, size_bytes, err);
     }
+    if (ok && ferror(stream)) ok = gw_file_fail(part.text, "read", err);
     (void)fclose(stream);
     (void)remove(part.text);
     return ok;

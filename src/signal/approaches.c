@@ -16,9 +16,9 @@ static const struct {
                              {"W", 1}, {"SW", 5}, {"S", 3}, {"SE", 7}};
 
 typedef struct leg {
-    int road;
     double bearing_rad;  // from the junction out along the road
-    int point;           // of the compass
+    int road;
+    int point;  // of the compass
 } leg;
 
 const char *gw_numbered_name(gw_layout *layout, const char *name, const char *separator, int number,
@@ -41,7 +41,7 @@ static int find_legs(leg *legs, const gw_signal *signal, const gw_network *netwo
     for (int m = 0; m < signal->movement_count; m++) {
         int road = movements_of(signal, network)[m].from_road, i = 0;
         while (i < count && legs[i].road != road) i++;
-        if (i == count) legs[count++] = (leg){road, network->roads[road].end_heading_rad + M_PI, 0};
+        if (i == count) legs[count++] = (leg){network->roads[road].end_heading_rad + M_PI, road, 0};
     }
     return count;
 }

@@ -58,8 +58,8 @@ int gw_guard_overdue(const gw_signal *signal, const gw_timing *timing, const gw_
     int oldest = oldest_call(calls, calls->waiting);
     gw_set left_waiting = calls->waiting & ~signal->phases[proposed->phase].green;
     if (oldest == GW_NONE || !gw_set_has(left_waiting, oldest)) return GW_NONE;
-    for (gw_set older = 0; older != left_waiting;) {
-        int m = oldest_call(calls, left_waiting & ~older);
+    gw_set older = 0;
+    for (int m = oldest; m != GW_NONE; m = oldest_call(calls, left_waiting & ~older)) {
         int green_step = proposed->ask_step + steps_to_serve(signal, timing, m, older);
         if (green_step > calls->since_step[m] + timing->service_limit) return oldest;
         older |= gw_set_of(m);

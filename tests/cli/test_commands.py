@@ -6,6 +6,7 @@ import os
 import resource
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,10 @@ COMPARE = ["compare", *SHORT, "--controller=random", "--controller=plan", "--con
 
 def untimed(summary):
     return {key: value for key, value in summary.items() if key != "timing"}
+
+
+def files_in(folder):
+    return sorted(path.name for path in folder.iterdir())
 
 
 def read_log(folder):
@@ -44,7 +49,7 @@ def test_tables_end_with_an_explained_decision(greenwise):
 def test_out_holds_the_summary_and_every_decision(greenwise, tmp_path):
     result = greenwise.json("run", *SHORT, "--controller=fixed", "--out=a/b")
     folder = tmp_path / "a/b"
-    assert sorted(os.listdir(folder)) == ["decisions.jsonl", "summary.json"]
+    assert files_in(folder) == ["decisions.jsonl", "summary.json"]
     assert json.loads((folder / "summary.json").read_text()) == result
     log = read_log(folder)
     assert len(log) == result["decisions"]
@@ -81,7 +86,7 @@ def test_threads_change_no_byte(greenwise, tmp_path):
             *COMPARE, "grid:1x3", "--seeds=3", "--jitter=5", "--threads", threads, "--out", threads
         )
         folder = tmp_path / str(threads)
-        assert sorted(os.listdir(folder)) == ["decisions.jsonl", "summary.json"]
+        assert files_in(folder) == ["decisions.jsonl", "summary.json"]
         summary = untimed(json.loads((folder / "summary.json").read_text()))
         return table.stdout, summary, (folder / "decisions.jsonl").read_bytes()
 
@@ -211,10 +216,10 @@ def test_a_full_disk_leaves_nothing_half_written(greenwise, tmp_path):
     )
     assert result.returncode == 1
     assert "decisions.jsonl: cannot write" in result.stderr
-    assert os.listdir(tmp_path / "out") == []
+    assert files_in(tmp_path / "out") == []
 
 
 @pytest.mark.parametrize("args", [RUN, [*RUN, "--json"], ["--help"]])
 def test_a_failed_write_to_stdout_is_an_error(greenwise, args):
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         assert "standard output" in greenwise.error(*args, stdout=full)

@@ -47,8 +47,10 @@ static int set_scene(void **state) {
     s = (scene){.scenario = gw_default_scenario_def(), .outcome = {1, 1, .overdue_movement = GW_NONE}};
     s.scenario.name = "grid:1x1";
     gw_study_def def = {&s.scenario, 1, controllers, 1, 1, .protocol = protocol_named("field")};
-    CHECK_OK(s.study = gw_study_create(&def, &err), err);
-    CHECK_OK(s.observation = gw_observation_create(s.study->sites->layout, &err), err);
+    s.study = gw_study_create(&def, &err);
+    CHECK_OK(s.study, err);
+    s.observation = gw_observation_create(s.study->sites->layout, &err);
+    CHECK_OK(s.observation, err);
     gw_text_add(&s.decision.prompt, "line one\nline two");
     gw_text_add(&s.decision.answer, "cut mid-character \xe2\x80");
     s.record = (gw_decision_record){s.observation, 0, &s.decision, &s.outcome, "a reason", true};
