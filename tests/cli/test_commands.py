@@ -149,6 +149,7 @@ def test_version(greenwise):
         ("run grid:1x1 --controller best", 2, "choose from plan, random, fixed"),
         ("run grid:1x1 --controller webster", 1, "not available in this version"),
         ("run grid:1x1 --controller fixed:model", 2, "takes no model"),
+        ("run grid:1x1 --controller colight", 1, "greenwise train colight"),
         ("run grid:1x1 --controller fixed --protocol mine", 2, "choose from field, llmlight"),
         ("run grid:1x1 --controller fixed --protocol resco", 1, "not available in this version"),
         ("run grid:1x1 --controller fixed --device cuda", 1, "not available in this version"),
