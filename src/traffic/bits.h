@@ -18,6 +18,10 @@ static inline void gw_bits_put(uint64_t *bits, unsigned index, bool member) {
     *word = (*word & ~((uint64_t)1 << (index % 64))) | ((uint64_t)member << (index % 64));
 }
 
+static inline void gw_bits_add_if(uint64_t *bits, unsigned index, bool condition) {
+    bits[index / 64] |= (uint64_t)condition << (index % 64);
+}
+
 // Removes the lowest member of a word that is not empty, and returns it.
 static inline int gw_bits_take(uint64_t *word) {
     int lowest = __builtin_ctzll(*word);

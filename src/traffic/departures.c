@@ -68,8 +68,7 @@ void gw_release_vehicles(gw_traffic *t) {
 
 static bool has_room(const gw_traffic *t, const gw_piece *lane, int type) {
     if (t->now.counts.entered - t->now.counts.finished == t->running_capacity) return false;
-    if (lane->count == 0) return true;
-    const gw_vehicle *last = &t->vehicles[lane->first + lane->count - 1];
+    const gw_vehicle *last = gw_last_vehicle(t, lane);
     return last->position_m > gw_vehicle_length_m(t, last) + t->drivers[type].type.min_gap_m;
 }
 
@@ -85,7 +84,7 @@ static void admit_first_in_line(gw_traffic *t, int lane) {
     gw_vehicle vehicle = {.id = id,
                           .type = flow->type,
                           .link = gw_choose_link(t, lane, journey.road_at, journey.last_road_at),
-                          .stop_step = GW_NONE};
+                          .stop_step = t->now.step};
     gw_piece_insert(t, lane, piece->count, &vehicle, &journey);
     gw_add_event(t, id, lane, true);
     piece->admitted_step = t->now.step;

@@ -66,7 +66,7 @@ static void put_across(gw_traffic *t, gw_transfer *changer, int to, int place, d
     journey->from_link = GW_NONE;
     gw_restart_stop(t, vehicle);
     gw_piece_insert(t, to, place, vehicle, journey);
-    gw_add_event(t, vehicle->id, changer->piece, false);
+    gw_add_event(t, vehicle->id, journey->piece, false);
     gw_add_event(t, vehicle->id, to, true);
 }
 

@@ -61,11 +61,9 @@ static double speed_behind_leader(const gw_traffic *t, int piece, const gw_vehic
 }
 
 static bool exit_is_full(const gw_traffic *t, const gw_vehicle *vehicle) {
-    const gw_piece *lane = &t->pieces[t->network->links[vehicle->link].to_lane];
-    if (lane->count == 0) return false;
-    const gw_vehicle *last = &t->vehicles[lane->first + lane->count - 1];
-    return last->position_m <= gw_vehicle_length_m(t, last) + gw_vehicle_length_m(t, vehicle) &&
-           last->speed_mps < FLOWING_MPS;
+    const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[t->network->links[vehicle->link].to_lane]);
+    return (last->position_m <= gw_vehicle_length_m(t, last) + gw_vehicle_length_m(t, vehicle)) &
+           (last->speed_mps < FLOWING_MPS);
 }
 
 static double approach_speed(gw_traffic *t, int lane, const gw_vehicle *vehicle, const gw_journey *journey) {
@@ -79,8 +77,7 @@ static double approach_speed(gw_traffic *t, int lane, const gw_vehicle *vehicle,
     bool shut = !gw_is_green(t, vehicle->link) || exit_is_full(t, vehicle);
     if (shut && gw_braking_distance_m(driver, v) <= to_line_m) return gw_stopping_speed(driver, v, to_line_m);
     double speed_mps = gw_yielding_speed(t, vehicle, -to_line_m, INT_MAX);
-    return t->crossings[vehicle->link].turn == GW_TURN_STRAIGHT ? speed_mps
-                                                                : gw_lesser(speed_mps, GW_TURN_SPEED_MPS);
+    return gw_lesser(speed_mps, t->crossings[vehicle->link].max_speed_mps);
 }
 
 // Also finds whether the first vehicle stays where it is, which keeps the queue behind it settled.
@@ -89,9 +86,9 @@ static void limit_first_on_lane(gw_traffic *t, int index) {
     const gw_vehicle *vehicle = &t->vehicles[lane->first];
     gw_journey *journey = &t->journeys[lane->first];
     double approach_mps = approach_speed(t, index, vehicle, journey);
-    journey->limit_mps = gw_lesser(gw_lesser(approach_mps, lane->max_speed_mps),
-                                   speed_behind_leader(t, index, vehicle, journey));
-    if (journey->limit_mps > 0 || vehicle->speed_mps > 0 || vehicle->stop_step == GW_NONE) {
+    journey->bounds.limit_mps = gw_lesser(gw_lesser(approach_mps, lane->max_speed_mps),
+                                          speed_behind_leader(t, index, vehicle, journey));
+    if (vehicle->speed_mps > 0 || journey->bounds.limit_mps > 0) {
         lane->settled = 0;
         return;
     }
@@ -105,8 +102,8 @@ static void limit_lane(gw_traffic *t, int index) {
     int place = lane->settled > 1 ? lane->settled : 1;
     for (; place < lane->count && t->vehicles[lane->first + place].position_m >= lane->near_m; place++) {
         gw_journey *journey = &t->journeys[lane->first + place];
-        journey->limit_mps = gw_lesser(lane->max_speed_mps,
-                                       approach_speed(t, index, &t->vehicles[lane->first + place], journey));
+        journey->bounds.limit_mps = gw_lesser(
+            lane->max_speed_mps, approach_speed(t, index, &t->vehicles[lane->first + place], journey));
     }
 }
 
@@ -115,10 +112,11 @@ static void limit_link(gw_traffic *t, int index) {
     const gw_vehicle *vehicles = &t->vehicles[link->first];
     gw_journey *journeys = &t->journeys[link->first];
     for (int i = 0; i < link->count; i++) {
-        journeys[i].limit_mps =
+        journeys[i].bounds.limit_mps =
             gw_yielding_speed(t, &vehicles[i], vehicles[i].position_m, journeys[i].arrival_step);
     }
-    journeys->limit_mps = gw_lesser(journeys->limit_mps, speed_behind_leader(t, index, vehicles, journeys));
+    journeys->bounds.limit_mps =
+        gw_lesser(journeys->bounds.limit_mps, speed_behind_leader(t, index, vehicles, journeys));
 }
 
 void gw_look_ahead(gw_traffic *t) {

@@ -1,8 +1,10 @@
 // Car following and moving. Whether a vehicle cruises, follows or stands is too irregular to branch on, so
 // vehicles are gathered into batches and all go through the same arithmetic, several at a time.
+#include <string.h>
+
 #include "traffic/simulator.h"
 
-enum { BATCH_VEHICLES = 256 };  // about as many as stay in the first-level cache
+enum { BATCH_VEHICLES = 1024 };  // enough to spread a batch's fixed cost, few enough to stay in cache
 
 // Extends the settled queue over those who stand too close to the one ahead to move. One whose tail is
 // still in the junction behind may be a foe there, so it stays awake.
@@ -22,13 +24,12 @@ static void settle_queue(gw_traffic *t, int index) {
 static inline int list_piece(gw_traffic *t, gw_batch batch, int count, int index) {
     const gw_piece *piece = &t->pieces[index];
     const gw_vehicle *next = &t->vehicles[piece->first + piece->settled - (piece->settled == piece->count)];
-    if ((piece->settled > 0) & (next->stop_step != GW_NONE)) settle_queue(t, index);
+    if (piece->settled * (int64_t)(next->stop_step + 1) > 0) settle_queue(t, index);
     int at = piece->first + piece->settled, end = count + piece->count - piece->settled;
     do {
 #pragma omp simd
         for (int i = 0; i < GW_BATCH_BLOCK; i++) {
             batch.at[count + i] = at + i;
-            batch.piece[count + i] = index;
         }
         at += GW_BATCH_BLOCK;
         count += GW_BATCH_BLOCK;
@@ -36,31 +37,29 @@ static inline int list_piece(gw_traffic *t, gw_batch batch, int count, int index
     return end;
 }
 
-static void load_vehicles(const gw_traffic *t, gw_batch batch, int count) {
-    static const double MORE_GAP_M[] = {INFINITY, 0};  // by whether it has a leader on its piece
+static void load_vehicles(const gw_vehicle *vehicles, const gw_journey *journeys, gw_batch batch, int count) {
     for (int i = 0; i < count; i++) {
         int at = batch.at[i];
-        bool follows = at != t->pieces[batch.piece[i]].first;
-        const gw_vehicle *vehicle = &t->vehicles[at], *ahead = vehicle - 1;
-        batch.position_m[i] = vehicle->position_m;
-        batch.speed_mps[i] = vehicle->speed_mps;
-        batch.gap_m[i] =
-            ahead->position_m - gw_vehicle_length_m(t, ahead) - vehicle->position_m + MORE_GAP_M[follows];
-        batch.leader_mps[i] = ahead->speed_mps;
-        batch.limit_mps[i] = t->journeys[at].limit_mps;
+        memcpy(&batch.own[i], &vehicles[at], sizeof(gw_motion));
+        memcpy(&batch.ahead[i], &vehicles[at - 1], sizeof(gw_motion));
+        batch.bounds[i] = journeys[at].bounds;
     }
 }
 
-static inline void drive(gw_batch batch, int i, const gw_driver *driver, const gw_driver *leader) {
-    double v = batch.speed_mps[i];
+__attribute__((always_inline)) static inline void drive(gw_batch batch, int i, const gw_driver *driver,
+                                                        const gw_driver *leader) {
+    double position_m = batch.own[i].position_m, v = batch.own[i].speed_mps;
+    double gap_m = batch.ahead[i].position_m - leader->type.length_m - position_m;
     double next_mps =
-        gw_lesser(gw_lesser(driver->type.max_speed_mps, v + driver->gain_mps), batch.limit_mps[i]);
-    next_mps =
-        gw_lesser(next_mps, gw_following_speed(driver, v, leader, batch.leader_mps[i], batch.gap_m[i]));
+        gw_lesser(gw_lesser(driver->type.max_speed_mps, v + driver->gain_mps), batch.bounds[i].limit_mps);
+    next_mps = gw_lesser(next_mps, gw_following_speed(driver, v, leader, batch.ahead[i].speed_mps, gap_m));
     next_mps = gw_greater(next_mps, v - driver->loss_mps);
-    double braking_m = gw_braking_distance_m(driver, v), rolling_m = (v + next_mps) * driver->step_s / 2;
-    batch.position_m[i] += gw_pick(next_mps < 0, braking_m, rolling_m);
-    batch.speed_mps[i] = gw_pick(next_mps > 0, next_mps, 0);
+    position_m +=
+        gw_pick(next_mps < 0, gw_braking_distance_m(driver, v), (v + next_mps) * driver->step_s / 2);
+    batch.own[i].position_m = position_m;
+    batch.own[i].speed_mps = gw_pick(next_mps > 0, next_mps, 0);
+    batch.eventful[i] = (position_m >= batch.bounds[i].near_m) |
+                        ((v < GW_STOPPED_BELOW_MPS) ^ (next_mps < GW_STOPPED_BELOW_MPS));
 }
 
 // Every width gives the same bits, since no operation is fused or approximated.
@@ -74,9 +73,21 @@ static void drive_one_type(gw_batch batch, int count, gw_driver driver) {
 
 static void drive_mixed_types(const gw_traffic *t, gw_batch batch, int count) {
     for (int i = 0; i < count; i++) {
-        const gw_vehicle *vehicle = &t->vehicles[batch.at[i]], *ahead = vehicle - 1;
-        drive(batch, i, &t->drivers[vehicle->type], &t->drivers[ahead->type]);
+        const gw_vehicle *vehicle = &t->vehicles[batch.at[i]];
+        drive(batch, i, &t->drivers[vehicle->type], &t->drivers[vehicle[-1].type]);
     }
+}
+
+// Keeps only the eventful in batch.at, and returns how many they are.
+static int store_vehicles(gw_vehicle *vehicles, gw_batch batch, int count) {
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        int at = batch.at[i];
+        memcpy(&vehicles[at], &batch.own[i], sizeof(gw_motion));
+        batch.at[kept] = at;
+        kept += (int)batch.eventful[i];
+    }
+    return kept;
 }
 
 // GW_NONE counts as the latest.
@@ -84,52 +95,45 @@ static inline int earlier_step(unsigned a, unsigned b) {
     return (int)(a < b ? a : b);
 }
 
-// Returns how many are listed in batch.nearing.
-static int store_vehicles(gw_traffic *t, gw_batch batch, int count) {
-    int step = t->now.step, longest_steps = t->now.longest_stop_steps, nearing_count = 0;
+// Notes stops and who is near the end. Keeps only those past the end in places[count], and returns how many.
+static int note_events(gw_traffic *t, int *places, int count) {
+    int step = t->now.step, longest_steps = t->now.longest_stop_steps, kept = 0;
     for (int i = 0; i < count; i++) {
-        gw_vehicle *vehicle = &t->vehicles[batch.at[i]];
-        double position_m = batch.position_m[i], speed_mps = batch.speed_mps[i];
+        int at = places[i];
+        gw_vehicle *vehicle = &t->vehicles[at];
+        gw_journey *journey = &t->journeys[at];
+        const gw_piece *piece = &t->pieces[journey->piece];
         int since = earlier_step(vehicle->stop_step, step);
-        vehicle->position_m = position_m;
-        vehicle->speed_mps = speed_mps;
-        vehicle->stop_step = since | -(speed_mps >= GW_STOPPED_BELOW_MPS);  // GW_NONE is all ones
         longest_steps = step - since > longest_steps ? step - since : longest_steps;
-        const gw_piece *piece = &t->pieces[batch.piece[i]];
-        t->journeys[batch.at[i]].limit_mps = piece->max_speed_mps;
-        batch.nearing[nearing_count] = i;
-        nearing_count += position_m >= piece->near_m;
+        vehicle->stop_step = since | -(vehicle->speed_mps >= GW_STOPPED_BELOW_MPS);  // GW_NONE is all ones
+        journey->bounds.limit_mps = piece->max_speed_mps;
+        gw_bits_add_if(t->near, journey->piece, vehicle->position_m >= piece->near_m);
+        places[kept] = at;
+        kept += vehicle->position_m > piece->length_m;
     }
     t->now.longest_stop_steps = longest_steps;
-    return nearing_count;
+    return kept;
 }
 
 // Usually only a piece's first has passed its end, but vehicles that overlap after a merge can overtake.
 // They are taken out backwards, so that none shifts those still to be taken.
-static void take_leavers(gw_traffic *t, gw_batch batch, int nearing_count) {
-    int leaver_count = 0;
-    for (int k = 0; k < nearing_count; k++) {
-        int i = batch.nearing[k];
-        gw_bits_put(t->near, batch.piece[i], true);
-        batch.nearing[leaver_count] = i;
-        leaver_count += batch.position_m[i] > t->pieces[batch.piece[i]].length_m;
+static void take_leavers(gw_traffic *t, const int *places, int count) {
+    for (int i = count - 1; i >= 0; i--) {
+        int index = t->journeys[places[i]].piece;
+        t->transfers[t->transfer_count + i] = gw_piece_remove(t, index, places[i] - t->pieces[index].first);
     }
-    for (int k = leaver_count - 1; k >= 0; k--) {
-        int index = batch.piece[batch.nearing[k]],
-            place = batch.at[batch.nearing[k]] - t->pieces[index].first;
-        t->transfers[t->transfer_count + k] = gw_piece_remove(t, index, place);
-    }
-    t->transfer_count += leaver_count;
+    t->transfer_count += count;
 }
 
 static void move_batch(gw_traffic *t, int count) {
-    load_vehicles(t, t->batch, count);
+    load_vehicles(t->vehicles, t->journeys, t->batch, count);
     if (t->demand->type_count == 1) {
         drive_one_type(t->batch, count, t->drivers[0]);
     } else {
         drive_mixed_types(t, t->batch, count);
     }
-    take_leavers(t, t->batch, store_vehicles(t, t->batch, count));
+    int eventful_count = store_vehicles(t->vehicles, t->batch, count);
+    take_leavers(t, t->batch.at, note_events(t, t->batch.at, eventful_count));
 }
 
 void gw_move_vehicles(gw_traffic *t) {

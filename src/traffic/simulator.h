@@ -10,11 +10,17 @@
 #include "traffic/driver.h"
 #include "traffic/traffic.h"
 
+typedef struct gw_bounds {
+    double limit_mps;  // its lane's, lowered for one step by what lies beyond its piece
+    double near_m;     // its piece's
+} gw_bounds;
+
 // The private half of a running vehicle, at the same place in its pool as the gw_vehicle.
 typedef struct gw_journey {
-    double limit_mps;    // its lane's, lowered for one step by what lies beyond its piece
+    gw_bounds bounds;
     double free_flow_s;  // of the pieces behind it
-    int road_at;         // in route_roads: the road it is on or, on a link, the one it has left
+    int piece;
+    int road_at;  // in route_roads: the road it is on or, on a link, the one it has left
     int last_road_at;
     int arrival_step;  // on this piece
     int from_link;     // the link it was on just before this piece, or GW_NONE
@@ -37,6 +43,7 @@ typedef struct gw_crossing {
     int first_word, word_count;  // of its junction
     int first_link;              // of its junction
     gw_turn turn;
+    double max_speed_mps;         // on the approach: the turning speed, or INFINITY
     const uint64_t *rivals;       // [word_count] the links it conflicts with
     const uint16_t *conflict_of;  // [the junction's link_count] which of its conflicts is with that link
 } gw_crossing;
@@ -64,19 +71,22 @@ typedef struct gw_block {
 typedef struct gw_transfer {
     gw_vehicle vehicle;
     gw_journey journey;
-    int piece;
 } gw_transfer;
 
 enum { GW_BATCH_BLOCK = 16 };
 
+// How a gw_vehicle begins.
+typedef struct gw_motion {
+    double position_m, speed_mps;
+} gw_motion;
+
 // The vehicles being moved, laid out for vector arithmetic. Each array is
 // [running_capacity + GW_BATCH_BLOCK].
 typedef struct gw_batch {
-    double *position_m, *speed_mps;
-    double *gap_m, *leader_mps;  // the gap is INFINITY for a piece's first vehicle
-    double *limit_mps;           // from the lane and from beyond it
-    int *at, *piece;             // where it is in the pool, and on what
-    int *nearing;                // scratch: entries that end the step past near_m
+    int *at;  // in the pool
+    gw_motion *own, *ahead;
+    gw_bounds *bounds;
+    int64_t *eventful;  // 1 if it ends the step past near_m, or stops or starts in it
 } gw_batch;
 
 // The scalars of the state.
@@ -85,7 +95,7 @@ typedef struct gw_tally {
     gw_trip_counts counts;
     int64_t trip_steps;      // summed over all vehicles due
     double free_flow_s;      // summed over finished vehicles
-    int longest_stop_steps;  // up to the last step in which each vehicle was moved
+    int longest_stop_steps;  // of the stops that have ended
     int pool_start, pool_used;
     int event_count, block_count;
 } gw_tally;
@@ -123,7 +133,7 @@ struct gw_traffic {
 
     // State, of which a copy takes only what is in use.
     gw_tally now;
-    gw_vehicle *vehicles;   // [2 * pool_half], and one before the first that may be read
+    gw_vehicle *vehicles;   // [2 * pool_half]; before each piece's first stands one infinitely far ahead
     gw_journey *journeys;   // [2 * pool_half]
     gw_lane_event *events;  // [2 * running_capacity]
     gw_block *blocks;       // [running_capacity] who yielded to whom in the last step
@@ -153,6 +163,11 @@ struct gw_traffic {
 
 static inline gw_piece *gw_link_piece(const gw_traffic *t, int link) {
     return &t->pieces[t->lane_count + link];
+}
+
+// On an empty piece, the one infinitely far ahead.
+static inline const gw_vehicle *gw_last_vehicle(const gw_traffic *t, const gw_piece *piece) {
+    return &t->vehicles[piece->first + piece->count - 1];
 }
 
 static inline bool gw_is_green(const gw_traffic *t, int link) {
@@ -185,6 +200,7 @@ bool gw_build_tables(gw_traffic *t, gw_error *err);
 
 // pieces.c. An insertion may move every piece's vehicles within the pool.
 void gw_pieces_clear(gw_traffic *t);
+void gw_pieces_copy(gw_traffic *to, const gw_traffic *from);  // only what lies in the pool
 void gw_piece_insert(gw_traffic *t, int index, int place, const gw_vehicle *vehicle,
                      const gw_journey *journey);
 gw_transfer gw_piece_remove(gw_traffic *t, int index, int place);

@@ -46,13 +46,12 @@ static void alloc_vehicles(gw_traffic *t, gw_error *err) {
     gw_arena *arena = &t->arena;
     size_t trips = t->trip_capacity, running = t->running_capacity;
     // Room, after packing, for every piece to double and then some, so packing stays rare.
-    t->pool_half = 4 * (t->running_capacity + t->piece_count);
+    t->pool_half = 4 * t->running_capacity + 8 * t->piece_count;
     t->trips = gw_arena_alloc(arena, trips, sizeof *t->trips, err);
     t->departures = gw_arena_alloc(arena, trips, sizeof *t->departures, err);
     t->draw_order = gw_arena_alloc(arena, trips, sizeof *t->draw_order, err);
     t->blocker_of = gw_arena_alloc(arena, trips, sizeof *t->blocker_of, err);
-    gw_vehicle *pool = gw_arena_alloc(arena, 1 + 2 * (size_t)t->pool_half, sizeof *pool, err);
-    t->vehicles = pool ? pool + 1 : NULL;
+    t->vehicles = gw_arena_alloc(arena, 2 * (size_t)t->pool_half, sizeof *t->vehicles, err);
     t->journeys = gw_arena_alloc(arena, 2 * (size_t)t->pool_half, sizeof *t->journeys, err);
     t->events = gw_arena_alloc(arena, 2 * running, sizeof *t->events, err);
     t->blocks = gw_arena_alloc(arena, running, sizeof *t->blocks, err);
@@ -62,13 +61,12 @@ static void alloc_vehicles(gw_traffic *t, gw_error *err) {
 
 static void alloc_batch(gw_traffic *t, gw_error *err) {
     gw_batch *batch = &t->batch;
-    double **reals[] = {&batch->position_m, &batch->speed_mps, &batch->gap_m, &batch->leader_mps,
-                        &batch->limit_mps};
-    int **indices[] = {&batch->at, &batch->piece, &batch->nearing};
-    for (size_t i = 0; i < GW_COUNT(reals); i++)
-        *reals[i] = gw_arena_alloc(&t->arena, t->running_capacity + GW_BATCH_BLOCK, sizeof(double), err);
-    for (size_t i = 0; i < GW_COUNT(indices); i++)
-        *indices[i] = gw_arena_alloc(&t->arena, t->running_capacity + GW_BATCH_BLOCK, sizeof(int), err);
+    size_t count = (size_t)t->running_capacity + GW_BATCH_BLOCK;
+    batch->at = gw_arena_alloc(&t->arena, count, sizeof *batch->at, err);
+    batch->own = gw_arena_alloc(&t->arena, count, sizeof *batch->own, err);
+    batch->ahead = gw_arena_alloc(&t->arena, count, sizeof *batch->ahead, err);
+    batch->bounds = gw_arena_alloc(&t->arena, count, sizeof *batch->bounds, err);
+    batch->eventful = gw_arena_alloc(&t->arena, count, sizeof *batch->eventful, err);
 }
 
 static bool set_up(gw_traffic *t, const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
@@ -130,9 +128,5 @@ void gw_traffic_copy(gw_traffic *to, const gw_traffic *from) {
     for (int i = 0; i < from->span_count; i++) {
         memcpy(to->spans[i].bytes, from->spans[i].bytes, from->spans[i].size_bytes);
     }
-    for (const gw_piece *piece = from->pieces; piece < from->pieces + from->piece_count; piece++) {
-        if (piece->count == 0) continue;
-        memcpy(&to->vehicles[piece->first], &from->vehicles[piece->first], piece->count * sizeof(gw_vehicle));
-        memcpy(&to->journeys[piece->first], &from->journeys[piece->first], piece->count * sizeof(gw_journey));
-    }
+    gw_pieces_copy(to, from);
 }

@@ -51,12 +51,14 @@ static bool describe_crossings(gw_traffic *t, const gw_junction *junction, gw_er
             gw_bits_put(rivals, other, true);
             conflict_of[other] = (uint16_t)k;
         }
+        gw_turn turn = network->movements[link->movement].turn;
         t->crossings[junction->first_link + i] =
             (gw_crossing){.bit = 64 * t->crossing_words + i,
                           .first_word = t->crossing_words,
                           .word_count = words,
                           .first_link = junction->first_link,
-                          .turn = network->movements[link->movement].turn,
+                          .turn = turn,
+                          .max_speed_mps = turn == GW_TURN_STRAIGHT ? INFINITY : GW_TURN_SPEED_MPS,
                           .rivals = rivals,
                           .conflict_of = conflict_of};
     }

@@ -18,7 +18,7 @@ void gw_restart_stop(gw_traffic *t, gw_vehicle *vehicle) {
 // A vehicle admitted in this very step was never seen on the lane, so its entry is taken back instead.
 static void record_exit(gw_traffic *t, const gw_transfer *transfer) {
     if (transfer->journey.arrival_step < t->now.step) {
-        gw_add_event(t, transfer->vehicle.id, transfer->piece, false);
+        gw_add_event(t, transfer->vehicle.id, transfer->journey.piece, false);
         return;
     }
     int at = 0;
@@ -30,22 +30,22 @@ static void record_exit(gw_traffic *t, const gw_transfer *transfer) {
 static bool pass_on(gw_traffic *t, gw_transfer *transfer) {
     gw_vehicle *vehicle = &transfer->vehicle;
     gw_journey *journey = &transfer->journey;
-    while (vehicle->position_m > t->pieces[transfer->piece].length_m) {
-        double length_m = t->pieces[transfer->piece].length_m;
+    while (vehicle->position_m > t->pieces[journey->piece].length_m) {
+        double length_m = t->pieces[journey->piece].length_m;
         if (gw_needs_lane_change(vehicle, journey)) {  // it met the end of a short lane too fast to stop
             vehicle->position_m = length_m;
             vehicle->speed_mps = 0;
             if (vehicle->stop_step == GW_NONE) vehicle->stop_step = t->now.step;
             break;
         }
-        journey->free_flow_s += length_m / gw_free_speed_mps(t, transfer->piece, vehicle);
+        journey->free_flow_s += length_m / gw_free_speed_mps(t, journey->piece, vehicle);
         vehicle->position_m -= length_m;
         if (vehicle->link == GW_NONE) return false;
-        if (transfer->piece < t->lane_count) {
-            transfer->piece = t->lane_count + vehicle->link;
+        if (journey->piece < t->lane_count) {
+            journey->piece = t->lane_count + vehicle->link;
         } else {
-            transfer->piece = t->network->links[vehicle->link].to_lane;
-            vehicle->link = gw_choose_link(t, transfer->piece, ++journey->road_at, journey->last_road_at);
+            journey->piece = t->network->links[vehicle->link].to_lane;
+            vehicle->link = gw_choose_link(t, journey->piece, ++journey->road_at, journey->last_road_at);
         }
     }
     return true;
@@ -53,7 +53,7 @@ static bool pass_on(gw_traffic *t, gw_transfer *transfer) {
 
 // Behind all who were there before anyone moved, and in order among those who arrive in it.
 static int arrival_place(const gw_traffic *t, const gw_transfer *transfer) {
-    const gw_piece *piece = &t->pieces[transfer->piece];
+    const gw_piece *piece = &t->pieces[transfer->journey.piece];
     int place = piece->count;
     for (; place > 0; place--) {
         int ahead = piece->first + place - 1;
@@ -67,7 +67,7 @@ static int arrival_place(const gw_traffic *t, const gw_transfer *transfer) {
 static void transfer_vehicle(gw_traffic *t, gw_transfer *transfer) {
     gw_vehicle *vehicle = &transfer->vehicle;
     gw_journey *journey = &transfer->journey;
-    bool from_lane = transfer->piece < t->lane_count;
+    bool from_lane = journey->piece < t->lane_count;
     if (from_lane) record_exit(t, transfer);
     journey->from_link = from_lane ? GW_NONE : vehicle->link;
     gw_restart_stop(t, vehicle);
@@ -77,9 +77,9 @@ static void transfer_vehicle(gw_traffic *t, gw_transfer *transfer) {
         return;
     }
     journey->arrival_step = t->now.step;
-    gw_piece_insert(t, transfer->piece, arrival_place(t, transfer), vehicle, journey);
-    if (transfer->piece >= t->lane_count) return;
-    gw_add_event(t, vehicle->id, transfer->piece, true);
+    gw_piece_insert(t, journey->piece, arrival_place(t, transfer), vehicle, journey);
+    if (journey->piece >= t->lane_count) return;
+    gw_add_event(t, vehicle->id, journey->piece, true);
     if (!from_lane) gw_bits_put(t->trailing, t->crossings[journey->from_link].bit, true);
 }
 

@@ -243,6 +243,8 @@ static void forbid_shortcuts(gw_traffic *t) {
     t->now.pool_used = t->pool_half;
     for (int i = 0; i < t->piece_count; i++) {
         t->pieces[i].near_m = -INFINITY;
+        for (int k = 0; k < t->pieces[i].count; k++)
+            t->journeys[t->pieces[i].first + k].bounds.near_m = -INFINITY;
         gw_piece_wake(t, i);
     }
 }
