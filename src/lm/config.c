@@ -164,6 +164,8 @@ static bool read_fields(gw_lm_config *config, gw_error *err) {
     bias[GW_QKV] = kind->always_qkv_bias || bias[GW_ATTENTION_OUT];
     bias[GW_GATE_UP] = bias[GW_DOWN];
     config->has_head_norms = kind->has_head_norms;
+    const json_t *pad = gw_lm_field(fields, "pad_token_id");
+    config->pad_token = json_is_integer(pad) ? (int32_t)json_integer_value(pad) : -1;
     return gw_lm_field_bool(fields, "tie_word_embeddings", &shape->tied_embeddings, err) &&
            gw_lm_field_real(fields, "rms_norm_eps", &shape->norm_epsilon, err) &&
            gw_rope_read(&config->rope, shape, fields, err) && complete_shape(shape, err) &&

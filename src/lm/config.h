@@ -11,6 +11,7 @@ typedef struct gw_lm_config {
     gw_lm_shape shape;
     gw_rope_scaling rope;
     bool has_bias[GW_LINEAR_COUNT];
+    int32_t pad_token;            // or -1; as in transformers, reading it does not train its embedding
     bool has_head_norms;          // on each query and key
     json_t *fields, *generation;  // the files as they were read, to be saved again; generation may be NULL
 } gw_lm_config;

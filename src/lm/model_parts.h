@@ -6,6 +6,7 @@
 
 struct gw_lm {
     gw_backend *backend;
+    size_t activation_bytes;
     gw_lm_config config;
     char *base_folder;
     gw_lm_layout layout;

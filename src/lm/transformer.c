@@ -32,6 +32,7 @@ struct gw_lm_transformer {
     gw_buffer indexes[INDEX_COUNT], memory;
     size_t used_floats;
     activations *layers;  // [layer_count]
+    int sharing_count;    // the first layers, which work in the same memory
     float *hidden, *logits;
     bool holds_all_logits;
     float *d_residual, *d_outputs, *d_qkv, *d_low_rank, *dropped;
@@ -107,18 +108,33 @@ static activations take_layer(gw_lm_transformer *t, float *input, int later_rows
     return a;
 }
 
-// Without a backward pass to come, all the layers work in the same memory.
+// Without a backward pass to come, all the layers work in the same memory. With one, as few do as the limit
+// on memory allows: they keep only their inputs, and are run again on the way back.
+static void take_layers(gw_lm_transformer *t) {
+    int count = t->shape->layer_count;
+    float *input = take(t, t->batch.row_count, t->shape->width);
+    t->layers[0] = take_layer(t, input, rows_after_attention(t, 0));
+    size_t room = t->model->activation_bytes / (t->used_floats * sizeof(float));
+    t->sharing_count = room >= (size_t)count ? 1 : least(count - (int)room + 1, count - 1);
+    if (!t->run.keep) t->sharing_count = count;
+    for (int i = 1; i < count; i++) {
+        input = t->layers[i - 1].output;
+        if (i >= t->sharing_count) {
+            t->layers[i] = take_layer(t, input, rows_after_attention(t, i));
+            continue;
+        }
+        t->layers[i] = t->layers[0];
+        t->layers[i].input = input;
+        if (t->run.keep) t->layers[i].output = take(t, t->batch.row_count, t->shape->width);
+    }
+}
+
 static void take_all(gw_lm_transformer *t) {
     const gw_lm_shape *shape = t->shape;
     int rows = t->batch.row_count;
     int outputs = t->batch.output_count;
     t->used_floats = 0;
-    float *input = take(t, rows, shape->width);
-    for (int i = 0; i < shape->layer_count; i++) {
-        t->layers[i] =
-            t->run.keep || i == 0 ? take_layer(t, input, rows_after_attention(t, i)) : t->layers[0];
-        input = t->layers[i].output;
-    }
+    take_layers(t);
     t->hidden = take(t, outputs, shape->width);
     t->logits = take(t, least(outputs, t->logit_rows), shape->vocab_size);
     if (!t->run.keep) {
@@ -343,7 +359,7 @@ static void attention_backward(const gw_lm_transformer *t, int layer) {
                      rows_after_attention(t, layer));
     if (is_last(t, layer)) {
         t->be->ops->zero(t->be, t->d_residual, (size_t)rows * (size_t)t->shape->width * sizeof(float));
-        t->be->ops->scatter_add(t->be, t->d_residual, t->d_outputs, t->indexes[OUTPUT_ROWS].data,
+        t->be->ops->scatter_add(t->be, t->d_residual, t->d_outputs, t->indexes[OUTPUT_ROWS].data, -1,
                                 t->batch.output_count, t->shape->width);
     }
     gw_attention_args attention = attention_of(t, layer);
@@ -375,16 +391,18 @@ static void mlp_backward(const gw_lm_transformer *t, int layer) {
                        rows);
 }
 
+static void layer_forward(const gw_lm_transformer *t, int layer) {
+    attention_forward(t, layer);
+    mlp_forward(t, layer);
+}
+
 bool gw_lm_transformer_forward(gw_lm_transformer *t, const gw_lm_run *run, const gw_lm_batch *batch,
                                gw_error *err) {
     if (!prepare(t, run, batch, err)) return false;
     const gw_parameter *shared = t->weights->parameters;
     t->be->ops->gather(t->be, t->layers[0].input, shared[GW_EMBEDDINGS].values, t->indexes[TOKENS].data,
                        batch->row_count, t->shape->width);
-    for (int layer = 0; layer < t->shape->layer_count; layer++) {
-        attention_forward(t, layer);
-        mlp_forward(t, layer);
-    }
+    for (int layer = 0; layer < t->shape->layer_count; layer++) layer_forward(t, layer);
     normalise(t, &shared[GW_FINAL_NORM], t->hidden, NULL, t->layers[t->shape->layer_count - 1].output,
               batch->output_count);
     return gw_backend_check(t->be, err);
@@ -437,12 +455,13 @@ bool gw_lm_transformer_backward(gw_lm_transformer *t, gw_pick_args picks, gw_err
     normalise_backward(t, &shared[GW_FINAL_NORM], t->d_outputs, t->hidden, t->layers[layer].output,
                        t->batch.output_count);
     for (; layer >= 0; layer--) {
+        if (layer < t->sharing_count - 1) layer_forward(t, layer);
         mlp_backward(t, layer);
         attention_backward(t, layer);
     }
     if (shared[GW_EMBEDDINGS].gradient) {
         t->be->ops->scatter_add(t->be, shared[GW_EMBEDDINGS].gradient, t->d_residual, t->indexes[TOKENS].data,
-                                t->batch.row_count, t->shape->width);
+                                t->model->config.pad_token, t->batch.row_count, t->shape->width);
     }
     return gw_backend_check(t->be, err);
 }

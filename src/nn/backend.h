@@ -116,10 +116,10 @@ typedef struct gw_backend_ops {
     void (*pack)(gw_backend *be, void *packed, gw_matrix b, int depth, int columns);
     void (*matmul)(gw_backend *be, const gw_matmul_args *args);
 
-    // y[i] = table[index[i]], and table[index[i]] += x[i].
+    // y[i] = table[index[i]], and table[index[i]] += x[i] wherever index[i] is not `skipped`.
     void (*gather)(gw_backend *be, float *y, const float *table, const int32_t *index, int rows, int width);
-    void (*scatter_add)(gw_backend *be, float *table, const float *x, const int32_t *index, int rows,
-                        int width);
+    void (*scatter_add)(gw_backend *be, float *table, const float *x, const int32_t *index, int32_t skipped,
+                        int rows, int width);
     // y[i] += bias, and d_bias += the sum of dy[i].
     void (*add_bias)(gw_backend *be, float *y, const float *bias, int rows, int width);
     void (*add_bias_backward)(gw_backend *be, float *d_bias, const float *dy, int rows, int width);

@@ -19,6 +19,9 @@ typedef struct gw_compute_def {
     int thread_count;  // 0 for one per core; results do not depend on it
     gw_precision precision;
     gw_vectors vectors;
+    // What a forward pass may keep for the backward pass; 0 for 1536. Layers that do not fit are computed
+    // twice, with the same results.
+    int activation_mib;
 } gw_compute_def;
 
 gw_compute_def gw_default_compute_def(void);

@@ -73,7 +73,6 @@ gw_lm *open_fixture(const char *name, gw_compute_def compute) {
 gw_lm *create_model(int vocab_size, int width, gw_compute_def compute) {
     gw_lm_shape shape = gw_default_lm_shape();
     shape.vocab_size = vocab_size;
-    shape.layer_count = 2;
     shape.width = width;
     shape.mlp_width = 3 * width;
     shape.kv_head_count = 2;

@@ -43,7 +43,7 @@ static void agrees_with_transformers_and_peft_on_every_instruction_set(void **st
 static void stays_close_to_them_in_the_default_precision(void **state) {
     (void)state;
     for (size_t i = 0; i < GW_COUNT(FIXTURES); i++)
-        check_fixture(FIXTURES[i], (gw_compute_def){1, 0, 0}, 0.1);
+        check_fixture(FIXTURES[i], (gw_compute_def){.thread_count = 1}, 0.1);
 }
 
 // Takes over two equal models.
@@ -104,8 +104,22 @@ static void any_thread_count_gives_the_same_bits(void **state) {
     (void)state;
     for (int lora = 0; lora <= 1; lora++) {
         for (gw_precision precision = GW_PRECISION_AUTO; precision <= GW_PRECISION_F32; precision++) {
-            gw_path one = train_with((gw_compute_def){1, precision, 0}, lora, "one");
-            check_tensors(train_with((gw_compute_def){5, precision, 0}, lora, "five").text, one.text, 0);
+            gw_path one =
+                train_with((gw_compute_def){.thread_count = 1, .precision = precision}, lora, "one");
+            check_tensors(
+                train_with((gw_compute_def){.thread_count = 5, .precision = precision}, lora, "five").text,
+                one.text, 0);
+        }
+    }
+}
+
+static void recomputing_layers_to_save_memory_changes_no_bit(void **state) {
+    (void)state;
+    for (int lora = 0; lora <= 1; lora++) {
+        gw_path kept = train_with((gw_compute_def){.thread_count = 1}, lora, "kept");
+        for (int mib = 1; mib < 30; mib += 14) {
+            gw_compute_def compute = {.thread_count = 1, .activation_mib = mib};
+            check_tensors(train_with(compute, lora, "recomputed").text, kept.text, 0);
         }
     }
 }
@@ -171,6 +185,7 @@ int main(void) {
         cmocka_unit_test(a_tree_agrees_with_its_examples_one_by_one),
         cmocka_unit_test(a_large_vocabulary_is_scored_in_lots),
         cmocka_unit_test(any_thread_count_gives_the_same_bits),
+        cmocka_unit_test(recomputing_layers_to_save_memory_changes_no_bit),
         cmocka_unit_test(gradients_under_dropout_predict_the_loss),
         cmocka_unit_test(refuses_bad_batches),
     };

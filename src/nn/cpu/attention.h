@@ -223,42 +223,73 @@ static void attend(const void *job, int task, gw_worker *worker) {
     }
 }
 
-// One query would leave a tile's lanes idle, so decoding puts keys in the lanes, and reads them where they
-// lie.
-static void decode_head(const attention_task *t, const float *query, float *output) {
-    gw_key_values memory = t->args->memory;
-    const float *keys = memory.keys + (size_t)t->kv_head * memory.head_stride;
-    const float *values = memory.values + (size_t)t->kv_head * memory.head_stride;
-    const int32_t *slots = t->slots;
-    float *weights = t->weights;
-    int width = t->args->head_width;
-    int key_count = t->block.key_count;
-    for (int key = 0; key < key_count; key += LANES) {
-        vec dots[LANES] = {0};
-        for (int d = 0; d < width; d += LANES) {
-            vec part = load_within(query + d, width - d);
-            UNROLLED for (int i = 0; i < LANES; i++) {
-                dots[i] +=
-                    part * load_within(keys + (size_t)slots[key + i] * memory.slot_stride + d, width - d);
-            }
-        }
-        store(weights + key, choose(lane_numbers() < key_count - key, sums_of_lanes(dots), splat(-INFINITY)));
+// One query would leave a tile's lanes idle, so decoding reads keys where they lie and puts them in the
+// lanes. It takes a few heads of the group at a time, with their weights as [DECODE_HEADS, key_count].
+enum { DECODE_HEADS = 4, LINE_FLOATS = 16 };
+
+INLINE void prefetch_slots(const float *memory, const int32_t *slots, size_t slot_stride, int width) {
+    for (int i = 0; i < LANES; i++) {
+        for (int d = 0; d < width; d += LINE_FLOATS)
+            __builtin_prefetch(memory + (size_t)slots[i] * slot_stride + d, 0, 2);
     }
-    key_count = round_up(key_count, LANES);
-    float total =
-        exponentiate(weights, weights, key_count, largest(weights, key_count), query_scale(t->args));
+}
+
+INLINE void decode_scores(const attention_task *t, gw_key_values memory, const float *queries, int head_count,
+                          int key_count) {
+    int width = t->args->head_width;
+    for (int key = 0; key < key_count; key += LANES) {
+        const int32_t *slots = t->slots + key;
+        if (key + 2 * LANES < key_count)
+            prefetch_slots(memory.keys, slots + 2 * LANES, memory.slot_stride, width);
+        prefetch_slots(memory.values, slots, memory.slot_stride, width);
+        for (int head = 0; head < head_count; head++) {
+            vec dots[LANES] = {0};
+            for (int d = 0; d < width; d += LANES) {
+                vec part = load_within(queries + at(head, width) + d, width - d);
+                UNROLLED for (int i = 0; i < LANES; i++) {
+                    dots[i] += part * load_within(memory.keys + (size_t)slots[i] * memory.slot_stride + d,
+                                                  width - d);
+                }
+            }
+            store(t->weights + at(head, key_count) + key,
+                  choose(lane_numbers() < t->block.key_count - key, sums_of_lanes(dots), splat(-INFINITY)));
+        }
+    }
+}
+
+static void decode_heads(const attention_task *t, const float *queries, float *outputs, int head_count) {
+    gw_key_values memory = t->args->memory;
+    memory.keys += (size_t)t->kv_head * memory.head_stride;
+    memory.values += (size_t)t->kv_head * memory.head_stride;
+    int width = t->args->head_width;
+    int key_count = round_up(t->block.key_count, LANES);
+    decode_scores(t, memory, queries, head_count, key_count);
+    const float *weights[DECODE_HEADS];
+    float totals[DECODE_HEADS];
+    for (int head = 0; head < DECODE_HEADS; head++) {
+        float *row = t->weights + at(least(head, head_count - 1), key_count);  // spare heads repeat the last
+        weights[head] = row;
+        totals[head] = head < head_count
+                           ? exponentiate(row, row, key_count, largest(row, key_count), query_scale(t->args))
+                           : 1;
+    }
     for (int d = 0; d < width; d += TILE) {
-        vec sums[4][2] = {0};
-        for (int key = 0; key < key_count; key += 4) {
-            UNROLLED for (int i = 0; i < 4; i++) {
-                const float *value = values + (size_t)slots[key + i] * memory.slot_stride + d;
-                sums[i][0] += weights[key + i] * load_within(value, width - d);
-                sums[i][1] += weights[key + i] * load_within(value + LANES, width - d - LANES);
+        vec left[DECODE_HEADS] = {0};
+        vec right[DECODE_HEADS] = {0};
+        for (int key = 0; key < t->block.key_count; key++) {
+            const float *value = memory.values + (size_t)t->slots[key] * memory.slot_stride + d;
+            vec value_left = load_within(value, width - d);
+            vec value_right = load_within(value + LANES, width - d - LANES);
+            UNROLLED for (int head = 0; head < DECODE_HEADS; head++) {
+                left[head] += weights[head][key] * value_left;
+                right[head] += weights[head][key] * value_right;
             }
         }
-        UNROLLED for (int i = 0; i < 2; i++) {
-            vec sum = sums[0][i] + sums[1][i] + sums[2][i] + sums[3][i];
-            store_within(output + d + at(i, LANES), sum / total, width - d - i * LANES);
+        UNROLLED for (int head = 0; head < DECODE_HEADS; head++) {
+            if (head >= head_count) continue;
+            store_within(outputs + at(head, width) + d, left[head] / totals[head], width - d);
+            store_within(outputs + at(head, width) + d + LANES, right[head] / totals[head],
+                         width - d - LANES);
         }
     }
 }
@@ -269,12 +300,13 @@ static void decode(const void *job, int first, int end, gw_worker *worker) {
     for (int i = first; i < end; i++) {
         attention_task t;
         if (!begin_task(&t, args, i % args->block_count * args->kv_head_count + i / args->block_count,
-                        worker)) {
+                        worker))
             return;
-        }
-        for (int head = t.kv_head * t.group; head < (t.kv_head + 1) * t.group; head++) {
-            decode_head(&t, args->qkv + at(t.block.query_row, qkv_width(args)) + at(head, args->head_width),
-                        args->output + at(t.block.output_row * args->head_count + head, args->head_width));
+        for (int done = 0; done < t.group; done += DECODE_HEADS) {
+            int head = t.kv_head * t.group + done;
+            decode_heads(&t, args->qkv + at(t.block.query_row, qkv_width(args)) + at(head, args->head_width),
+                         args->output + at(t.block.output_row * args->head_count + head, args->head_width),
+                         least(DECODE_HEADS, t.group - done));
         }
     }
 }

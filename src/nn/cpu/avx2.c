@@ -25,6 +25,14 @@ INLINE void store_part(float *to, vec value, int count) {
     _mm256_maskstore_ps(to, first_lanes(count), value);
 }
 
+INLINE vec larger(vec a, vec b) {
+    return _mm256_max_ps(a, b);
+}
+
+INLINE vec smaller(vec a, vec b) {
+    return _mm256_min_ps(a, b);
+}
+
 #include "nn/cpu/kernels.h"
 
 END_TARGET

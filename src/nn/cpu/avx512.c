@@ -23,6 +23,14 @@ INLINE void store_part(float *to, vec value, int count) {
     _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
 }
 
+INLINE vec larger(vec a, vec b) {
+    return _mm512_max_ps(a, b);
+}
+
+INLINE vec smaller(vec a, vec b) {
+    return _mm512_min_ps(a, b);
+}
+
 #include "nn/cpu/kernels.h"
 
 END_TARGET

@@ -6,6 +6,7 @@
 //   ZIP_LOW, ZIP_HIGH      the shuffles that interleave the low and the high halves of two vectors
 //   EVEN_HALVES            the shuffle that takes every other 16-bit element of two vectors
 //   load_part, store_part  for fewer than LANES floats
+//   larger, smaller        which give their second argument if either is a NaN
 #ifndef GW_NN_CPU_KERNELS_H
 #define GW_NN_CPU_KERNELS_H
 

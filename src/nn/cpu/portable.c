@@ -20,4 +20,14 @@ static void store_part(float *to, vec value, int count) {
     memcpy(to, &value, (size_t)count * sizeof(float));
 }
 
+INLINE vec larger(vec a, vec b) {
+    for (int i = 0; i < LANES; i++) b[i] = a[i] > b[i] ? a[i] : b[i];
+    return b;
+}
+
+INLINE vec smaller(vec a, vec b) {
+    for (int i = 0; i < LANES; i++) b[i] = a[i] < b[i] ? a[i] : b[i];
+    return b;
+}
+
 #include "nn/cpu/kernels.h"

@@ -25,20 +25,28 @@ static void gather(gw_backend *be, float *y, const float *table, const int32_t *
     gw_cpu_run_rows(be, rows, width, gather_rows, &(rows_job){y, table, NULL, index, rows, width});
 }
 
+typedef struct scatter_job {
+    rows_job rows;
+    int32_t skipped;
+} scatter_job;
+
 static void scatter_band(const void *job, int task, gw_worker *worker) {
     (void)worker;
-    rows_job j = *(const rows_job *)job;
+    rows_job j = ((const scatter_job *)job)->rows;
     int column = task * COLUMN_BAND;
     for (int row = 0; row < j.rows; row++) {
-        add_row(j.y + at(j.index ? j.index[row] : 0, j.width) + column, j.x + at(row, j.width) + column,
+        int32_t target = j.index ? j.index[row] : 0;
+        if (target == ((const scatter_job *)job)->skipped) continue;
+        add_row(j.y + at(target, j.width) + column, j.x + at(row, j.width) + column,
                 least(COLUMN_BAND, j.width - column));
     }
 }
 
 // Without an index, every row is added to the table's first.
-static void scatter_add(gw_backend *be, float *table, const float *x, const int32_t *index, int rows,
-                        int width) {
-    gw_cpu_run(be, pieces(width, COLUMN_BAND), scatter_band, &(rows_job){table, x, NULL, index, rows, width});
+static void scatter_add(gw_backend *be, float *table, const float *x, const int32_t *index, int32_t skipped,
+                        int rows, int width) {
+    gw_cpu_run(be, pieces(width, COLUMN_BAND), scatter_band,
+               &(scatter_job){{table, x, NULL, index, rows, width}, skipped});
 }
 
 static void add_bias_rows(const void *job, int first, int end, gw_worker *worker) {
@@ -52,7 +60,7 @@ static void add_bias(gw_backend *be, float *y, const float *bias, int rows, int 
 }
 
 static void add_bias_backward(gw_backend *be, float *d_bias, const float *dy, int rows, int width) {
-    scatter_add(be, d_bias, dy, NULL, rows, width);
+    scatter_add(be, d_bias, dy, NULL, -1, rows, width);
 }
 
 typedef struct dropout_job {

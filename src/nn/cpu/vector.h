@@ -63,10 +63,6 @@ INLINE vec choose(ivec mask, vec yes, vec no) {
     return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
 }
 
-INLINE vec larger(vec a, vec b) {
-    return choose(a > b, a, b);
-}
-
 INLINE vec zip_low(vec a, vec b) {
     return __builtin_shufflevector(a, b, ZIP_LOW);
 }
@@ -110,12 +106,12 @@ INLINE void transpose(vec rows[LANES]) {
 // products, stops growing at 80, and passes a NaN on.
 INLINE vec exponential(vec x) {
     const float shift = 0x1.8p23F + 127;  // adding it leaves the biased power of two in the low bits
-    x = choose(x > 80, splat(80), x);
+    x = smaller(splat(80), x);
     vec shifted = x * 1.44269504F + shift;
     vec power = shifted - shift;
     vec r = x - power * 0.693359375F + power * 2.12194440e-4F;
     vec series = ((((r * (1.0F / 720) + 1.0F / 120) * r + 1.0F / 24) * r + 1.0F / 6) * r + 0.5F) * r + 1;
-    return choose(x < -64, splat(0), (series * r + 1) * (vec)((uvec)shifted << 23));
+    return (vec)((ivec)((series * r + 1) * (vec)((uvec)shifted << 23)) & ~(x < -64));
 }
 
 INLINE void copy_row(float *to, const float *from, int width) {
