@@ -13,7 +13,7 @@
 #define NETWORKS_FILE "networks.safetensors"
 #define REPLAY_FILE "replay.safetensors"
 
-// The memory's and the samples' junctions, at about 150 bytes each. The paper's recipe has 240,000.
+// At about 150 bytes each. The paper's recipe stores 192,000.
 static const double max_stored_junctions = 1e8;
 
 typedef struct trainer {
@@ -86,11 +86,11 @@ static bool create_memory(trainer *t, gw_error *err) {
         if (t->worlds[i].layout->signal_count > width) width = t->worlds[i].layout->signal_count;
     }
     // A junction in a batch needs some 30 times the room of a stored one.
-    double junctions = (t->def.memory + fmin(t->def.samples, t->def.memory) + 30. * t->def.batch) * width;
+    double junctions = (t->def.memory + 30. * t->def.batch) * width;
     if (junctions > max_stored_junctions) {
-        return gw_fail(
-            err, GW_BAD_INPUT,
-            "with %d signals, training would need over 15 GB; lower colight.memory, samples or batch", width);
+        return gw_fail(err, GW_BAD_INPUT,
+                       "with %d signals, training would need over 15 GB; lower colight.memory or batch",
+                       width);
     }
     if (!gw_replay_init(&t->replay, t->def.memory, width, err)) return false;
     t->fitter = gw_colight_fitter_create(&t->def, &t->model, &t->replay, t->worlds, t->request->threads, err);
@@ -199,14 +199,14 @@ static bool report_round(trainer *t, const gw_colight_world *world, const gw_col
     gw_metrics metrics = gw_episode_metrics(world->episode);
     char detail[128];
     (void)snprintf(detail, sizeof detail, "round %d of %d, loss %.3g", t->rounds_done, t->def.rounds,
-                   fit->validation_loss);
+                   fit->losses.validation);
     gw_progress_report(&t->request->progress, "colight", t->rounds_done, t->def.rounds, detail);
     json_t *line =
         json_pack("{s:i, s:i, s:f, s:f, s:f, s:f, s:f, s:i, s:i, s:f, s:f}", "round", t->rounds_done,
                   "scenario", world->index + 1, "demand_scale", exploration->variation.demand_scale,
                   "epsilon", exploration->epsilon, "trip_time_s", metrics.trip_time_s, "att_s", metrics.att_s,
-                  "queue", metrics.queue, "samples", fit->samples, "epochs", fit->epochs, "loss", fit->loss,
-                  "validation_loss", fit->validation_loss);
+                  "queue", metrics.queue, "samples", fit->samples, "epochs", fit->epochs, "loss",
+                  fit->losses.training, "validation_loss", fit->losses.validation);
     return gw_workspace_log(t->workspace, GW_METRICS_LOG, line, err);
 }
 

@@ -20,8 +20,9 @@ typedef struct gw_colight_def {
 
     double learning_rate, adam_epsilon, validation_share;
     int batch, max_epochs, patience_epochs;
-    bool hold_other_phases;  // fit the phases not taken to their values before the fit
 
+    // Additions to the paper's recipe.
+    bool keep_best_epoch;  // end a fit with the weights of its best epoch, not of its last
     double min_demand_scale, max_demand_scale;  // each round's multiple of the demand is drawn from these
     int averaged_rounds;                        // the model is the mean of this many last rounds' weights
     bool symmetric_samples;  // see each sample with the compass turned or mirrored at random

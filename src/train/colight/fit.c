@@ -22,6 +22,12 @@ typedef struct sample {
     double squared_error;  // summed over its targets, when it was last looked at
 } sample;
 
+// What one junction's Q-value should be.
+typedef struct target {
+    int output;  // GW_NONE if the junction made no decision
+    float value;
+} target;
+
 struct gw_colight_fitter {
     const gw_colight_def *def;
     gw_colight_model *model;
@@ -34,7 +40,7 @@ struct gw_colight_fitter {
     int shard_frames;  // the frames in one pass
     worker workers[MAX_SHARDS];
     int worker_count;
-    gw_narrow_layer *transposed, *first_moment, *second_moment;
+    gw_narrow_layer *transposed, *first_moment, *second_moment, *best_weights;
     const gw_narrow_layer *target_weights;
 
     int *order;          // [replay capacity]
@@ -43,8 +49,7 @@ struct gw_colight_fitter {
 
     sample *samples;  // the training samples, then the validation samples
     int sample_count;
-    gw_narrow_row *targets;  // [samples, width]
-    uint32_t *targeted;      // [samples, width] the outputs that have a target, as bits
+    target *targets;  // [samples, width]
 };
 
 static int least(int a, int b) {
@@ -67,14 +72,15 @@ static bool allocate(gw_colight_fitter *fitter, gw_error *err) {
     fitter->transposed = gw_qnet_alloc(shape, err);
     fitter->first_moment = gw_qnet_alloc(shape, err);
     fitter->second_moment = gw_qnet_alloc(shape, err);
+    fitter->best_weights = gw_qnet_alloc(shape, err);
     fitter->order = gw_alloc(capacity, sizeof *fitter->order, err);
     fitter->is_next = gw_alloc(capacity, sizeof *fitter->is_next, err);
     fitter->best_values = gw_alloc(capacity, width * sizeof *fitter->best_values, err);
     fitter->samples = gw_alloc(samples, sizeof *fitter->samples, err);
-    fitter->targets = gw_narrow_alloc(samples, width * sizeof *fitter->targets, err);
-    fitter->targeted = gw_alloc(samples, width * sizeof *fitter->targeted, err);
+    fitter->targets = gw_alloc(samples, width * sizeof *fitter->targets, err);
     return fitter->transposed && fitter->first_moment && fitter->second_moment && fitter->order &&
-           fitter->is_next && fitter->best_values && fitter->samples && fitter->targets && fitter->targeted;
+           fitter->is_next && fitter->best_values && fitter->samples && fitter->targets &&
+           fitter->best_weights;
 }
 
 gw_colight_fitter *gw_colight_fitter_create(const gw_colight_def *def, gw_colight_model *model,
@@ -108,7 +114,7 @@ void gw_colight_fitter_destroy(gw_colight_fitter *fitter) {
     }
     void *arrays[] = {fitter->transposed, fitter->first_moment, fitter->second_moment,
                       fitter->order,      fitter->is_next,      fitter->best_values,
-                      fitter->samples,    fitter->targets,      fitter->targeted};
+                      fitter->samples,    fitter->targets,      fitter->best_weights};
     for (size_t i = 0; i < GW_COUNT(arrays); i++) free(arrays[i]);
     free(fitter);
 }
@@ -192,41 +198,19 @@ static void value_next_frames(gw_colight_fitter *fitter, worker *w, int first, i
     }
 }
 
-static void forward_samples(gw_colight_fitter *fitter, worker *w, int first, int end) {
-    w->pass.rows = 0;
-    for (int i = first; i < end; i++)
-        add_frame(fitter, &w->pass, fitter->samples[i].slot, fitter->samples[i].symmetry);
-    gw_qnet_forward(&w->pass, fitter->model->weights);
-}
-
-// `q` holds the values of the sample's junctions before the fit.
-static void fix_sample_targets(gw_colight_fitter *fitter, int index, const gw_narrow_row *q) {
+static void fix_targets(gw_colight_fitter *fitter, int index) {
     const gw_replay *replay = fitter->replay;
     sample *drawn = &fitter->samples[index];
-    gw_narrow_row *targets = &fitter->targets[(size_t)index * replay->width];
-    uint32_t *targeted = &fitter->targeted[(size_t)index * replay->width];
+    target *targets = &fitter->targets[(size_t)index * replay->width];
     for (int s = 0; s < signals_in(fitter, drawn->slot); s++) {
         const gw_replay_step *step = &gw_replay_steps(replay, drawn->slot)[s];
-        targeted[s] = 0;
+        targets[s].output = GW_NONE;
         if (step->frames_ahead == 0) continue;
-        int taken = drawn->symmetry->outputs[(int)step->output];
         float best_next =
             fitter->best_values[(size_t)next_slot(replay, drawn->slot, step) * replay->width + s];
-        targets[s] = q[s];
-        targets[s].at[taken] = step->reward + step->discount * best_next;
-        targeted[s] = 1U << taken;
-        gw_set held =
-            fitter->def->hold_other_phases ? view_of(fitter, drawn->slot)->signals[s].used_outputs : 0;
-        GW_EACH(output, held) targeted[s] |= 1U << drawn->symmetry->outputs[output];
-        drawn->target_count += gw_set_size(targeted[s]);
-    }
-}
-
-static void fix_targets(gw_colight_fitter *fitter, worker *w, int first, int end) {
-    forward_samples(fitter, w, first, end);
-    for (int i = first, row = 0; i < end; i++) {
-        fix_sample_targets(fitter, i, &w->pass.q[row]);
-        row += signals_in(fitter, fitter->samples[i].slot);
+        targets[s] =
+            (target){drawn->symmetry->outputs[(int)step->output], step->reward + step->discount * best_next};
+        drawn->target_count++;
     }
 }
 
@@ -234,17 +218,20 @@ static void fix_targets(gw_colight_fitter *fitter, worker *w, int first, int end
 
 // Sets each sample's squared error, and pass.dq to the errors.
 static void measure_errors(gw_colight_fitter *fitter, worker *w, int first, int end) {
-    forward_samples(fitter, w, first, end);
-    memset(w->pass.dq, 0, w->pass.rows * sizeof *w->pass.dq);
+    gw_qnet_pass *pass = &w->pass;
+    pass->rows = 0;
+    for (int i = first; i < end; i++)
+        add_frame(fitter, pass, fitter->samples[i].slot, fitter->samples[i].symmetry);
+    gw_qnet_forward(pass, fitter->model->weights);
+    memset(pass->dq, 0, pass->rows * sizeof *pass->dq);
     for (int i = first, row = 0; i < end; i++) {
+        const target *targets = &fitter->targets[(size_t)i * fitter->replay->width];
         double sum = 0;
         for (int s = 0, count = signals_in(fitter, fitter->samples[i].slot); s < count; s++, row++) {
-            size_t at = (size_t)i * fitter->replay->width + s;
-            GW_EACH(output, fitter->targeted[at]) {
-                float error = w->pass.dq[row].at[output] =
-                    w->pass.q[row].at[output] - fitter->targets[at].at[output];
-                sum += (double)error * error;
-            }
+            if (targets[s].output == GW_NONE) continue;
+            float error = pass->q[row].at[targets[s].output] - targets[s].value;
+            pass->dq[row].at[targets[s].output] = error;
+            sum += (double)error * error;
         }
         fitter->samples[i].squared_error = sum;
     }
@@ -305,24 +292,34 @@ static gw_adamw fresh_adam(gw_colight_fitter *fitter) {
 }
 
 // With too few samples to spare any, the training error stands in for the validation error.
-static bool regress(gw_colight_fitter *fitter, gw_colight_fit_result *result, gw_error *err) {
+static bool fit_epoch(gw_colight_fitter *fitter, gw_adamw *adam, gw_colight_losses *losses, gw_error *err) {
     const gw_colight_def *def = fitter->def;
     int count = fitter->sample_count, split = count - (int)(count * def->validation_share);
+    for (int first = 0; first < split; first += def->batch) {
+        if (!fit_batch(fitter, adam, first, least(first + def->batch, split), err)) return false;
+    }
+    run_shards(fitter, measure_errors, split, count);
+    losses->training = mean_squared_error(fitter, 0, split);
+    losses->validation = split < count ? mean_squared_error(fitter, split, count) : losses->training;
+    return isfinite(losses->training + losses->validation) ||
+           gw_fail(err, GW_RUN_FAILED, "training diverged: the loss is not finite; lower the learning rate");
+}
+
+static bool regress(gw_colight_fitter *fitter, gw_colight_fit_result *result, gw_error *err) {
+    const gw_colight_def *def = fitter->def;
+    gw_colight_model *model = fitter->model;
     gw_adamw adam = fresh_adam(fitter);
-    double best = INFINITY;
+    gw_colight_losses best = {.validation = INFINITY};
     for (int stale = 0; result->epochs < def->max_epochs && stale < def->patience_epochs; result->epochs++) {
-        for (int first = 0; first < split; first += def->batch) {
-            if (!fit_batch(fitter, &adam, first, least(first + def->batch, split), err)) return false;
-        }
-        run_shards(fitter, measure_errors, split, count);
-        result->loss = mean_squared_error(fitter, 0, split);
-        result->validation_loss = split < count ? mean_squared_error(fitter, split, count) : result->loss;
-        if (!isfinite(result->loss + result->validation_loss)) {
-            return gw_fail(err, GW_RUN_FAILED,
-                           "training diverged: the loss is not finite; lower the learning rate");
-        }
-        stale = result->validation_loss < best ? 0 : stale + 1;
-        best = fmin(best, result->validation_loss);
+        if (!fit_epoch(fitter, &adam, &result->losses, err)) return false;
+        stale = result->losses.validation < best.validation ? 0 : stale + 1;
+        if (stale > 0) continue;
+        best = result->losses;
+        gw_qnet_copy(fitter->best_weights, model->weights, model->shape);
+    }
+    if (def->keep_best_epoch) {
+        result->losses = best;
+        gw_qnet_copy(model->weights, fitter->best_weights, model->shape);
     }
     return true;
 }
@@ -334,6 +331,6 @@ bool gw_colight_fit(gw_colight_fitter *fitter, const gw_narrow_layer *target_wei
     *result = (gw_colight_fit_result){.samples = fitter->sample_count};
     if (fitter->sample_count == 0) return true;
     run_shards(fitter, value_next_frames, 0, gw_replay_count(fitter->replay));
-    run_shards(fitter, fix_targets, 0, fitter->sample_count);
+    for (int i = 0; i < fitter->sample_count; i++) fix_targets(fitter, i);
     return regress(fitter, result, err);
 }

@@ -13,9 +13,14 @@ gw_colight_fitter *gw_colight_fitter_create(const gw_colight_def *def, gw_coligh
                                             int threads, gw_error *err);
 void gw_colight_fitter_destroy(gw_colight_fitter *fitter);  // NULL is fine
 
+// Mean squared errors.
+typedef struct gw_colight_losses {
+    double training, validation;
+} gw_colight_losses;
+
 typedef struct gw_colight_fit_result {
     int samples, epochs;
-    double loss, validation_loss;  // mean squared errors in the last epoch
+    gw_colight_losses losses;  // in the epoch whose weights were kept
 } gw_colight_fit_result;
 
 // Changes the model's weights. Adam starts afresh, so nothing carries over from one fit to the next.
