@@ -4,8 +4,18 @@
 
 #include "base/hash.h"
 
-// Values go in as doubles, so that no padding is hashed.
-#define HASH_VALUES(hash, ...) gw_hash(hash, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}))
+static uint64_t hash_numbers(uint64_t hash, const double *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        unsigned char bytes[sizeof *numbers];
+        memcpy(bytes, &numbers[i], sizeof bytes);
+        hash = gw_hash(hash, bytes, sizeof bytes);
+    }
+    return hash;
+}
+
+// Fields go in one by one, so that no padding is hashed.
+#define HASH_VALUES(hash, ...)                                                                               \
+    hash_numbers(hash, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))
 
 static uint64_t hash_name(uint64_t hash, const char *name) {
     return gw_hash(hash, name, strlen(name) + 1);

@@ -6,6 +6,10 @@
 
 enum { BATCH_VEHICLES = 1024 };  // enough to spread a batch's fixed cost, few enough to stay in cache
 
+_Static_assert(offsetof(gw_vehicle, position_m) == offsetof(gw_motion, position_m) &&
+                   offsetof(gw_vehicle, speed_mps) == offsetof(gw_motion, speed_mps),
+               "a vehicle begins with its motion");
+
 // Extends the settled queue over those who stand too close to the one ahead to move. One whose tail is
 // still in the junction behind may be a foe there, so it stays awake.
 static void settle_queue(gw_traffic *t, int index) {
@@ -20,17 +24,18 @@ static void settle_queue(gw_traffic *t, int index) {
     gw_piece_review(t, index);
 }
 
-// Adds a piece's unsettled vehicles to the batch. Whole blocks are written, since one nearly always does.
+// Adds a piece's unsettled vehicles to the batch. Places are written in whole blocks, so the loop nearly
+// always runs once and its end is easy to predict.
 static inline int list_piece(gw_traffic *t, gw_batch batch, int count, int index) {
     const gw_piece *piece = &t->pieces[index];
+    // The product is above 0 if there is a queue and the next behind it has stopped: one rare branch, not
+    // two.
     const gw_vehicle *next = &t->vehicles[piece->first + piece->settled - (piece->settled == piece->count)];
     if (piece->settled * (int64_t)(next->stop_step + 1) > 0) settle_queue(t, index);
     int at = piece->first + piece->settled, end = count + piece->count - piece->settled;
     do {
 #pragma omp simd
-        for (int i = 0; i < GW_BATCH_BLOCK; i++) {
-            batch.at[count + i] = at + i;
-        }
+        for (int i = 0; i < GW_BATCH_BLOCK; i++) batch.at[count + i] = at + i;
         at += GW_BATCH_BLOCK;
         count += GW_BATCH_BLOCK;
     } while (count < end);

@@ -11,7 +11,8 @@ static char *read_fixture(const char *name) {
     gw_path folder = fixture_path("weave"), path;
     char *text;
     CHECK_OK(gw_path_join(&path, folder.text, name, &err), err);
-    CHECK_OK(text = gw_file_read(path.text, 1 << 20, NULL, &err), err);
+    text = gw_file_read(path.text, 1 << 20, NULL, &err);
+    CHECK_OK(text, err);
     return text;
 }
 
@@ -20,8 +21,8 @@ static gw_path write_edited(const char *name, const char *old, const char *repla
     gw_error err;
     char *text = read_fixture(name), *at = strstr(text, old), *edited;
     if (!at) FAIL("%s lacks %s", name, old);
-    CHECK_OK(edited = gw_format(&err, "%.*s%s%s", (int)(at - text), text, replacement, at + strlen(old)),
-             err);
+    edited = gw_format(&err, "%.*s%s%s", (int)(at - text), text, replacement, at + strlen(old));
+    CHECK_OK(edited, err);
     gw_path path = scratch_file(name, edited);
     free(text);
     free(edited);
@@ -51,8 +52,8 @@ static gw_scenario *load_edited(const char *name, const char *old, const char *r
 
 static uint64_t fingerprint_after(const char *name, const char *old, const char *replacement) {
     gw_error err;
-    gw_scenario *scenario;
-    CHECK_OK(scenario = load_edited(name, old, replacement, &err), err);
+    gw_scenario *scenario = load_edited(name, old, replacement, &err);
+    CHECK_OK(scenario, err);
     uint64_t fingerprint = scenario->fingerprint;
     gw_scenario_destroy(scenario);
     return fingerprint;
@@ -61,8 +62,8 @@ static uint64_t fingerprint_after(const char *name, const char *old, const char 
 static void a_config_gives_geometry_plan_and_routes(void **state) {
     (void)state;
     gw_error err;
-    gw_scenario *scenario;
-    CHECK_OK(scenario = load_edited("config.json", "1.0", "0.5", &err), err);
+    gw_scenario *scenario = load_edited("config.json", "1.0", "0.5", &err);
+    CHECK_OK(scenario, err);
     CHECK_CLOSE(scenario->step_s, 0.5, 0);
     assert_int_equal(scenario->seed, 7);
     const gw_network *network = scenario->network;
@@ -204,8 +205,8 @@ static void a_config_finds_its_files_from_a_folder_above(void **state) {
     gw_path config =
         scratch_file("project/configs/a.json",
                      "{\"dir\": \"my data\", \"roadnetFile\": \"net.json\", \"flowFile\": \"none.json\"}");
-    gw_scenario *scenario;
-    CHECK_OK(scenario = load_named(config.text, &err), err);
+    gw_scenario *scenario = load_named(config.text, &err);
+    CHECK_OK(scenario, err);
     assert_non_null(strstr(scenario->flow_path, "project/my data/none.json"));
     assert_int_equal(scenario->demand->flow_count, 0);
     gw_scenario_destroy(scenario);

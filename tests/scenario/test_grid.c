@@ -10,8 +10,8 @@ static gw_scenario *load(const char *name, uint64_t seed, const char *data_folde
     def.name = name;
     def.seed = seed;
     def.data_folder = data_folder;
-    gw_scenario *scenario;
-    CHECK_OK(scenario = gw_scenario_load(&def, &err), err);
+    gw_scenario *scenario = gw_scenario_load(&def, &err);
+    CHECK_OK(scenario, err);
     return scenario;
 }
 
@@ -109,8 +109,8 @@ static void paths_are_as_short_as_brute_force_finds(void **state) {
     gw_error err;
     gw_scenario *grid = load("grid:3x4", 5, NULL);
     const gw_network *network = grid->network;
-    gw_paths *paths;
-    CHECK_OK(paths = gw_paths_create(network, &err), err);
+    gw_paths *paths = gw_paths_create(network, &err);
+    CHECK_OK(paths, err);
     assert_int_equal(network->road_count, ROADS);
     for (int from = 0; from < ROADS; from++) {
         double distances_m[ROADS];

@@ -21,11 +21,14 @@ static replay start(const char *folder, const char *name, uint64_t seed) {
     gw_traffic_def traffic_def = gw_default_traffic_def();
     traffic_def.seed = seed;
     replay r;
-    CHECK_OK(r.scenario = gw_scenario_load(&def, &err), err);
-    CHECK_OK(r.traffic = gw_traffic_create(r.scenario, &traffic_def, &err), err);
+    r.scenario = gw_scenario_load(&def, &err);
+    CHECK_OK(r.scenario, err);
+    r.traffic = gw_traffic_create(r.scenario, &traffic_def, &err);
+    CHECK_OK(r.traffic, err);
     CHECK_OK(gw_path_format(&file, &err, "%s/%s.csv", folder, name), err);
     file = reference_path(file.text);
-    CHECK_OK(r.table = gw_file_read(file.text, 1 << 24, NULL, &err), err);
+    r.table = gw_file_read(file.text, 1 << 24, NULL, &err);
+    CHECK_OK(r.table, err);
     r.rest = r.table;
     strsep(&r.rest, "\n");
     return r;

@@ -14,8 +14,8 @@ static gw_scenario *load_grid(const char *name, uint64_t seed, double block_m, d
     def.grid.max_block_m = 2 * block_m;
     def.grid.load_vph = load_vph;
     def.grid.demand_s = 600;
-    gw_scenario *scenario;
-    CHECK_OK(scenario = gw_scenario_load(&def, &err), err);
+    gw_scenario *scenario = gw_scenario_load(&def, &err);
+    CHECK_OK(scenario, err);
     return scenario;
 }
 
@@ -24,8 +24,8 @@ static gw_scenario *load_weave(void) {
     gw_path config = fixture_path("weave/config.json");
     gw_scenario_def def = gw_default_scenario_def();
     def.name = config.text;
-    gw_scenario *scenario;
-    CHECK_OK(scenario = gw_scenario_load(&def, &err), err);
+    gw_scenario *scenario = gw_scenario_load(&def, &err);
+    CHECK_OK(scenario, err);
     return scenario;
 }
 
@@ -43,8 +43,8 @@ static gw_traffic *create(const gw_scenario *scenario, uint64_t seed, double jit
     gw_traffic_def def = gw_default_traffic_def();
     def.seed = seed;
     def.variation.jitter_s = jitter_s;
-    gw_traffic *traffic;
-    CHECK_OK(traffic = gw_traffic_create(scenario, &def, &err), err);
+    gw_traffic *traffic = gw_traffic_create(scenario, &def, &err);
+    CHECK_OK(traffic, err);
     return traffic;
 }
 
@@ -60,9 +60,9 @@ static gw_vehicles on_piece(const gw_traffic *t, int piece) {
 
 static uint64_t state_hash(const gw_traffic *traffic) {
     gw_trip_totals totals = gw_traffic_totals(traffic);
-    double figures[] = {totals.trip_time_s, totals.delay_s, totals.max_wait_s,
-                        gw_traffic_lane_events(traffic).count};
-    uint64_t hash = gw_hash(GW_HASH_START, figures, sizeof figures);
+    uint64_t hash = gw_hash(GW_HASH_START, &totals.trip_time_s, sizeof(double));
+    hash = gw_hash(hash, &totals.delay_s, sizeof(double));
+    hash = gw_hash(hash, &totals.max_wait_s, sizeof(double)) + gw_traffic_lane_events(traffic).count;
     for (int piece = 0; piece < traffic->piece_count; piece++) {
         gw_vehicles vehicles = on_piece(traffic, piece);
         hash = gw_hash(hash, vehicles.at, vehicles.count * sizeof *vehicles.at);
@@ -129,7 +129,8 @@ static bool check_run(const gw_scenario *scenario, uint64_t seed, double merging
     gw_traffic *traffic = create(scenario, seed, 20);
     int trips = gw_traffic_vehicle_capacity(traffic);
     witness w = {0};
-    CHECK_OK(w.seen = gw_alloc(trips, sizeof *w.seen, &err), err);
+    w.seen = gw_alloc(trips, sizeof *w.seen, &err);
+    CHECK_OK(w.seen, err);
     for (int id = 0; id < trips; id++) w.seen[id].lane = GW_NONE;
     bool emptied = false;
     while (!emptied && gw_traffic_time_s(traffic) < 10000) {
