@@ -7,8 +7,8 @@
 
 #include "lm/model.h"
 
-typedef struct gw_lm_example {
-    const int32_t *prompt;  // [prompt_count], at least one
+typedef struct gw_lm_example {  // NOLINT(clang-analyzer-optin.performance.Padding): counts follow arrays
+    const int32_t *prompt;      // [prompt_count], at least one
     int prompt_count;
     const int32_t *answer;  // [answer_count], at least one; include the stop token to train it
     int answer_count;

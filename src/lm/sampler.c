@@ -275,13 +275,12 @@ static void add_row(wave *w, const draft *d, int latest) {
                              .query_count = 1,
                              .output_row = row};
     batch->span_count += count;
-    batch->inherited_count += batch->positions[row];
 }
 
 // Drafts that shared a row and drew the same token go on sharing one.
 static bool run_step(wave *w, gw_error *err) {
     gw_lm_batch *batch = &w->batch;
-    batch->row_count = batch->span_count = batch->inherited_count = 0;
+    batch->row_count = batch->span_count = 0;
     qsort(w->drafts, (size_t)w->draft_count, sizeof *w->drafts, by_row_then_token);
     int latest = w->drafts[0].answer->token_count - 1;
     int old_row = -1;

@@ -205,7 +205,7 @@ static gw_linear linear_of(const gw_lm_transformer *t, int layer, gw_lm_linear w
                         .bias = bias->rows > 0 ? bias : NULL};
     if (!t->adapter) return linear;
     const gw_lm_adapter *adapter = &t->model->adapter;
-    for (int i = 0; i < GW_PROJECTION_COUNT; i++) {
+    for (int i = 0; i < GW_PROJECTION_COUNT && linear.lora_count < GW_MAX_PARTS; i++) {
         if (t->projections[i].linear != which || !(adapter->targets >> i & 1)) continue;
         linear.lora_output[linear.lora_count] = t->projections[i].first_output;
         linear.lora_b[linear.lora_count++] = parameter(t->adapter, layer, GW_LORA_B + i);

@@ -83,7 +83,7 @@ typedef struct gw_attention_args {
     const gw_span *spans;
     const gw_attention_block *blocks;
     int block_count;
-    int inherited_count;  // over all blocks
+    int inherited_count;  // over all blocks, for the backward pass
     bool decoding;        // every block has one query
     float *output;        // [output rows, head_count * head_width]; the backward pass reads its gradient here
     float *d_qkv;         // set by the backward pass, for which slots are the rows of qkv

@@ -209,7 +209,7 @@ static void unsupported_and_inconsistent_configs_are_refused_by_name(void **stat
         {"qwen2/lora", "{\"use_dora\": true}", "use_dora"},
         {"qwen2/lora", "{\"init_lora_weights\": \"pissa\"}", "pissa"},
         {"qwen2/lora", "{\"r\": 4}", "has shape [3, 24]"},
-        {"qwen2/lora", "{\"base_model_name_or_path\": \"llama\"}", "has shape [40, 3]"},
+        {"qwen2/lora", "{\"base_model_name_or_path\": \"llama\"}", "has shape [32, 3]"},
         {"qwen2/lora", "{\"base_model_name_or_path\": \"qwen2/lora\"}", "its base model"},
     };
     for (size_t i = 0; i < GW_COUNT(CASES); i++) {

@@ -56,13 +56,13 @@ static void check_same(const gw_lm_answer *a, const gw_lm_answer *b, int count) 
 // At this temperature, answers share rows for a while and then part.
 static void log_probs_agree_with_the_pass_and_answers_end_at_stop_tokens(void **state) {
     (void)state;
-    const char *const names[] = {"llama/lora", "qwen2", "qwen3"};
+    const char *const names[] = {"llama/lora", "qwen2", "qwen3", "llama-biased"};
     gw_sampling_def def = {.temperature = 0.15, .max_new_tokens = 12, .stop_count = 1, .stop = &(int32_t){7}};
     int finished = 0;
     int parted = 0;
-    for (int kind = 0; kind < 3; kind++) {
-        rig r =
-            rig_for(open_fixture(names[kind], (gw_compute_def){1, GW_PRECISION_F32, (gw_vectors)kind, 0}));
+    for (int kind = 0; kind < 4; kind++) {
+        rig r = rig_for(
+            open_fixture(names[kind], (gw_compute_def){1, GW_PRECISION_F32, (gw_vectors)(kind % 3), 0}));
         test_batch *batch = random_batch((uint64_t)kind, 16, 240, VOCAB);
         gw_lm_request requests[16];
         requests_of(requests, batch, 4);
@@ -83,7 +83,7 @@ static void log_probs_agree_with_the_pass_and_answers_end_at_stop_tokens(void **
         free(batch);
         free_rig(r);
     }
-    assert_int_in_range(finished, 5, 187);
+    assert_int_in_range(finished, 5, 251);
     assert_true(parted > 5);
 }
 

@@ -9,6 +9,7 @@ BEGIN_TARGET("avx2,fma")
 #define REGISTER_ROWS 4
 #define ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
 #define ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
+#define SWAP_HALVES 4, 5, 6, 7, 0, 1, 2, 3
 #define EVEN_HALVES 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
 
 typedef float vec __attribute__((vector_size(32)));

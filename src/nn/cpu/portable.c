@@ -6,6 +6,7 @@
 #define REGISTER_ROWS 4
 #define ZIP_LOW 0, 4, 1, 5
 #define ZIP_HIGH 2, 6, 3, 7
+#define SWAP_HALVES 2, 3, 0, 1
 #define EVEN_HALVES 0, 2, 4, 6, 8, 10, 12, 14
 
 typedef float vec __attribute__((vector_size(16)));

@@ -184,7 +184,7 @@ static void rms_norm_backward(gw_backend *be, const gw_norm_args *args) {
 }
 
 INLINE vec sigmoid(vec x) {
-    return 1 / (1 + exponential(-x));
+    return 1 / (1 + exponential(smaller(splat(80), -x)));
 }
 
 static void swiglu_rows(const void *job, int first, int end, gw_worker *worker) {
@@ -228,22 +228,46 @@ static void swiglu_backward(gw_backend *be, float *d_gate_up, const float *dy, c
                     &(rows_job){d_gate_up, gate_up, dy, NULL, rows, width});
 }
 
+INLINE void rotate_heads(float *row, const float *angles, const gw_rope_args *args) {
+    int half = args->head_width / 2;
+    for (int i = 0; i < half; i += LANES) {
+        vec cosine = load_within(angles + i, half - i);
+        vec sine = load_within(angles + half + i, half - i) * (args->inverse ? -1.0F : 1.0F);
+        for (int head = 0; head < args->head_count; head++) {
+            float *x = row + at(head, args->head_width) + i;
+            vec real = load_within(x, half - i);
+            vec imaginary = load_within(x + half, half - i);
+            store_within(x, real * cosine - imaginary * sine, half - i);
+            store_within(x + half, imaginary * cosine + real * sine, half - i);
+        }
+    }
+}
+
+INLINE vec swap_halves(vec value) {
+    return __builtin_shufflevector(value, value, SWAP_HALVES);
+}
+
+// A head of one vector is rotated whole, since a load that overlaps a partial store has to wait for it.
+INLINE void rotate_narrow_heads(float *row, const float *angles, const gw_rope_args *args) {
+    ivec real = lane_numbers() < LANES / 2;
+    vec both = load(angles);
+    vec cosine = choose(real, both, swap_halves(both));
+    vec sine = choose(real, -swap_halves(both), both) * (args->inverse ? -1.0F : 1.0F);
+    for (int head = 0; head < args->head_count; head++) {
+        vec x = load(row + at(head, LANES));
+        store(row + at(head, LANES), x * cosine + swap_halves(x) * sine);
+    }
+}
+
 static void rope_rows(const void *job, int first, int end, gw_worker *worker) {
     (void)worker;
     gw_rope_args args = *(const gw_rope_args *)job;
-    int half = args.head_width / 2;
     for (int row = first; row < end; row++) {
         const float *angles = args.table + at(args.positions[row], args.head_width);
-        for (int i = 0; i < half; i += LANES) {
-            vec cosine = load_within(angles + i, half - i);
-            vec sine = load_within(angles + half + i, half - i) * (args.inverse ? -1.0F : 1.0F);
-            for (int head = 0; head < args.head_count; head++) {
-                float *x = args.x + at(row, args.stride) + at(head, args.head_width) + i;
-                vec real = load_within(x, half - i);
-                vec imaginary = load_within(x + half, half - i);
-                store_within(x, real * cosine - imaginary * sine, half - i);
-                store_within(x + half, imaginary * cosine + real * sine, half - i);
-            }
+        if (args.head_width == LANES) {
+            rotate_narrow_heads(args.x + at(row, args.stride), angles, &args);
+        } else {
+            rotate_heads(args.x + at(row, args.stride), angles, &args);
         }
     }
 }

@@ -102,15 +102,15 @@ INLINE void transpose(vec rows[LANES]) {
     }
 }
 
-// e^x to within 3e-7 of its value. It is 0 below -64, which keeps slow subnormal numbers out of later
-// products, stops growing at 80, and passes a NaN on.
+// e^x for x up to 80, to about a millionth. It is 0 below -64, which keeps slow subnormal numbers out of
+// later products, and it passes a NaN on.
 INLINE vec exponential(vec x) {
+    const float log2_e = 1.44269504F;
     const float shift = 0x1.8p23F + 127;  // adding it leaves the biased power of two in the low bits
-    x = smaller(splat(80), x);
-    vec shifted = x * 1.44269504F + shift;
-    vec power = shifted - shift;
-    vec r = x - power * 0.693359375F + power * 2.12194440e-4F;
-    vec series = ((((r * (1.0F / 720) + 1.0F / 120) * r + 1.0F / 24) * r + 1.0F / 6) * r + 0.5F) * r + 1;
+    vec shifted = x * log2_e + shift;
+    vec r = x * log2_e - (shifted - shift);
+    vec series = (((r * 0.00132647271F + 0.00967151286F) * r + 0.0555073375F) * r + 0.240222421F) * r +
+                 0.693146978F;  // minimax for 2^r
     return (vec)((ivec)((series * r + 1) * (vec)((uvec)shifted << 23)) & ~(x < -64));
 }
 
