@@ -25,7 +25,7 @@ static bool hash_file(uint64_t *hash, const char *folder, const char *name, gw_e
     return ok;
 }
 
-static bool hash_folder(uint64_t *hash, const char *folder, gw_error *err) {
+bool gw_lm_hash_folder(uint64_t *hash, const char *folder, gw_error *err) {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_model_file, versionsort);
     if (count < 0) return gw_file_fail(folder, "read the folder", err);
@@ -36,10 +36,4 @@ static bool hash_folder(uint64_t *hash, const char *folder, gw_error *err) {
     }
     free(entries);
     return ok;
-}
-
-bool gw_lm_fingerprint(const gw_lm *model, const char *folder, uint64_t *fingerprint, gw_error *err) {
-    *fingerprint = GW_HASH_START;
-    return hash_folder(fingerprint, folder, err) &&
-           (!gw_lm_has_lora(model) || hash_folder(fingerprint, gw_lm_base_folder(model), err));
 }

@@ -2,10 +2,12 @@
 #ifndef GW_LM_FINGERPRINT_H
 #define GW_LM_FINGERPRINT_H
 
-#include "lm/model.h"
+#include <stdint.h>
 
-// A hash of the weights, configuration and tokenizer in `folder`, from which `model` was opened, and of
-// those of its base if it is an adapter. It does not depend on where they lie.
-bool gw_lm_fingerprint(const gw_lm *model, const char *folder, uint64_t *fingerprint, gw_error *err);
+#include "base/error.h"
+
+// Continues `hash`, which begins as GW_HASH_START, over the weights, configuration and tokenizer in a model's
+// or adapter's folder. It does not depend on where they lie.
+bool gw_lm_hash_folder(uint64_t *hash, const char *folder, gw_error *err);
 
 #endif

@@ -1,8 +1,10 @@
 #include "train/learner.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "lm/fingerprint.h"
 #include "lm/hub.h"
 #include "train/new_model.h"
@@ -36,6 +38,23 @@ gw_learner_def gw_default_learner_def(void) {
                             .max_grad_norm = 1};
 }
 
+// An adapter names the very commit of its base, so that a later upload cannot change what it runs on.
+static bool add_adapter(gw_lm *model, const gw_learner_def *def, const gw_learner_source *source,
+                        const gw_hub_model *found, gw_error *err) {
+    gw_path pinned;
+    if (!gw_path_format(&pinned, err, "%.*s@%s", (int)strcspn(source->base, "@"), source->base,
+                        found->commit)) {
+        return false;
+    }
+    gw_lora_def lora = gw_default_lora_def();
+    lora.rank = def->lora_rank;
+    lora.alpha = def->lora_alpha;
+    lora.dropout = def->lora_dropout;
+    lora.seed = source->seed;
+    lora.base_name = found->commit[0] ? pinned.text : NULL;
+    return gw_lm_add_lora(model, &lora, err);
+}
+
 static bool open_base(gw_learner *learner, const gw_learner_def *def, const gw_learner_source *source,
                       gw_error *err) {
     gw_hub_model found;
@@ -43,16 +62,12 @@ static bool open_base(gw_learner *learner, const gw_learner_def *def, const gw_l
     learner->speaker = gw_speaker_open(found.folder, &source->speaker, source->threads, err);
     if (!learner->speaker) return false;
     gw_lm *model = gw_speaker_model(learner->speaker);
-    if (!gw_lm_fingerprint(model, found.folder, &learner->base_fingerprint, err)) return false;
-    if (def->lora_rank == 0 || gw_lm_has_lora(model)) return true;  // a base's own adapter is trained on
-
-    gw_lora_def lora = gw_default_lora_def();
-    lora.rank = def->lora_rank;
-    lora.alpha = def->lora_alpha;
-    lora.dropout = def->lora_dropout;
-    lora.seed = source->seed;
-    lora.base_name = found.commit[0] ? source->base : NULL;
-    return gw_lm_add_lora(model, &lora, err);
+    learner->weights_fingerprint = GW_HASH_START;
+    if (!gw_lm_hash_folder(&learner->weights_fingerprint, gw_lm_base_folder(model), err)) return false;
+    learner->base_fingerprint = learner->weights_fingerprint;
+    // A base that is an adapter has that adapter trained further.
+    if (gw_lm_has_lora(model)) return gw_lm_hash_folder(&learner->base_fingerprint, found.folder, err);
+    return def->lora_rank == 0 || add_adapter(model, def, source, &found, err);
 }
 
 bool gw_learner_open(gw_learner *learner, const gw_learner_def *def, const gw_learner_source *source,

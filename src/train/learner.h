@@ -25,7 +25,9 @@ typedef struct gw_learner {
     gw_speaker *speaker;
     gw_lm_pass *pass;
     gw_lm_optimizer *optimizer;
-    uint64_t base_fingerprint;  // 0 for a new model
+    // Of the base, and of its full weights, which differ if the base is an adapter. Both are 0 for a new
+    // model.
+    uint64_t base_fingerprint, weights_fingerprint;
 } gw_learner;
 
 // Where a learner's model comes from.

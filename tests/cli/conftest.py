@@ -43,6 +43,12 @@ class Greenwise:
         return result.stderr
 
 
+@pytest.fixture(scope="session")
+def greenwise_in():
+    """Runs the program in a given folder, for fixtures that outlast one test."""
+    return Greenwise
+
+
 @pytest.fixture
 def greenwise(tmp_path):
     return Greenwise(tmp_path)

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/json.h"
 #include "base/random.h"
 #include "control/language/prompt.h"
 #include "control/language/speaker.h"
 #include "control/manifest.h"
+#include "lm/fingerprint.h"
 
 // Signals put to the model at once, which bounds its cache in a large city.
 enum { BATCH_SIGNALS = 64 };
@@ -79,25 +81,45 @@ static void destroy(gw_controller *controller) {
     free(controller);
 }
 
-gw_controller *gw_dglight_controller_create(const gw_controller_def *def, gw_error *err) {
+// An adapter on other weights than its own would run, and decide badly.
+static bool check_frozen_weights(const gw_lm *model, const json_t *manifest, const char *folder,
+                                 gw_error *err) {
+    if (!gw_lm_has_lora(model)) return true;
+    uint64_t hash = GW_HASH_START;
+    if (!gw_lm_hash_folder(&hash, gw_lm_base_folder(model), err)) return false;
+    json_t *found = gw_json_built(gw_fingerprint_json(hash), err);
+    if (!found) return false;
+    bool same = json_equal(found, json_object_get(json_object_get(manifest, "model"), GW_DGLIGHT_FROZEN_KEY));
+    json_decref(found);
+    return same ||
+           gw_fail(err, GW_BAD_INPUT,
+                   "%s: its base model, %s, has changed since it was trained; restore that, or train again",
+                   folder, gw_lm_base_folder(model));
+}
+
+static bool open_model(dglight *self, const gw_controller_def *def, gw_error *err) {
     gw_speaker_def lm = gw_default_speaker_def();
-    if (!gw_settings_read(&lm, gw_speaker_settings, def->config, "lm", err)) return NULL;
+    if (!gw_settings_read(&lm, gw_speaker_settings, def->config, "lm", err)) return false;
     json_t *manifest =
         gw_manifest_read(def->model, "dglight", GW_DGLIGHT_FORMAT, &def->layout->protocol, err);
-    if (!manifest) return NULL;
+    if (!manifest) return false;
+    self->speaker = gw_speaker_open(def->model, &lm, def->threads, err);
+    bool ok =
+        self->speaker && check_frozen_weights(gw_speaker_model(self->speaker), manifest, def->model, err);
     json_decref(manifest);
+    if (!ok) return false;
+    self->temperature = lm.temperature;
+    lm.precision = gw_lm_precision(gw_speaker_model(self->speaker));
+    self->controller.settings = gw_json_built(gw_settings_json(&lm, gw_speaker_settings), err);
+    return self->controller.settings != NULL;
+}
 
+gw_controller *gw_dglight_controller_create(const gw_controller_def *def, gw_error *err) {
     dglight *self = gw_alloc(1, sizeof *self, err);
     if (!self) return NULL;
-    *self = (dglight){.controller = {.decide = decide, .destroy = destroy, .uses_language = true},
-                      .speaker = gw_speaker_open(def->model, &lm, def->threads, err),
-                      .temperature = lm.temperature,
-                      .random = gw_random_stream(def->seed, 0)};
-    if (self->speaker) {
-        lm.precision = gw_lm_precision(gw_speaker_model(self->speaker));
-        self->controller.settings = gw_json_built(gw_settings_json(&lm, gw_speaker_settings), err);
-    }
-    if (self->controller.settings) return &self->controller;
+    self->controller = (gw_controller){.decide = decide, .destroy = destroy, .uses_language = true};
+    self->random = gw_random_stream(def->seed, 0);
+    if (open_model(self, def, err)) return &self->controller;
     destroy(&self->controller);
     return NULL;
 }

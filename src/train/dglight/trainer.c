@@ -144,8 +144,10 @@ static bool write_model(trainer *self, gw_workspace *workspace, const char *fold
         return false;
     }
     const gw_lm *model = gw_speaker_model(speaker);
-    json_t *about = json_pack("{ss? ss sI sI}", "base", self->run.request->base, "teacher", "longest queue",
-                              "weights", (json_int_t)gw_lm_weight_count(model), "trained_weights",
+    uint64_t frozen = gw_lm_has_lora(model) ? self->run.learner.weights_fingerprint : 0;
+    json_t *about = json_pack("{ss? so ss sI sI}", "base", self->run.request->base, GW_DGLIGHT_FROZEN_KEY,
+                              fingerprint_or_null(frozen), "teacher", "longest queue", "weights",
+                              (json_int_t)gw_lm_weight_count(model), "trained_weights",
                               (json_int_t)gw_lm_trainable_count(model));
     return gw_workspace_finish(workspace, about, results, err);
 }

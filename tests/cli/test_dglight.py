@@ -1,0 +1,184 @@
+"""`train dglight` and the `dglight` controller, as a user runs them."""
+
+import json
+import re
+import shutil
+import subprocess
+import time
+
+import pytest
+from test_train import contents, train_on_a_full_disk
+
+WHERE = ["grid:2x2", "--protocol", "llmlight", "--duration", "600"]
+SMALL = {
+    "colight": {"rounds": 2, "samples": 40, "max_epochs": 1},
+    "learner": {"layers": 1, "width": 32, "heads": 2, "mlp_width": 32},
+    "lm": {"max_answer_tokens": 40},
+    "dglight": {
+        "warm_rounds": 3,
+        "warm_prompts": 256,
+        "warm_batch": 4,
+        "warm_learning_rate": 0.01,
+        "grpo_rounds": 3,
+        "grpo_prompts": 16,
+        "grpo_batch": 4,
+        "episodes": 1,
+        "demand_faithful": False,
+        "held_out_prompts": 16,
+        "held_out_every": 2,
+    },
+}
+
+
+def command(tmp_path, out, *more, **sections):
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps({name: values | sections.get(name, {}) for name, values in SMALL.items()}))
+    return ["train", "dglight", *WHERE, "--config", "config.json", "--out", out, *more]
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.fixture(scope="module")
+def trained_once(greenwise_in, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    greenwise_in(folder)(*command(folder, "model", "--threads", "1"))
+    return folder / "model"
+
+
+@pytest.fixture
+def model(trained_once, tmp_path):
+    """A copy of a model that trained its own critic, as `model` in the test's folder."""
+    return shutil.copytree(trained_once, tmp_path / "model")
+
+
+def test_training_logs_each_round_and_decision(model):
+    metrics = lines(model / "metrics.jsonl")
+    stages = " ".join(f"{line['stage']}:{line['round']}" for line in metrics)
+    assert stages == (
+        "warm_start:1 warm_start:2 warm_start:3 held_out:0 grpo:1 grpo:2 held_out:2 grpo:3 held_out:3"
+    )
+    assert metrics[2]["loss"] < metrics[0]["loss"] / 2
+    assert sum(line.get("taught_groups", 0) for line in metrics) > 0
+    assert (model / "model.safetensors").read_bytes() != (model / "warm-start/model.safetensors").read_bytes()
+
+    decisions = lines(model / "decisions.jsonl")
+    assert len(decisions) == sum(line.get("groups", 0) for line in metrics)
+    for decision in decisions:
+        assert "- NLSL " in decision["prompt"]
+        assert max(decision["scores"].values()) == 1
+        assert decision["phase"] is None or f"<signal>{decision['phase']}</signal>" in decision["answer"]
+
+
+@pytest.mark.parametrize("name", ["model", "model/warm-start"])
+@pytest.mark.usefixtures("model")
+def test_the_models_own_tokens_decide_and_false_reasons_are_withheld(greenwise, tmp_path, name):
+    run = greenwise.json("run", *WHERE, "--controller", f"dglight:{name}", "--out", "run")
+    decisions = lines(tmp_path / "run/decisions.jsonl")
+    tags = [re.findall(r"<signal>(ETWT|NTST|ELWL|NLSL)</signal>", line["answer"]) for line in decisions]
+    assert run["language"]["decisions"] == len(decisions) == 80
+    assert run["language"]["valid"] == sum(map(bool, tags)) > 40
+    assert run["safety"]["fallbacks"] == 80 - run["language"]["valid"]
+    for line, tag in zip(decisions, tags, strict=True):
+        assert not tag or line["phase"] == tag[-1]
+    # So short a training leaves the model guessing at most numbers.
+    assert run["language"]["faithful"] == sum(line["reason"].startswith("Serve") for line in decisions) < 80
+
+
+def test_a_model_that_cannot_finish_an_answer_falls_back_and_is_counted(greenwise, tmp_path, model):
+    (tmp_path / "short.json").write_text('{"lm": {"max_answer_tokens": 3}}')
+    run = greenwise.json("run", *WHERE, "--controller", f"dglight:{model}", "--config", "short.json")
+    assert run["language"] == {"decisions": 80, "valid": 0, "faithful": 0}
+    assert run["safety"]["fallbacks"] == 80
+    assert run["att_s"] == greenwise.json("run", *WHERE, "--controller", "advanced-maxpressure")["att_s"]
+
+
+def test_a_killed_run_resumes_to_the_same_bytes_on_other_threads(greenwise, tmp_path, model):
+    args = command(tmp_path, "killed", "--threads", "1")
+    log = tmp_path / "killed/metrics.jsonl"
+    for logged in (1, 4, 6):  # in the warm start, at its end, and in GRPO
+        with subprocess.Popen([greenwise.program, *args, "--resume"], cwd=tmp_path) as process:
+            while process.poll() is None and not (log.exists() and log.read_text().count("\n") >= logged):
+                time.sleep(0.0005)
+            process.kill()
+        assert process.returncode == -9
+    assert "--resume" in greenwise.error("run", *WHERE, "--controller", "dglight:killed")
+    greenwise(*args, "--resume", "--threads", "2")
+    assert contents(tmp_path / "killed") == contents(model)
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(greenwise, tmp_path, model):
+    args = command(tmp_path, "full", "--critic", "model/critic")
+    # A checkpoint holds three copies of the weights in the warm start, and four in GRPO.
+    limit_bytes = int(3.5 * (model / "model.safetensors").stat().st_size)
+    assert "learner.safetensors: cannot write" in train_on_a_full_disk(greenwise, args, limit_bytes)
+    assert [path.name for path in (tmp_path / "full").glob("checkpoint-*")] == ["checkpoint-3"]
+    greenwise(*args, "--resume")
+    for name in ("model.safetensors", "metrics.jsonl", "decisions.jsonl"):
+        assert (tmp_path / "full" / name).read_bytes() == (model / name).read_bytes()
+
+
+@pytest.mark.usefixtures("model")
+def test_divergence_keeps_the_last_checkpoint(greenwise, tmp_path):
+    wild = {
+        "dglight": {"warm_learning_rate": 1e6, "warm_rounds": 40, "warm_prompts": 4},
+        "learner": {"weight_decay": 1},
+    }
+    args = command(tmp_path, "wild", "--critic", "model/critic", **wild)
+    assert "diverged" in greenwise(*args, status=1).stderr
+    before = contents(tmp_path / "wild")
+    assert any(name.endswith("learner.safetensors") for name in before)
+    assert "diverged" in greenwise(*args, "--resume", status=1).stderr
+    assert contents(tmp_path / "wild") == before
+
+
+def test_a_base_gets_an_adapter_that_needs_that_very_base(greenwise, tmp_path, model):
+    quick = {"dglight": {"warm_rounds": 1, "warm_prompts": 16, "grpo_rounds": 1}}
+    args = command(tmp_path, "tuned", "--base", "model", "--critic", "model/critic", **quick)
+    summary = greenwise.json(*args)
+    assert summary["model"]["trained_weights"] == 7 * 8 * (32 + 32)
+    assert not (tmp_path / "tuned/model.safetensors").exists()
+    run = ["run", *WHERE, "--controller", "dglight:tuned"]
+    assert greenwise.json(*run)["language"]["valid"] > 0
+
+    greenwise("train", "colight", *WHERE, "--config", "config.json", "--seed", "1", "--out", "other")
+    assert "inputs.critic changed" in greenwise.error(*args, "--resume", "--critic", "other")
+    shutil.copy(model / "warm-start/model.safetensors", model)
+    assert "inputs.base changed" in greenwise.error(*args, "--resume")
+    assert "has changed since it was trained" in greenwise.error(*run)
+
+
+def test_a_prompt_too_long_is_an_error(greenwise, tmp_path, model):
+    edit(model / "config.json", max_position_embeddings=128)
+    assert "too long for the model" in greenwise.error("run", *WHERE, "--controller", "dglight:model")
+    assert "too long for the model" in greenwise.error(*command(tmp_path, "tuned", "--base", "model"))
+    assert not (tmp_path / "tuned").exists()
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json", "greenwise.json"])
+def test_a_cut_or_missing_file_is_named(greenwise, model, name):
+    (model / name).write_bytes((model / name).read_bytes()[:-30])
+    assert name in greenwise.error("run", *WHERE, "--controller", "dglight:model")
+    (model / name).unlink()
+    assert "model" in greenwise.error("run", *WHERE, "--controller", "dglight:model")
+
+
+@pytest.mark.parametrize(
+    ("more", "sections", "words"),
+    [
+        (["--critic", "nowhere"], {}, "nowhere"),
+        (["--critic", "model"], {}, "colight"),
+        (["--base", "./nowhere"], {}, "nowhere"),
+        ([], {"learner": {"heads": 5}}, "learner"),
+        ([], {"dglight": {"min_demand_scale": 9}}, "must not exceed"),
+    ],
+)
+@pytest.mark.usefixtures("model")
+def test_bad_requests_write_nothing(greenwise, tmp_path, more, sections, words):
+    assert words in greenwise.error(*command(tmp_path, "new", *more, **sections))
+    assert not (tmp_path / "new").exists()
