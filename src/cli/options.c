@@ -130,6 +130,13 @@ static bool check_device(const char *device, gw_error *err) {
     return gw_fail(err, GW_BAD_USAGE, "unknown device \"%s\"; use cpu", device);
 }
 
+// Unless the config says otherwise, a grid's demand lasts as long as the run.
+static void extend_grid_demand(gw_options *options) {
+    if (json_object_get(json_object_get(options->config, "grid"), "demand_s")) return;
+    if (options->grid.demand_s < options->traffic.duration_s)
+        options->grid.demand_s = options->traffic.duration_s;
+}
+
 static bool read_values(gw_options *options, const char **given, gw_error *err) {
     if (!options->roadnet != !options->flow)
         return gw_fail(err, GW_BAD_USAGE, "--roadnet and --flow go together; give both");
@@ -144,6 +151,7 @@ static bool read_values(gw_options *options, const char **given, gw_error *err) 
     options->seed_given |= given[SEED] != NULL;
     options->seeds = (int)seeds;
     options->threads = (int)threads;
+    extend_grid_demand(options);
     return ok;
 }
 

@@ -37,7 +37,7 @@ const gw_setting gw_grid_settings[] = {
     GW_REAL_SETTING(gw_grid_def, surge, 0, 1),
     GW_REAL_SETTING(gw_grid_def, left_share, 0, 1),
     GW_REAL_SETTING(gw_grid_def, right_share, 0, 1),
-    GW_REAL_SETTING(gw_grid_def, demand_s, 0, 604800),
+    GW_REAL_SETTING(gw_grid_def, demand_s, 0, 1e7),
     {0},
 };
 

@@ -80,6 +80,17 @@ def test_recorded_settings_repeat_the_run(greenwise, tmp_path):
     )
 
 
+def test_a_grids_demand_lasts_as_long_as_the_run(greenwise, tmp_path):
+    def trips(*options):
+        return greenwise.json("run", "grid:1x1", "--controller=plan", *options)["vehicles"]["due"]
+
+    (tmp_path / "long.json").write_text('{"run": {"duration_s": 7200}}')
+    (tmp_path / "one_hour.json").write_text('{"grid": {"demand_s": 3600}}')
+    hour = trips()
+    assert trips("--duration=7200") == trips("--config=long.json") > 1.7 * hour
+    assert trips("--duration=7200", "--config=one_hour.json") == pytest.approx(hour, abs=3)
+
+
 def test_threads_change_no_byte(greenwise, tmp_path):
     def compare(threads):
         table = greenwise(
