@@ -10,7 +10,14 @@ import time
 
 import pytest
 
-SMALL = {"rounds": 8, "memory": 100, "samples": 60, "max_epochs": 2, "averaged_rounds": 5, "checkpoint_rounds": 2}
+SMALL = {
+    "rounds": 8,
+    "memory": 100,
+    "samples": 60,
+    "max_epochs": 2,
+    "averaged_rounds": 5,
+    "checkpoint_rounds": 2,
+}
 
 
 def command(tmp_path, out, *more, scenarios=("grid:2x2",), protocol="llmlight", **settings):
@@ -56,7 +63,9 @@ def test_the_summary_is_what_run_measures(greenwise, tmp_path):
 def test_a_manifest_holds_a_config_that_makes_it_again(greenwise, tmp_path):
     greenwise(*command(tmp_path, "first", "--seed", "4", "--jitter", "9"))
     manifest = json.loads((tmp_path / "first/greenwise.json").read_text())
-    (tmp_path / "again.json").write_text(json.dumps(manifest["settings"] | {"protocol": manifest["protocol"]}))
+    (tmp_path / "again.json").write_text(
+        json.dumps(manifest["settings"] | {"protocol": manifest["protocol"]})
+    )
     greenwise("train", "colight", "grid:2x2", "--config", "again.json", "--out", "again")
     assert contents(tmp_path / "again") == contents(tmp_path / "first")
 
@@ -67,7 +76,10 @@ def test_threads_change_nothing_and_the_seed_does(greenwise, tmp_path):
         greenwise(*command(tmp_path, threads, "--threads", threads, **mixed))
     greenwise(*command(tmp_path, "seeded", "--seed", "1", **mixed))
     assert contents(tmp_path / "1") == contents(tmp_path / "3")
-    assert contents(tmp_path / "1")["colight.safetensors"] != contents(tmp_path / "seeded")["colight.safetensors"]
+    assert (
+        contents(tmp_path / "1")["colight.safetensors"]
+        != contents(tmp_path / "seeded")["colight.safetensors"]
+    )
     log = [json.loads(line) for line in (tmp_path / "1/metrics.jsonl").read_text().splitlines()]
     assert [line["scenario"] for line in log] == [1, 2] * 4
     run = greenwise.json(*run_model("1", "grid:3x3", "field"))
@@ -105,7 +117,9 @@ DISK_BYTES = 90_000
 def test_a_full_disk_keeps_the_last_checkpoint(greenwise, tmp_path):
     greenwise(*command(tmp_path, "whole", **GROWING))
     args = command(tmp_path, "full", **GROWING)
-    assert "checkpoint-3/replay.safetensors: cannot write" in train_on_a_full_disk(greenwise, args, DISK_BYTES)
+    assert "checkpoint-3/replay.safetensors: cannot write" in train_on_a_full_disk(
+        greenwise, args, DISK_BYTES
+    )
     assert [path.name for path in (tmp_path / "full").glob("checkpoint-*")] == ["checkpoint-2"]
     greenwise(*args, "--resume")
     assert contents(tmp_path / "full") == contents(tmp_path / "whole")
@@ -130,7 +144,13 @@ def test_a_resume_refuses_changed_inputs_and_a_damaged_checkpoint(greenwise, tmp
 
 def test_divergence_stops_the_run_and_keeps_the_last_checkpoint(greenwise, tmp_path):
     # One huge step a round: the first leaves finite weights, and the next overflows.
-    wild = {"learning_rate": 1e6, "max_epochs": 1, "batch": 100, "validation_share": 0, "checkpoint_rounds": 1}
+    wild = {
+        "learning_rate": 1e6,
+        "max_epochs": 1,
+        "batch": 100,
+        "validation_share": 0,
+        "checkpoint_rounds": 1,
+    }
     args = command(tmp_path, "wild", **wild)
     assert "round 2: training diverged" in greenwise.error(*args)
     before = contents(tmp_path / "wild")

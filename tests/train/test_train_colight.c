@@ -2,6 +2,7 @@
 #include "control/colight/colight.h"
 #include "support/support.h"
 #include "train/colight/explore.h"
+#include "train/colight/symmetry.h"
 #include "train/trainer.h"
 
 typedef struct city {
@@ -53,7 +54,7 @@ static void train(city c, const char *out, const char *config_text) {
     def.scenarios = (const gw_scenario *const *)&c.scenario;
     def.scenario_count = 1;
     def.protocol = c.layout->protocol;
-    def.traffic.duration_s = 1800;
+    def.traffic.duration_s = 300;
     def.config = config;
     def.out = out;
     json_t *summary = gw_train("colight", &def, &err);
@@ -62,14 +63,14 @@ static void train(city c, const char *out, const char *config_text) {
     json_decref(config);
 }
 
-// The lane is red in the first phase, so the model has to change to it and then stay.
+// The lane is red in the first phase, so the model has to change to it and then stay. Under `field`
+// it is not asked again once it is right, so it takes many short episodes to gather enough decisions.
 static void check_learns_to_hold(const char *protocol, const char *lane) {
     gw_error err;
     city c = load_city("grid:1x1", protocol);
     keep_one_flow(c, lane);
     gw_path out = scratch_path(protocol);
-    train(c, out.text,
-          "{\"colight\": {\"rounds\": 30, \"samples\": 600, \"max_epochs\": 8, \"averaged_rounds\": 3}}");
+    train(c, out.text, "{\"colight\": {\"rounds\": 200, \"max_epochs\": 4, \"checkpoint_rounds\": 200}}");
     gw_controller *controller =
         gw_colight_controller_create(&(gw_controller_def){c.layout, out.text, 0, 1, NULL}, &err);
     gw_episode_def def = gw_default_episode_def();
@@ -240,6 +241,27 @@ static void junctions_that_the_input_cannot_describe_are_refused(void **state) {
     free_city(c);
 }
 
+static void symmetries_move_a_phase_with_its_lanes(void **state) {
+    (void)state;
+    gw_colight_phases phases = {4, {0x0A, 0xA0, 0x05, 0x50}};  // ETWT, NTST, ELWL, NLSL
+    gw_colight_symmetry list[GW_COLIGHT_SYMMETRIES];
+    assert_int_equal(gw_colight_symmetries(list, &phases), 8);
+    int east_goes_to[4] = {0};
+    for (int i = 0; i < 8; i++) {
+        int side = list[i].inputs[1] / 2;  // where the green of ET goes
+        east_goes_to[side]++;
+        assert_int_equal(list[i].inputs[1], 2 * side + 1);
+        assert_int_equal(list[i].inputs[8 + 1], 8 + 3 * side + 1);
+        assert_int_equal(list[i].inputs[20 + 2], 20 + 3 * side + 2);
+        assert_int_equal(list[i].outputs[0], side / 2);
+        assert_int_equal(list[i].outputs[2], 2 + side / 2);
+    }
+    for (int side = 0; side < 4; side++) assert_int_equal(east_goes_to[side], 2);
+    for (int i = 0; i < GW_NARROW_WIDTH; i++) assert_int_equal(list[0].inputs[i], i);
+    phases.count = 3;  // without NLSL, a quarter turn would take ELWL to no phase
+    assert_int_equal(gw_colight_symmetries(list, &phases), 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_learns_to_hold_the_only_busy_green),
@@ -247,6 +269,7 @@ int main(void) {
         cmocka_unit_test(steps_add_up_to_the_discounted_queue),
         cmocka_unit_test(a_model_follows_its_phases_into_another_order),
         cmocka_unit_test(junctions_that_the_input_cannot_describe_are_refused),
+        cmocka_unit_test(symmetries_move_a_phase_with_its_lanes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
