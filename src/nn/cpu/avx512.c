@@ -3,6 +3,11 @@
 
 #ifdef __x86_64__
 BEGIN_TARGET("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma")
+#if defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
+// GCC 15 would copy structs with aligned 64-byte stores to a sanitizer's stack frames, which are aligned
+// to 32.
+#pragma GCC target("prefer-vector-width=256")
+#endif
 
 #define OPS gw_cpu_avx512_ops
 #define LANES 16

@@ -2,6 +2,7 @@
 #ifndef GW_NN_CPU_VECTOR_H
 #define GW_NN_CPU_VECTOR_H
 
+typedef float unaligned_vec __attribute__((vector_size(sizeof(vec)), aligned(sizeof(float))));
 typedef int32_t ivec __attribute__((vector_size(sizeof(vec))));
 typedef uint32_t uvec __attribute__((vector_size(sizeof(vec))));
 
@@ -37,13 +38,11 @@ INLINE ivec lane_numbers(void) {
 }
 
 INLINE vec load(const float *from) {
-    vec value;
-    memcpy(&value, from, sizeof value);
-    return value;
+    return *(const unaligned_vec *)from;
 }
 
 INLINE void store(float *to, vec value) {
-    memcpy(to, &value, sizeof value);
+    *(unaligned_vec *)to = value;
 }
 
 // `left` floats remain in the row. Lanes past them read as zero and are not written.
