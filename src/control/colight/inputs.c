@@ -36,11 +36,12 @@ static bool place_lanes(gw_colight_signal *view, const gw_signal *signal, gw_err
             return refuse_shape(signal, "approach", approach, "is off the compass points", err);
         gw_set turns = 0;
         GW_EACH(m, lane->movements) turns |= gw_set_of(place_of_turn[signal->movements[m].turn]);
-        if (gw_set_size(turns) != 1) {
+        int turn = gw_set_next(turns, 0);
+        if (turn < 0 || gw_set_size(turns) > 1) {
             return refuse_shape(signal, "lane", lane->name, turns ? "serves several turns" : "leads nowhere",
                                 err);
         }
-        int place = (int)(side - sides) * TURNS + gw_set_next(turns, 0);
+        int place = (int)(side - sides) * TURNS + turn;
         if (gw_set_has(taken, place)) return refuse_shape(signal, "lane", lane->name, "repeats a turn", err);
         taken |= gw_set_of(place);
         view->places[l] = (uint8_t)place;

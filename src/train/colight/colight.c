@@ -219,6 +219,12 @@ static bool run_round(trainer *t, gw_error *err) {
         !gw_colight_fit(t->fitter, history_at(t, round), &exploration.random, &fit, err)) {
         return gw_fail_within(err, "round %d", round + 1);
     }
+    if (fit.samples == 0 && round + 1 >= t->request->scenario_count) {
+        return gw_fail(err, GW_RUN_FAILED,
+                       "round %d: no signal was asked to decide, so there is nothing to learn; "
+                       "train on more traffic or a longer --duration",
+                       round + 1);
+    }
     gw_qnet_copy(history_at(t, round), t->model.weights, t->model.shape);
     if (round >= t->def.rounds - averaged_rounds(&t->def)) {
         gw_narrow_add(t->sum, t->model.weights, gw_qnet_layer_count(t->model.shape));
