@@ -20,6 +20,7 @@ static const char *const precision_names[] = {"auto", "f32", "bf16", NULL};
 
 const gw_setting gw_speaker_settings[] = {
     GW_CHOICE_SETTING(gw_speaker_def, precision, precision_names),
+    GW_INT_SETTING(gw_speaker_def, activation_mib, 1, 1000000),
     GW_INT_SETTING(gw_speaker_def, max_answer_tokens, 1, 8192),
     GW_REAL_SETTING(gw_speaker_def, temperature, 0, 10),
     GW_INT_SETTING(gw_speaker_def, top_k, 0, 1000000),
@@ -27,12 +28,16 @@ const gw_setting gw_speaker_settings[] = {
 };
 
 gw_speaker_def gw_default_speaker_def(void) {
-    return (gw_speaker_def){.precision = GW_PRECISION_AUTO, .max_answer_tokens = 96, .top_k = 50};
+    return (gw_speaker_def){.precision = GW_PRECISION_AUTO,
+                            .activation_mib = gw_default_compute_def().activation_mib,
+                            .max_answer_tokens = 96,
+                            .top_k = 50};
 }
 
 gw_compute_def gw_speaker_compute(const gw_speaker_def *def, int threads) {
     gw_compute_def compute = gw_default_compute_def();
     compute.precision = def->precision;
+    compute.activation_mib = def->activation_mib;
     compute.thread_count = threads;
     return compute;
 }

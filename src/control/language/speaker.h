@@ -11,6 +11,7 @@
 
 typedef struct gw_speaker_def {
     gw_precision precision;
+    int activation_mib;  // see gw_compute_def
     int max_answer_tokens;
     double temperature;  // when it runs signals; 0 takes the likeliest token
     int top_k;           // whenever it samples; 0 keeps every token

@@ -30,12 +30,12 @@ const gw_setting gw_dglight_settings[] = {
 };
 
 static gw_dglight_def defaults(bool has_base) {
-    gw_dglight_def def = {.warm_rounds = 12,
+    gw_dglight_def def = {.warm_rounds = 40,
                           .warm_prompts = 4096,
                           .warm_batch = 32,
                           .warm_learning_rate = 3e-3,
-                          .teacher_softness = 2,
-                          .grpo_rounds = 20,
+                          .teacher_softness = 3,
+                          .grpo_rounds = 40,
                           .grpo_prompts = 2048,
                           .grpo_batch = 32,
                           .collect_answers = 4,
@@ -51,7 +51,7 @@ static gw_dglight_def defaults(bool has_base) {
                           .max_demand_scale = 2.5,
                           .jitter_s = 30,
                           .held_out_prompts = 2048,
-                          .held_out_every = 5,
+                          .held_out_every = 10,
                           .log_decisions = true};
     if (!has_base) return def;
     def.warm_rounds = 8;
