@@ -1,12 +1,19 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "report/inventory.h"
+#include "report/warnings.h"
 
 static bool show(const gw_inventory *inventory, bool as_json, gw_error *err) {
     if (as_json) return gw_print_json(gw_inventory_json(inventory, err), err);
     gw_text text = {0};
     gw_inventory_text(&text, inventory);
     return gw_print_text(&text, err);
+}
+
+static bool warn(const gw_inventory *inventory, gw_error *err) {
+    gw_text text = {0};
+    gw_site_warnings(&text, inventory->site, inventory->trips, true);
+    return gw_print_messages(&text, err);
 }
 
 static bool check(const gw_options *options, gw_error *err) {
@@ -16,7 +23,7 @@ static bool check(const gw_options *options, gw_error *err) {
     gw_inventory inventory = {.site = &site, .duration_s = options->traffic.duration_s};
     bool ok = gw_site_load(&site, &def, &options->protocol, err) &&
               gw_site_check(&site, inventory.duration_s, &inventory.trips, err) &&
-              show(&inventory, options->json, err);
+              show(&inventory, options->json, err) && warn(&inventory, err);
     gw_site_free(&site);
     return ok;
 }

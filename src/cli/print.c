@@ -13,12 +13,23 @@ static bool flush_results(bool written, gw_error *err) {
     return (written && fflush(stdout) == 0) || gw_file_fail("standard output", "write", err);
 }
 
-bool gw_print_text(gw_text *text, gw_error *err) {
-    gw_text printable = {0};
+static bool make_printable(gw_text *text, gw_error *err) {
+    gw_text printable = {.failed = text->failed};
     gw_text_add_printable(&printable, text->bytes, text->length);
-    bool ok = gw_text_check(text, err) && gw_text_check(&printable, err) &&
-              flush_results(fputs(gw_text_string(&printable), stdout) != EOF, err);
-    gw_text_free(&printable);
+    gw_text_free(text);
+    *text = printable;
+    return gw_text_check(text, err);
+}
+
+bool gw_print_text(gw_text *text, gw_error *err) {
+    bool ok = make_printable(text, err) && flush_results(fputs(gw_text_string(text), stdout) != EOF, err);
+    gw_text_free(text);
+    return ok;
+}
+
+bool gw_print_messages(gw_text *text, gw_error *err) {
+    bool ok = make_printable(text, err);
+    if (ok) (void)fputs(gw_text_string(text), stderr);
     gw_text_free(text);
     return ok;
 }

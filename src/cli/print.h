@@ -13,6 +13,9 @@ bool gw_print_text(gw_text *text, gw_error *err);
 // Prints the value and releases it. NULL stands for a builder that failed and has filled `err`.
 bool gw_print_json(json_t *value, gw_error *err);
 
+// To standard error. It frees the text too.
+bool gw_print_messages(gw_text *text, gw_error *err);
+
 // Shows each stage's progress and time left: on one line of a terminal, or else as a line now and then.
 // Work that ends within a second shows nothing. A zeroed struct is ready.
 typedef struct gw_progress_printer {

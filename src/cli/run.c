@@ -6,6 +6,7 @@
 #include "cli/print.h"
 #include "report/recorder.h"
 #include "report/summary.h"
+#include "report/warnings.h"
 
 typedef struct view {
     bool is_comparison;
@@ -27,6 +28,12 @@ static bool show(const gw_study *study, gw_recorder *recorder, bool as_json, vie
     }
     gw_recorder_add_example(recorder, &text);
     return gw_print_text(&text, err);
+}
+
+static bool warn(const gw_study *study, gw_error *err) {
+    gw_text text = {0};
+    gw_study_warnings(&text, study);
+    return gw_print_messages(&text, err);
 }
 
 static bool run_with_progress(gw_study *study, gw_recorder *recorder, gw_error *err) {
@@ -54,8 +61,8 @@ static bool study_and_show(const gw_options *options, const gw_scenario_def *sce
     };
     gw_study *study = gw_study_create(&def, err);
     gw_recorder *recorder = study ? gw_recorder_create(study, options->out, !options->json, err) : NULL;
-    bool ok =
-        recorder && run_with_progress(study, recorder, err) && show(study, recorder, options->json, how, err);
+    bool ok = recorder && run_with_progress(study, recorder, err) &&
+              show(study, recorder, options->json, how, err) && warn(study, err);
     gw_recorder_destroy(recorder);
     gw_study_destroy(study);
     return ok;

@@ -7,7 +7,7 @@
 #include "control/rules.h"
 
 static const gw_controller_kind kinds[] = {
-    {.name = "plan", .create = gw_plan_create},
+    {.name = "plan", .create = gw_plan_create, .follows_plan = true},
     {.name = "random", .create = gw_random_controller_create},
     {.name = "fixed", .create = gw_fixed_create},
     {.name = "maxpressure", .create = gw_max_pressure_create},

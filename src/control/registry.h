@@ -21,6 +21,7 @@ typedef gw_controller *gw_controller_constructor(const gw_controller_def *def, g
 typedef struct gw_controller_kind {
     const char *name;
     gw_controller_constructor *create;  // NULL for a name that this version does not have
+    bool follows_plan;                  // it decides nothing, so no rule of a protocol applies to it
     bool learned;                       // it needs :MODEL, which no other kind takes
     bool threaded;  // it is large and uses def->threads itself, so a study runs one of them at a time
 } gw_controller_kind;

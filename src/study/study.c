@@ -41,6 +41,7 @@ static bool list_runs(gw_study *study, gw_error *err) {
             .index = i, .scenario = cell / def->controller_count, .controller = cell % def->controller_count};
         run->kind = gw_controller_find(def->controllers[run->controller], err);
         if (!run->kind) return false;
+        study->controlled |= !run->kind->follows_plan;
     }
     return true;
 }

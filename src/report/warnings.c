@@ -1,0 +1,111 @@
+#include "report/warnings.h"
+
+#include <stdlib.h>
+
+// The first light phase of its junction's plan that lets a movement go, or GW_NONE.
+static int light_phase_serving(const gw_network *network, int movement) {
+    const gw_junction *junction = &network->junctions[network->movements[movement].junction];
+    for (int i = 0; i < junction->phase_count; i++) {
+        const uint8_t *lights = network->phases[junction->first_phase + i].lights;
+        if (gw_light_is_go(lights[movement - junction->first_movement])) return i;
+    }
+    return GW_NONE;
+}
+
+// Fills never_green[the network's movement_count].
+static void find_never_green(bool *never_green, const gw_layout *layout, bool controlled) {
+    const gw_network *network = layout->network;
+    for (int m = 0; m < network->movement_count; m++) {
+        never_green[m] = network->junctions[network->movements[m].junction].phase_count > 0 &&
+                         light_phase_serving(network, m) == GW_NONE;
+    }
+    if (!controlled) return;
+    for (int s = 0; s < layout->signal_count; s++) {
+        int first = network->junctions[layout->signals[s].network_junction].first_movement;
+        GW_EACH(m, layout->signals[s].unserved) never_green[first + m] = true;
+    }
+    for (int i = 0; i < layout->held_count; i++) {
+        const gw_junction *junction = &network->junctions[layout->held[i].network_junction];
+        const uint8_t *lights = network->phases[junction->first_phase + layout->held[i].light_phase].lights;
+        for (int m = 0; m < junction->movement_count; m++)
+            never_green[junction->first_movement + m] = !gw_light_is_go(lights[m]);
+    }
+}
+
+// The movement that joins two roads, if none that does is ever green. Otherwise GW_NONE.
+static int closed_turn(const gw_network *network, const bool *never_green, int from_road, int to_road) {
+    const gw_junction *junction = &network->junctions[network->roads[from_road].to_junction];
+    int closed = GW_NONE;
+    for (int m = junction->first_movement; m < junction->first_movement + junction->movement_count; m++) {
+        if (network->movements[m].from_road != from_road || network->movements[m].to_road != to_road)
+            continue;
+        if (!never_green[m]) return GW_NONE;
+        closed = m;
+    }
+    return closed;
+}
+
+static int first_closed_turn(const gw_scenario *scenario, const bool *never_green) {
+    for (int f = 0; f < scenario->demand->flow_count; f++) {
+        const gw_flow *flow = &scenario->demand->flows[f];
+        const int *route = &scenario->demand->route_roads[flow->first_road];
+        for (int i = 1; i < flow->road_count; i++) {
+            int closed = closed_turn(scenario->network, never_green, route[i - 1], route[i]);
+            if (closed != GW_NONE) return closed;
+        }
+    }
+    return GW_NONE;
+}
+
+static void add_remedy(gw_text *text, const gw_layout *layout, int movement) {
+    int light_phase = light_phase_serving(layout->network, movement);
+    if (light_phase == GW_NONE) {
+        gw_text_add(text, "add it to a light phase\n");
+    } else if (layout->protocol.phases == GW_PHASES_FOUR) {
+        gw_text_addf(text, "light phase %d serves it, so use --protocol field\n", light_phase);
+    } else {
+        gw_text_addf(text,
+                     "light phase %d serves it but counts as a clearance, so make it longer than "
+                     "protocol.clearance_s (%g s)\n",
+                     light_phase, layout->protocol.clearance_s);
+    }
+}
+
+static void warn_of_closed_turn(gw_text *text, const gw_site *site, bool controlled) {
+    const gw_network *network = site->scenario->network;
+    gw_error ignored;
+    bool *never_green = gw_alloc((size_t)network->movement_count, sizeof(bool), &ignored);
+    text->failed |= !never_green;
+    if (!never_green) return;
+    find_never_green(never_green, site->layout, controlled);
+    int closed = first_closed_turn(site->scenario, never_green);
+    free(never_green);
+    if (closed == GW_NONE) return;
+    const gw_movement *movement = &network->movements[closed];
+    gw_text_addf(text,
+                 "warning: %s: junction \"%s\": trips go from \"%s\" to \"%s\", which never turns green; ",
+                 site->scenario->name, network->junctions[movement->junction].name,
+                 network->roads[movement->from_road].name, network->roads[movement->to_road].name);
+    add_remedy(text, site->layout, closed);
+}
+
+void gw_site_warnings(gw_text *text, const gw_site *site, int trips, bool controlled) {
+    if (site->layout->signal_count == 0) {
+        gw_text_addf(text,
+                     "warning: %s: no junction has two greens, so there is no signal to control, and ATT and "
+                     "queue are 0\n",
+                     site->scenario->name);
+    }
+    if (trips == 0) {
+        gw_text_addf(text, "warning: %s: no trip is due before the run ends\n", site->scenario->name);
+    } else {
+        warn_of_closed_turn(text, site, controlled);
+    }
+}
+
+void gw_study_warnings(gw_text *text, const gw_study *study) {
+    for (int s = 0; s < study->def.scenario_count; s++) {
+        int trips = gw_study_runs(study, s, 0)->metrics.vehicles.due;
+        gw_site_warnings(text, &study->sites[s], trips, study->controlled);
+    }
+}

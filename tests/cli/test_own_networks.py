@@ -1,0 +1,98 @@
+"""The commands on a small network such as a user writes by hand."""
+
+import json
+import re
+
+import pytest
+
+ENDS = {"W": (-200, 0), "E": (200, 0), "S": (0, -200)}
+TURNS = [
+    ("W", "E", "go_straight"),
+    ("E", "W", "go_straight"),
+    ("W", "S", "turn_right"),
+    ("E", "S", "turn_left"),
+    ("S", "W", "turn_left"),
+    ("S", "E", "turn_right"),
+]
+MAIN, SIDE = [0, 1, 2, 3], [4, 5]
+TWO_PHASES = [(30, MAIN), (4, []), (20, SIDE), (4, [])]
+CAR = {
+    "length": 5,
+    "minGap": 2.5,
+    "maxSpeed": 14,
+    "headwayTime": 2,
+    "maxPosAcc": 2,
+    "maxNegAcc": 4.5,
+    "usualPosAcc": 2,
+    "usualNegAcc": 4.5,
+}
+
+
+def point(name):
+    return dict(zip("xy", ENDS.get(name, (0, 0)), strict=True))
+
+
+def road(name, start, end):
+    return {
+        "id": name,
+        "startIntersection": start,
+        "endIntersection": end,
+        "points": [point(start), point(end)],
+        "lanes": [{"width": 3.5, "maxSpeed": 11}],
+    }
+
+
+@pytest.fixture
+def tee(tmp_path):
+    """Writes a T-junction with this plan and a flow for each of `turns`, and returns its options."""
+
+    def write(plan, turns=TURNS):
+        links = [{"startLaneIndex": 0, "endLaneIndex": 0}]
+        junction = {
+            "id": "Étoile",
+            "point": point("Étoile"),
+            "width": 10,
+            "virtual": False,
+            "roadLinks": [
+                {"type": kind, "startRoad": f"{a} in", "endRoad": f"{b} out", "laneLinks": links}
+                for a, b, kind in TURNS
+            ],
+            "trafficLight": {"lightphases": [{"time": s, "availableRoadLinks": green} for s, green in plan]},
+        }
+        network = {
+            "intersections": [junction, *({"id": end, "point": point(end), "virtual": True} for end in ENDS)],
+            "roads": [road(f"{end} in", end, "Étoile") for end in ENDS]
+            + [road(f"{end} out", "Étoile", end) for end in ENDS],
+        }
+        flows = [
+            {"vehicle": CAR, "route": [f"{a} in", f"{b} out"], "interval": 30 + i}
+            for i, (a, b, _) in enumerate(turns)
+        ]
+        (tmp_path / "my café.json").write_text(json.dumps(network))
+        (tmp_path / "flows.json").write_text(json.dumps(flows))
+        return ["--roadnet=my café.json", "--flow=flows.json"]
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("plan", "turns", "expected"),
+    [
+        ([(30, [0, 1, 2]), (5, [1, 3]), (20, SIDE)], TURNS, '"E in" to "S out".*phase 1 .* clearance'),
+        ([(30, MAIN), (5, SIDE)], TURNS, '"S in" to "W out".*phase 1 .* clearance'),
+        ([(30, MAIN), (20, [4])], TURNS, '"S in" to "E out".*add it to a light phase'),
+        ([], TURNS, "no signal to control"),
+        (TWO_PHASES, [], "no trip is due"),
+    ],
+)
+def test_figures_that_would_mislead_come_with_a_warning(greenwise, tee, plan, turns, expected):
+    files = tee(plan, turns)
+    for command in [["check"], ["run", "--controller=fixed", "--json"], ["compare", "--controller=fixed"]]:
+        assert re.search(f"^warning: .*{expected}", greenwise(*command, *files).stderr, re.MULTILINE)
+
+
+def test_no_warning_where_every_trip_gets_a_green(greenwise, tee):
+    assert not greenwise("check", *tee(TWO_PHASES)).stderr
+    assert not greenwise("check", *tee([(30, MAIN), (20, [4])], TURNS[:5])).stderr
+    short_left = tee([(30, [0, 1, 2]), (5, [1, 3]), (20, SIDE)])
+    assert "warning" not in greenwise("run", "--controller=plan", *short_left).stderr
