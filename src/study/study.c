@@ -15,10 +15,15 @@ const gw_setting gw_run_settings[] = {
 
 // ---- Setting up ----
 
-static bool load_site(gw_site *site, const gw_study_def *def, int scenario, uint64_t seed, gw_error *err) {
-    gw_scenario_def seeded = def->scenarios[scenario];
+static bool load_site(gw_site *site, const gw_study *study, int scenario, uint64_t seed, gw_error *err) {
+    gw_scenario_def seeded = study->def.scenarios[scenario];
     seeded.seed = seed;
-    return gw_site_load(site, &seeded, &def->protocol, err);
+    gw_protocol protocol = study->def.protocol;
+    if (!study->controlled) {  // a plan that is only followed need not fit the protocol
+        protocol.phases = GW_PHASES_PLAN_GREENS;
+        protocol.clearance = GW_CLEAR_YELLOW_RED;
+    }
+    return gw_site_load(site, &seeded, &protocol, err);
 }
 
 static uint64_t first_seed(const gw_study *study, int scenario) {
@@ -51,7 +56,8 @@ static bool load_sites(gw_study *study, gw_error *err) {
     study->sites = gw_alloc((size_t)def->scenario_count, sizeof(gw_site), err);
     if (!study->sites) return false;
     for (int s = 0; s < def->scenario_count; s++) {
-        if (!load_site(&study->sites[s], def, s, def->seed_given ? def->traffic.seed : 0, err)) return false;
+        if (!load_site(&study->sites[s], study, s, def->seed_given ? def->traffic.seed : 0, err))
+            return false;
     }
     for (int i = 0; i < study->run_count; i++) {
         study->runs[i].seed = first_seed(study, study->runs[i].scenario) + (uint64_t)(i % def->seed_count);
@@ -125,7 +131,7 @@ static bool carry_out(const gw_study *study, gw_run *run, const gw_study_listene
     bool reshaped = !shared->scenario->roadnet_path && run->index % study->def.seed_count > 0;
     gw_site own = {0};
     gw_episode_listener heard = {0};
-    bool ok = (!reshaped || load_site(&own, &study->def, run->scenario, run->seed, err)) &&
+    bool ok = (!reshaped || load_site(&own, study, run->scenario, run->seed, err)) &&
               (!listener->begin || listener->begin(listener->context, run, &heard, err));
     run->load_s = own.load_s;
     heard.progress = progress;

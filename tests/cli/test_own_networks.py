@@ -96,3 +96,11 @@ def test_no_warning_where_every_trip_gets_a_green(greenwise, tee):
     assert not greenwise("check", *tee([(30, MAIN), (20, [4])], TURNS[:5])).stderr
     short_left = tee([(30, [0, 1, 2]), (5, [1, 3]), (20, SIDE)])
     assert "warning" not in greenwise("run", "--controller=plan", *short_left).stderr
+
+
+def test_plan_runs_under_a_protocol_that_it_does_not_fit(greenwise, tee):
+    run = ["run", *tee(TWO_PHASES)]
+    field = greenwise.json(*run, "--controller=plan")
+    papers = greenwise.json(*run, "--controller=plan", "--protocol=llmlight")
+    assert (papers["trip_time_s"], papers["att_s"]) == (field["trip_time_s"], field["att_s"])
+    assert "--protocol field" in greenwise.error(*run, "--controller=fixed", "--protocol=llmlight")
