@@ -32,9 +32,12 @@ bool gw_guard_check(const gw_signal *signal, const gw_layout *layout, const gw_t
     if (layout->protocol.service_limit_s == 0) return true;
     gw_set stoppable = gw_set_below(signal->movement_count) & ~signal->always_green & ~signal->unserved;
     int worst = 0;
-    GW_EACH(m, stoppable) {
-        int steps = steps_to_serve(signal, timing, m, stoppable);
-        if (steps > worst) worst = steps;
+    for (int p = 0; p < signal->phase_count; p++) {
+        gw_set stopped = stoppable & ~signal->phases[p].green;  // all that can wait while p is green
+        GW_EACH(m, stopped) {
+            int steps = steps_to_serve(signal, timing, m, stopped);
+            if (steps > worst) worst = steps;
+        }
     }
     int change = gw_change_steps(timing, timing->longest_clearance);
     worst += change > timing->decision ? change : timing->decision;  // a call may just miss a decision

@@ -84,6 +84,7 @@ static void time_clearance(gw_phase *phase, const plan *own, const gw_layout *la
 }
 
 // CityFlow plans often state one clearance for all changes, so a green that none follows takes the longest.
+// That may be a pedestrian phase, so the all-red it borrows is bounded as the formula's is.
 static void time_clearances(gw_signal *signal, const plan *own, const gw_layout *layout) {
     double longest_s = 0;
     for (int p = 0; p < signal->phase_count; p++) longest_s = fmax(longest_s, signal->phases[p].all_red_s);
@@ -93,8 +94,11 @@ static void time_clearances(gw_signal *signal, const plan *own, const gw_layout 
             phase->all_red_s = in_whole_steps(layout->protocol.clearance_s, layout);
             continue;
         }
-        if (phase->all_red_s == 0) phase->all_red_s = longest_s;
+        bool borrows = phase->all_red_s == 0;
+        if (borrows) phase->all_red_s = longest_s;
         time_clearance(phase, own, layout);
+        if (borrows)
+            phase->all_red_s = fmin(phase->all_red_s, in_whole_steps(layout->protocol.max_all_red_s, layout));
     }
 }
 

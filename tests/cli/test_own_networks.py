@@ -104,3 +104,10 @@ def test_plan_runs_under_a_protocol_that_it_does_not_fit(greenwise, tee):
     papers = greenwise.json(*run, "--controller=plan", "--protocol=llmlight")
     assert (papers["trip_time_s"], papers["att_s"]) == (field["trip_time_s"], field["att_s"])
     assert "--protocol field" in greenwise.error(*run, "--controller=fixed", "--protocol=llmlight")
+
+
+def test_a_pedestrian_phase_is_kept_where_the_plan_has_it(greenwise, tee):
+    files = tee([(30, MAIN), (20, SIDE), (40, [])])
+    phases = greenwise.json("check", *files)["signals"][0]["phases"]
+    assert [(phase["yellow_s"], phase["all_red_s"]) for phase in phases] == [(3, 6), (3, 37)]
+    assert greenwise.json("run", *files, "--controller=random")["safety"]["violations"] == 0
