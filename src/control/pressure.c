@@ -1,5 +1,7 @@
 // `maxpressure` serves the phase whose lanes' queues most exceed their exits'. `advanced-maxpressure` takes
 // an exit's queue per lane, and keeps a green while enough vehicles are about to use it.
+#include <math.h>
+
 #include "control/rules.h"
 
 static double exit_queue(const gw_lane_observation *lane, bool advanced) {
@@ -23,16 +25,17 @@ static void explain_pressure(gw_decision *decision, const gw_signal *signal,
     const gw_phase *phase = &signal->phases[decision->phase];
     int second =
         gw_best_phase(decision->scores, gw_set_below(signal->phase_count) & ~gw_set_of(decision->phase));
-    int digits = advanced, queue = gw_queue_on(seen, phase->lanes);
-    double highest = decision->scores[decision->phase];
+    double highest = decision->scores[decision->phase], next = decision->scores[second];
+    // A shared lane's exits are averaged, so plain pressures need not be whole either.
+    int digits = advanced || highest != floor(highest) || next != floor(next);
+    int queue = gw_queue_on(seen, phase->lanes);
     gw_text_addf(&decision->reason,
                  "%s has the highest pressure, %.*f: %d queued, less %.*f%s on its exits. ", phase->name,
                  digits, highest, queue, digits, queue - highest, advanced ? " a lane" : "");
-    if (decision->scores[second] == highest) {
+    if (next == highest) {
         gw_text_addf(&decision->reason, "%s ties, but comes later in the plan.", signal->phases[second].name);
     } else {
-        gw_text_addf(&decision->reason, "Next is %s, with %.*f.", signal->phases[second].name, digits,
-                     decision->scores[second]);
+        gw_text_addf(&decision->reason, "Next is %s, with %.*f.", signal->phases[second].name, digits, next);
     }
 }
 

@@ -1,6 +1,7 @@
 """The program against figures measured on CityFlow."""
 
 import csv
+import re
 
 import pytest
 
@@ -47,3 +48,12 @@ def test_llmlight_refuses_a_plan_that_does_not_fit(greenwise, data):
     message = greenwise.error("run", "atlanta", "--controller=fixed", "--protocol=llmlight")
     assert 'roadnet_atlanta.json: junction "69227168"' in message
     assert "--protocol field" in message
+
+
+@pytest.mark.parametrize("controller", ["maxpressure", "advanced-maxpressure"])
+def test_the_figures_in_a_reason_add_up_on_shared_lanes(greenwise, data, tmp_path, controller):
+    greenwise("run", "atlanta", "--duration=900", "--controller", controller, "--out=out")
+    log = (tmp_path / "out/decisions.jsonl").read_text()
+    sums = re.findall(r"pressure, (\S+): (\d+) queued, less ([\d.]+)", log)
+    assert any(float(exits) % 1 for _, _, exits in sums)
+    assert all(float(total) + float(exits) == pytest.approx(int(queue)) for total, queue, exits in sums)
