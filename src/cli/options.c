@@ -69,6 +69,16 @@ static bool fail_option(int code, char **argv, gw_error *err) {
                    optopt ? letter : argv[optind - 1], argv[0]);
 }
 
+// A later value replaces an earlier one, but a file that is dropped in silence is never what was meant.
+static bool check_value(int option, const char *value, const char *earlier, gw_error *err) {
+    if (!*value || strncmp(value, "--", 2) == 0)
+        return gw_fail(err, GW_BAD_USAGE, "--%s needs a value", known[option].name);
+    if (!earlier || (option != ROADNET && option != FLOW && option != CONFIG)) return true;
+    return gw_fail(err, GW_BAD_USAGE, "--%s is given twice; %s", known[option].name,
+                   option == CONFIG ? "put all the settings in one file"
+                                    : "for several scenarios, give a CityFlow config for each");
+}
+
 // Sets given[option] to its value, or to "" for a flag.
 static bool read_words(gw_options *options, const char **given, unsigned takes, int argc, char **argv,
                        gw_error *err) {
@@ -87,8 +97,7 @@ static bool read_words(gw_options *options, const char **given, unsigned takes, 
             continue;
         }
         int option = code == 'h' ? HELP : code - FIRST_OPTION_CODE;
-        if (known[option].value && !*optarg)
-            return gw_fail(err, GW_BAD_USAGE, "--%s needs a value", known[option].name);
+        if (known[option].value && !check_value(option, optarg, given[option], err)) return false;
         if (option == CONTROLLER) options->controllers[options->controller_count++] = optarg;
         given[option] = known[option].value ? optarg : "";
     }
