@@ -1,11 +1,16 @@
 // The first run writes straight into the log. The others may run beside it, so each writes a part of its own.
 #include "report/decision_log.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/json.h"
 #include "report/unicode.h"
+
+#define LOG_NAME "decisions.jsonl"
 
 struct gw_decision_log {
     const gw_study *study;
@@ -13,12 +18,24 @@ struct gw_decision_log {
     FILE **streams;  // [run_count] open while the run lasts
 };
 
+// Those of a comparison that was killed.
+static void remove_stale_parts(const char *folder) {
+    DIR *listing = opendir(folder);
+    if (!listing) return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (fnmatch(LOG_NAME ".*.partial", entry->d_name, 0) == 0)
+            (void)unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    (void)closedir(listing);
+}
+
 gw_decision_log *gw_decision_log_create(const gw_study *study, const char *folder, gw_error *err) {
     gw_decision_log *log = gw_alloc(1, sizeof *log, err);
     if (!log) return NULL;
     log->study = study;
+    remove_stale_parts(folder);
     gw_path path;
-    if (gw_path_join(&path, folder, "decisions.jsonl", err) && gw_file_begin(&log->file, path.text, err)) {
+    if (gw_path_join(&path, folder, LOG_NAME, err) && gw_file_begin(&log->file, path.text, err)) {
         log->streams = (FILE **)gw_alloc((size_t)study->run_count, sizeof(FILE *), err);
     }
     if (log->streams) return log;
@@ -78,6 +95,10 @@ bool gw_decision_log_commit(gw_decision_log *log, gw_error *err) {
         if (!append_part(log, run, err)) return false;
     }
     return gw_file_commit(&log->file, err);
+}
+
+void gw_decision_log_withdraw(gw_decision_log *log) {
+    (void)remove(log->file.path.text);
 }
 
 // ---- Lines ----

@@ -23,4 +23,7 @@ bool gw_decision_log_end(gw_decision_log *log, const gw_run *run, gw_error *err)
 // After every run has ended.
 bool gw_decision_log_commit(gw_decision_log *log, gw_error *err);
 
+// Removes a committed log.
+void gw_decision_log_withdraw(gw_decision_log *log);
+
 #endif

@@ -85,8 +85,11 @@ gw_study_listener gw_recorder_listener(gw_recorder *recorder) {
 }
 
 bool gw_recorder_commit(gw_recorder *recorder, const json_t *summary, gw_error *err) {
-    return !recorder->log || (gw_decision_log_commit(recorder->log, err) &&
-                              gw_json_write(recorder->summary_path.text, summary, err));
+    if (!recorder->log) return true;
+    if (!gw_decision_log_commit(recorder->log, err)) return false;
+    if (gw_json_write(recorder->summary_path.text, summary, err)) return true;
+    gw_decision_log_withdraw(recorder->log);  // left alone, it would make the folder refuse a second try
+    return false;
 }
 
 void gw_recorder_add_example(const gw_recorder *recorder, gw_text *text) {

@@ -221,16 +221,29 @@ def test_out_refuses_other_work_and_other_runs(greenwise, tmp_path):
     os.close(descriptor)
 
 
-def test_a_full_disk_leaves_nothing_half_written(greenwise, tmp_path):
+def test_out_is_cleared_of_what_a_killed_run_left(greenwise, tmp_path):
+    folder = tmp_path / "out"
+    folder.mkdir()
+    for name in ["decisions.jsonl.partial", "decisions.jsonl.7.partial", "mine.partial"]:
+        (folder / name).write_text("{")
+    greenwise(*RUN, "--out=out")
+    assert files_in(folder) == ["decisions.jsonl", "mine.partial", "summary.json"]
+
+
+@pytest.mark.parametrize(
+    ("args", "room_bytes", "unwritten"),
+    [(COMPARE, 20_000, "decisions.jsonl"), (["run", *SHORT, "--controller=plan"], 100, "summary.json")],
+)
+def test_a_full_disk_leaves_nothing_half_written(greenwise, tmp_path, args, room_bytes, unwritten):
     result = subprocess.run(
-        [greenwise.program, *COMPARE, "--out", tmp_path / "out"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+        [greenwise.program, *args, "--out", tmp_path / "out"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, room_bytes)),
         capture_output=True,
         text=True,
         check=False,
     )
     assert result.returncode == 1
-    assert "decisions.jsonl: cannot write" in result.stderr
+    assert f"{unwritten}: cannot write" in result.stderr
     assert files_in(tmp_path / "out") == []
 
 
