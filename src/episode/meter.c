@@ -147,9 +147,9 @@ typedef struct stops {
 static int add_stops(stops *all, gw_vehicles vehicles) {
     int count = 0;
     for (int i = 0; i < vehicles.count; i++) {
-        if (vehicles.at[i].stop_step == GW_NONE) continue;
-        count++;
-        all->start_steps += vehicles.at[i].stop_step;
+        int stopped = vehicles.at[i].stop_step != GW_NONE;
+        count += stopped;
+        all->start_steps += (int64_t)stopped * vehicles.at[i].stop_step;
     }
     all->count += count;
     return count;

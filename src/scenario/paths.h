@@ -8,10 +8,11 @@
 // Whether a link leads from the lane to the road.
 static inline bool gw_lane_leads_to(const gw_network *network, int lane, int road) {
     const gw_lane *from = &network->lanes[lane];
+    bool found = false;
     for (int i = from->first_exit; i < from->first_exit + from->exit_count; i++) {
-        if (network->movements[network->links[network->exits[i]].movement].to_road == road) return true;
+        found |= network->movements[network->links[network->exits[i]].movement].to_road == road;
     }
-    return false;
+    return found;
 }
 
 bool gw_roads_joined(const gw_network *network, int from_road, int to_road);

@@ -13,6 +13,14 @@ static inline bool gw_bits_has(const uint64_t *bits, unsigned index) {
     return (bits[index / 64] >> (index % 64)) & 1;
 }
 
+static inline bool gw_bits_in_both(const uint64_t *a, const uint64_t *b, unsigned index) {
+    return ((a[index / 64] & b[index / 64]) >> (index % 64)) & 1;
+}
+
+static inline bool gw_bits_in_either(const uint64_t *a, const uint64_t *b, unsigned index) {
+    return ((a[index / 64] | b[index / 64]) >> (index % 64)) & 1;
+}
+
 static inline void gw_bits_put(uint64_t *bits, unsigned index, bool member) {
     uint64_t *word = &bits[index / 64];
     *word = (*word & ~((uint64_t)1 << (index % 64))) | ((uint64_t)member << (index % 64));
@@ -27,6 +35,21 @@ static inline int gw_bits_take(uint64_t *word) {
     int lowest = __builtin_ctzll(*word);
     *word &= *word - 1;
     return lowest;
+}
+
+// Empties a set into members[], in rising order, and returns how many they are.
+static inline int gw_bits_drain(uint64_t *bits, int words, int *members) {
+    int count = 0;
+    for (int start = 0; start < words; start += 64) {
+        uint64_t *block = &bits[start], in_use = 0;
+        for (int i = 0; i < 64 && start + i < words; i++) in_use |= (uint64_t)(block[i] != 0) << i;
+        while (in_use) {
+            int word = __builtin_ctzll(in_use);
+            members[count++] = 64 * (start + word) + gw_bits_take(&block[word]);
+            in_use &= in_use - (block[word] == 0);
+        }
+    }
+    return count;
 }
 
 #endif

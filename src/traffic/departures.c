@@ -17,7 +17,8 @@ static int draw_first_lane(const gw_traffic *t, const gw_flow *flow, gw_twister 
     int candidates[GW_MAX_ROAD_LANES];
     uint32_t count = 0, draw = gw_twister_next(twister);
     for (int lane = road->first_lane; lane < road->first_lane + road->lane_count; lane++) {
-        if (flow->road_count == 1 || gw_lane_leads_to(t->network, lane, route[1])) candidates[count++] = lane;
+        candidates[count] = lane;
+        count += flow->road_count == 1 || gw_lane_leads_to(t->network, lane, route[1]);
     }
     return count > 0 ? candidates[draw % count] : road->first_lane;
 }
@@ -35,7 +36,7 @@ static void draw_for_step(gw_traffic *t, int first, int count, gw_twister *twist
         gw_twister_next(twister);
         t->draw_order[i] = (uint64_t)t->demand->route_roads[flow_of(t, id)->first_road] << 32 | (uint32_t)id;
     }
-    qsort(t->draw_order, count, sizeof *t->draw_order, compare_keys);
+    if (count > 1) qsort(t->draw_order, count, sizeof *t->draw_order, compare_keys);
     for (int i = 0; i < count; i++) {
         int id = (int)(uint32_t)t->draw_order[i];
         t->departures[id].lane = draw_first_lane(t, flow_of(t, id), twister);

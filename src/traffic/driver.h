@@ -42,6 +42,10 @@ static inline double gw_pick(bool condition, double a, double b) {
     return first.real;
 }
 
+static inline int gw_pick_index(bool condition, int a, int b) {
+    return b ^ ((a ^ b) & -(int)condition);
+}
+
 static inline double gw_braking_distance_m(const gw_driver *driver, double speed_mps) {
     return speed_mps * speed_mps / (2 * driver->type.max_brake_mps2);
 }
@@ -75,12 +79,11 @@ static inline double gw_following_speed(const gw_driver *driver, double v, const
 
 // The next speed of a driver who means to stop within distance_m.
 static inline double gw_stopping_speed(const gw_driver *driver, double v, double distance_m) {
-    if (distance_m <= 0) return GW_NO_SAFE_SPEED;
     double dt = driver->step_s, faster = v + driver->type.usual_accel_mps2 * dt;
-    if ((v + faster) * dt / 2 + faster * faster / (2 * driver->type.usual_brake_mps2) < distance_m)
-        return faster;
+    double if_faster_m = (v + faster) * dt / 2 + faster * faster / (2 * driver->type.usual_brake_mps2);
     double steps = 2 * distance_m / (v + 1e-8) / dt;
-    return v - v / (steps >= 1 ? floor(steps) : steps);
+    double slower = v - v / gw_pick(steps >= 1, floor(steps), steps);
+    return gw_pick(distance_m <= 0, GW_NO_SAFE_SPEED, gw_pick(if_faster_m < distance_m, faster, slower));
 }
 
 // How many steps a driver needs to cover distance_m, speeding up to the target if below it.
@@ -94,8 +97,8 @@ static inline double gw_steps_to_reach(const gw_driver *driver, double v, double
     double reached = v + whole_steps * accel / dt;
     double rising_m = (v + reached) * whole_steps * dt / 2;
     if (reached < target_mps) rising_m += (reached + target_mps) * dt / 2;
-    if (rising_m > distance_m) return ceil((sqrt(v * v + 2 * accel * distance_m) - v) / accel / dt);
-    return ceil(rising_steps) + ceil((distance_m - rising_m) / target_mps / dt);
+    return gw_pick(rising_m > distance_m, ceil((sqrt(v * v + 2 * accel * distance_m) - v) / accel / dt),
+                   ceil(rising_steps) + ceil((distance_m - rising_m) / target_mps / dt));
 }
 
 #endif

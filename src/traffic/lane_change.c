@@ -78,7 +78,8 @@ static bool may_change(const gw_traffic *t, int at) {
 
 static bool first_stands_waiting_for(const gw_traffic *t, int lane, int other) {
     const gw_piece *piece = &t->pieces[lane];
-    return piece->count > 0 && piece->settled > 0 && may_change(t, piece->first) &&
+    return piece->count > 0 && piece->waiting_step == t->now.step &&
+           t->vehicles[piece->first].speed_mps == 0 && may_change(t, piece->first) &&
            wanted_lane(t, lane, &t->journeys[piece->first]) == other;
 }
 
@@ -86,7 +87,9 @@ static bool first_stands_waiting_for(const gw_traffic *t, int lane, int other) {
 // places, even if the longer then overlaps the vehicle behind.
 static void swap_if_deadlocked(gw_traffic *t, int lane, int other) {
     if (!first_stands_waiting_for(t, lane, other) || !first_stands_waiting_for(t, other, lane)) return;
-    gw_transfer a = gw_piece_remove(t, lane, 0), b = gw_piece_remove(t, other, 0);
+    gw_transfer a, b;
+    gw_piece_remove(t, lane, 0, &a);
+    gw_piece_remove(t, other, 0, &b);
     double a_m = a.vehicle.position_m, b_m = b.vehicle.position_m;
     put_across(t, &a, other, 0, b_m);
     put_across(t, &b, lane, 0, a_m);
@@ -100,7 +103,8 @@ static bool try_change(gw_traffic *t, int lane, int place) {
         if (place == 0 && to < lane) swap_if_deadlocked(t, lane, to);
         return false;
     }
-    gw_transfer changer = gw_piece_remove(t, lane, place);
+    gw_transfer changer;
+    gw_piece_remove(t, lane, place, &changer);
     put_across(t, &changer, to, new_place, position_m);
     return true;
 }

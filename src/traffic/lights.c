@@ -7,9 +7,9 @@ static void show_movement(gw_traffic *t, int index, uint8_t light) {
     if (!changed) return;
     const gw_movement *movement = &t->network->movements[index];
     for (int link = movement->first_link; link < movement->first_link + movement->link_count; link++) {
-        int lane = t->network->links[link].from_lane;
+        const gw_piece *lane = &t->pieces[t->crossings[link].from_lane];
         gw_bits_put(t->green, t->crossings[link].bit, go);
-        if (go && t->pieces[lane].held) gw_piece_wake(t, lane);
+        if (go && lane->count > 0) gw_wake(t, lane->first);
     }
 }
 

@@ -1,98 +1,112 @@
-// Car following and moving. Whether a vehicle cruises, follows or stands is too irregular to branch on, so
-// vehicles are gathered into batches and all go through the same arithmetic, several at a time.
-#include <string.h>
-
-#include "traffic/simulator.h"
-
-enum { BATCH_VEHICLES = 1024 };  // enough to spread a batch's fixed cost, few enough to stay in cache
+// Car following and moving. All the vehicles of a group go through the same arithmetic, several at a time.
+#include "traffic/groups.h"
 
 _Static_assert(offsetof(gw_vehicle, position_m) == offsetof(gw_motion, position_m) &&
                    offsetof(gw_vehicle, speed_mps) == offsetof(gw_motion, speed_mps),
                "a vehicle begins with its motion");
 
-// Extends the settled queue over those who stand too close to the one ahead to move. One whose tail is
-// still in the junction behind may be a foe there, so it stays awake.
-static void settle_queue(gw_traffic *t, int index) {
-    gw_piece *piece = &t->pieces[index];
-    for (; piece->settled < piece->count; piece->settled++) {
-        const gw_vehicle *vehicle = &t->vehicles[piece->first + piece->settled], *ahead = vehicle - 1;
-        const gw_driver *driver = &t->drivers[vehicle->type], *leader = &t->drivers[ahead->type];
-        double gap_m = ahead->position_m - leader->type.length_m - vehicle->position_m;
-        if (vehicle->speed_mps > 0 || vehicle->position_m <= driver->type.length_m) break;
-        if (gw_following_speed(driver, 0, leader, 0, gap_m) > 0) break;
-    }
-    gw_piece_review(t, index);
+enum { BATCH = 8 * GW_BLOCK };  // few enough to stay in cache between passes
+
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
+// A run of movers, and what passes between the stages of driving them.
+typedef struct batch {
+    _Alignas(GW_CACHE_LINE_BYTES) gw_motion ahead[BATCH];
+    double following_mps[BATCH], braking_m[BATCH];
+    gw_movers movers;
+    int count;
+} batch;
+
+ALWAYS_INLINE void follow(batch *b, gw_movers movers, int i, const gw_driver *driver,
+                          const gw_driver *leader) {
+    double v = movers.motion[i].speed_mps;
+    double gap_m = b->ahead[i].position_m - leader->type.length_m - movers.motion[i].position_m;
+    b->following_mps[i] = gw_following_speed(driver, v, leader, b->ahead[i].speed_mps, gap_m);
+    b->braking_m[i] = gw_braking_distance_m(driver, v);
 }
 
-// Adds a piece's unsettled vehicles to the batch. Places are written in whole blocks, so the loop nearly
-// always runs once and its end is easy to predict.
-static inline int list_piece(gw_traffic *t, gw_batch batch, int count, int index) {
-    const gw_piece *piece = &t->pieces[index];
-    // The product is above 0 if there is a queue and the next behind it has stopped: one rare branch, not
-    // two.
-    const gw_vehicle *next = &t->vehicles[piece->first + piece->settled - (piece->settled == piece->count)];
-    if (piece->settled * (int64_t)(next->stop_step + 1) > 0) settle_queue(t, index);
-    int at = piece->first + piece->settled, end = count + piece->count - piece->settled;
-    do {
-#pragma omp simd
-        for (int i = 0; i < GW_BATCH_BLOCK; i++) batch.at[count + i] = at + i;
-        at += GW_BATCH_BLOCK;
-        count += GW_BATCH_BLOCK;
-    } while (count < end);
-    return end;
-}
-
-static void load_vehicles(const gw_vehicle *vehicles, const gw_journey *journeys, gw_batch batch, int count) {
-    for (int i = 0; i < count; i++) {
-        int at = batch.at[i];
-        memcpy(&batch.own[i], &vehicles[at], sizeof(gw_motion));
-        memcpy(&batch.ahead[i], &vehicles[at - 1], sizeof(gw_motion));
-        batch.bounds[i] = journeys[at].bounds;
-    }
-}
-
-__attribute__((always_inline)) static inline void drive(gw_batch batch, int i, const gw_driver *driver,
-                                                        const gw_driver *leader) {
-    double position_m = batch.own[i].position_m, v = batch.own[i].speed_mps;
-    double gap_m = batch.ahead[i].position_m - leader->type.length_m - position_m;
+ALWAYS_INLINE void move(const batch *b, gw_movers movers, int i, const gw_driver *driver) {
+    double position_m = movers.motion[i].position_m, v = movers.motion[i].speed_mps;
     double next_mps =
-        gw_lesser(gw_lesser(driver->type.max_speed_mps, v + driver->gain_mps), batch.bounds[i].limit_mps);
-    next_mps = gw_lesser(next_mps, gw_following_speed(driver, v, leader, batch.ahead[i].speed_mps, gap_m));
-    next_mps = gw_greater(next_mps, v - driver->loss_mps);
-    position_m +=
-        gw_pick(next_mps < 0, gw_braking_distance_m(driver, v), (v + next_mps) * driver->step_s / 2);
-    batch.own[i].position_m = position_m;
-    batch.own[i].speed_mps = gw_pick(next_mps > 0, next_mps, 0);
-    batch.eventful[i] = (position_m >= batch.bounds[i].near_m) |
-                        ((v < GW_STOPPED_BELOW_MPS) ^ (next_mps < GW_STOPPED_BELOW_MPS));
+        gw_lesser(gw_lesser(driver->type.max_speed_mps, v + driver->gain_mps), movers.bounds[i].limit_mps);
+    next_mps = gw_greater(gw_lesser(next_mps, b->following_mps[i]), v - driver->loss_mps);
+    position_m += gw_pick(next_mps < 0, b->braking_m[i], (v + next_mps) * driver->step_s / 2);
+    movers.motion[i].position_m = position_m;
+    movers.motion[i].speed_mps = gw_greater(next_mps, 0);
+    movers.eventful[i] =
+        (position_m > movers.bounds[i].end_m) | (gw_lesser(v, next_mps) < GW_STOPPED_BELOW_MPS);
+}
+
+// It runs on to the end of a block, over unused slots. Two short loops overlap better than one long one.
+ALWAYS_INLINE void drive_blocks(batch *b, gw_driver driver) {
+    gw_movers movers = b->movers;
+    int count = (b->count + GW_BLOCK - 1) & -GW_BLOCK;
+#pragma omp simd
+    for (int i = 0; i < count; i++) follow(b, movers, i, &driver, &driver);
+#pragma omp simd
+    for (int i = 0; i < count; i++) move(b, movers, i, &driver);
 }
 
 // Every width gives the same bits, since no operation is fused or approximated.
 #ifdef __x86_64__
 __attribute__((target_clones("avx512f", "avx2", "default")))
 #endif
-static void drive_one_type(gw_batch batch, int count, gw_driver driver) {
-#pragma omp simd
-    for (int i = 0; i < count; i++) drive(batch, i, &driver, &driver);
+static void drive_one_type(batch *b, const gw_driver *only) {
+    gw_driver driver = *only;
+    if (driver.step_s != 1) {
+        drive_blocks(b, driver);
+        return;
+    }
+    driver.step_s = 1;  // as a constant, it drops out of the arithmetic
+    drive_blocks(b, driver);
 }
 
-static void drive_mixed_types(const gw_traffic *t, gw_batch batch, int count) {
-    for (int i = 0; i < count; i++) {
-        const gw_vehicle *vehicle = &t->vehicles[batch.at[i]];
-        drive(batch, i, &t->drivers[vehicle->type], &t->drivers[vehicle[-1].type]);
+static void drive_mixed_types(const gw_traffic *t, batch *b) {
+    for (int i = 0; i < b->count; i++) {
+        const gw_vehicle *vehicle = &t->vehicles[b->movers.at[i]];
+        follow(b, b->movers, i, &t->drivers[vehicle->type], &t->drivers[vehicle[-1].type]);
+        move(b, b->movers, i, &t->drivers[vehicle->type]);
     }
 }
 
-// Keeps only the eventful in batch.at, and returns how many they are.
-static int store_vehicles(gw_vehicle *vehicles, gw_batch batch, int count) {
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
-        int at = batch.at[i];
-        memcpy(&vehicles[at], &batch.own[i], sizeof(gw_motion));
-        batch.at[kept] = at;
-        kept += (int)batch.eventful[i];
+// One load and one store, which memcpy does not always become.
+static inline void copy_motion(void *to, const void *from) {
+    typedef double pair __attribute__((vector_size(sizeof(gw_motion)), aligned(sizeof(double)), may_alias));
+    *(pair *)to = *(const pair *)from;
+}
+
+static void drive_group(gw_traffic *t, gw_group group) {
+    const gw_vehicle *vehicles = t->vehicles;
+    batch b;
+    for (int first = group.first; first < group.end; first += BATCH) {
+        const unsigned *places = &t->movers.at[first];
+        int count = b.count = group.end - first < BATCH ? group.end - first : BATCH;
+        b.movers = (gw_movers){&t->movers.at[first], &t->movers.motion[first], &t->movers.bounds[first],
+                               &t->movers.eventful[first]};
+        // An unused slot names some place, if only 0, so it too has a leader to read.
+        for (int block = 0; block < count; block += GW_BLOCK) {
+#pragma GCC unroll 16
+            for (int i = block; i < block + GW_BLOCK; i++) copy_motion(&b.ahead[i], &vehicles[places[i]] - 1);
+        }
+        if (t->one_type) {
+            drive_one_type(&b, t->drivers);
+        } else {
+            drive_mixed_types(t, &b);
+        }
     }
-    return kept;
+}
+
+// Appends the places of the eventful to a list, and returns its new count.
+static size_t store_group(gw_vehicle *vehicles, gw_movers movers, gw_group group, int *eventful,
+                          size_t count) {
+#pragma GCC unroll 4
+    for (ptrdiff_t slot = group.first; slot < group.end; slot++) {
+        unsigned at = movers.at[slot];
+        copy_motion(&vehicles[at], &movers.motion[slot]);
+        eventful[count] = (int)at;
+        count += (uint32_t)movers.eventful[slot];
+    }
+    return count;
 }
 
 // GW_NONE counts as the latest.
@@ -100,56 +114,61 @@ static inline int earlier_step(unsigned a, unsigned b) {
     return (int)(a < b ? a : b);
 }
 
-// Notes stops and who is near the end. Keeps only those past the end in places[count], and returns how many.
-static int note_events(gw_traffic *t, int *places, int count) {
-    int step = t->now.step, longest_steps = t->now.longest_stop_steps, kept = 0;
-    for (int i = 0; i < count; i++) {
+// Starts and ends stops, wakes those whose leaders have moved off, and puts to sleep those who are stuck.
+static void handle_stopped(gw_traffic *t, int *places, size_t count, int *starting) {
+    int step = t->now.step, longest_steps = t->now.longest_stop_steps;
+    size_t resting_count = 0, starting_count = 0;
+    for (size_t i = 0; i < count; i++) {
         int at = places[i];
         gw_vehicle *vehicle = &t->vehicles[at];
-        gw_journey *journey = &t->journeys[at];
-        const gw_piece *piece = &t->pieces[journey->piece];
         int since = earlier_step(vehicle->stop_step, step);
         longest_steps = step - since > longest_steps ? step - since : longest_steps;
         vehicle->stop_step = since | -(vehicle->speed_mps >= GW_STOPPED_BELOW_MPS);  // GW_NONE is all ones
-        journey->bounds.limit_mps = piece->max_speed_mps;
-        gw_bits_add_if(t->near, journey->piece, vehicle->position_m >= piece->near_m);
-        places[kept] = at;
-        kept += vehicle->position_m > piece->length_m;
+        bool moving = vehicle->speed_mps > 0;
+        places[resting_count] = starting[starting_count] = at;
+        resting_count += !moving & (vehicle[-1].speed_mps == 0) & (t->journeys[at].zone != GW_CROSSING);
+        starting_count += moving & gw_has_sleeping_follower(t, at);
     }
     t->now.longest_stop_steps = longest_steps;
-    return kept;
+    for (size_t i = 0; i < starting_count; i++) gw_wake(t, starting[i] + 1);
+    for (size_t i = 0; i < resting_count; i++) gw_sleep_if_stuck(t, places[i]);
 }
 
-// Usually only a piece's first has passed its end, but vehicles that overlap after a merge can overtake.
-// They are taken out backwards, so that none shifts those still to be taken.
-static void take_leavers(gw_traffic *t, const int *places, int count) {
-    for (int i = count - 1; i >= 0; i--) {
-        int index = t->journeys[places[i]].piece;
-        t->transfers[t->transfer_count + i] = gw_piece_remove(t, index, places[i] - t->pieces[index].first);
+// Marks those past the end of their pieces for transfer, and regroups the rest.
+static void handle_zone_leavers(gw_traffic *t, int *places, size_t count) {
+    size_t nearing_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        int at = places[i], index = t->journeys[at].piece;
+        bool left = t->vehicles[at].position_m > t->pieces[index].length_m;
+        t->pieces[index].leaver_count += left;
+        gw_bits_add_if(t->left, index, left);
+        places[nearing_count] = at;
+        nearing_count += !left;
     }
-    t->transfer_count += count;
+    for (size_t i = 0; i < nearing_count; i++) {
+        gw_group_leave(t, places[i]);
+        gw_group_join(t, places[i]);
+    }
 }
 
-static void move_batch(gw_traffic *t, int count) {
-    load_vehicles(t->vehicles, t->journeys, t->batch, count);
-    if (t->demand->type_count == 1) {
-        drive_one_type(t->batch, count, t->drivers[0]);
-    } else {
-        drive_mixed_types(t, t->batch, count);
+static void handle_events(gw_traffic *t, int *places, size_t count) {
+    int *leavers = t->lists[1], *stopped = t->lists[2];
+    size_t leaver_count = 0, stopped_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        int at = leavers[leaver_count] = stopped[stopped_count] = places[i];
+        const gw_vehicle *vehicle = &t->vehicles[at];
+        leaver_count += vehicle->position_m > t->movers.bounds[t->journeys[at].slot].end_m;
+        stopped_count += (vehicle->stop_step != GW_NONE) | (vehicle->speed_mps < GW_STOPPED_BELOW_MPS);
     }
-    int eventful_count = store_vehicles(t->vehicles, t->batch, count);
-    take_leavers(t, t->batch.at, note_events(t, t->batch.at, eventful_count));
+    handle_zone_leavers(t, leavers, leaver_count);
+    handle_stopped(t, stopped, stopped_count, places);
 }
 
 void gw_move_vehicles(gw_traffic *t) {
-    int count = 0;
-    for (int word = 0; word < gw_bits_words(t->piece_count); word++) {
-        for (uint64_t pieces = t->moving[word]; pieces;) {
-            count = list_piece(t, t->batch, count, 64 * word + gw_bits_take(&pieces));
-        }
-        if (count < BATCH_VEHICLES) continue;
-        move_batch(t, count);
-        count = 0;
+    for (int zone = 0; zone < GW_GROUP_COUNT; zone++) drive_group(t, t->now.groups[zone]);
+    size_t count = 0;
+    for (int zone = 0; zone < GW_GROUP_COUNT; zone++) {
+        count = store_group(t->vehicles, t->movers, t->now.groups[zone], t->lists[0], count);
     }
-    move_batch(t, count);
+    handle_events(t, t->lists[0], count);
 }

@@ -1,7 +1,11 @@
 // Inside the built-in simulator: its data, and the stages of a step. docs/simulator.md states the model.
 //
 // Lanes and links are both *pieces*: lanes first, then links. A piece's vehicles lie side by side in one
-// pool, front first. A step visits only the pieces where something can change, which bit sets name.
+// pool, front first. Those that can move are also listed in a *group*, and a step visits only the groups.
+//
+// What a vehicle will meet next is too irregular for a processor to predict. So the stages are short passes
+// over lists, with `&` and `|` in place of branches. A pass writes every item to the next list, and keeps
+// those that belong there by adding a condition to the list's count.
 #ifndef GW_TRAFFIC_SIMULATOR_H
 #define GW_TRAFFIC_SIMULATOR_H
 
@@ -10,40 +14,71 @@
 #include "traffic/driver.h"
 #include "traffic/traffic.h"
 
-typedef struct gw_bounds {
-    double limit_mps;  // its lane's, lowered for one step by what lies beyond its piece
-    double near_m;     // its piece's
-} gw_bounds;
+typedef enum gw_zone {
+    GW_OPEN_ROAD,  // on a lane, where nothing beyond the lane can slow it
+    GW_APPROACH,   // on a lane, near a junction that it will cross
+    GW_CROSSING,   // on a link
+    GW_ASLEEP,     // in no group: it stands, and will until its leader or its light changes
+    GW_GROUP_COUNT = GW_ASLEEP
+} gw_zone;
 
 // The private half of a running vehicle, at the same place in its pool as the gw_vehicle.
 typedef struct gw_journey {
-    gw_bounds bounds;
     double free_flow_s;  // of the pieces behind it
     int piece;
     int road_at;  // in route_roads: the road it is on or, on a link, the one it has left
     int last_road_at;
     int arrival_step;  // on this piece
     int from_link;     // the link it was on just before this piece, or GW_NONE
+    gw_zone zone;
+    int slot;  // among the movers
 } gw_journey;
 
 typedef struct gw_piece {
     double length_m;
-    double max_speed_mps;        // INFINITY on a link
-    double near_m;               // short of here, nothing beyond the piece can slow a vehicle
-    int first, count, capacity;  // in the pool
-    int settled;                 // this many at the front stand, and will for as long as the very first does
-    int admitted_step;           // when it last took a vehicle from its line
-    bool held;  // its first vehicle stands at a red light, so it is settled until that changes
+    double max_speed_mps;  // INFINITY on a link
+    int first, count;      // its vehicles in the pool
+    int home, capacity;    // the room that they lie in
+    int admitted_step;     // when it last took a vehicle from its line
+    int waiting_step;      // when its first vehicle last began a step at rest and in need of another lane
+    int exiting_count;     // on the links that leave this lane
+    int leaver_count;      // past its end; 0 between steps
 } gw_piece;
+
+// How a gw_vehicle begins.
+typedef struct gw_motion {
+    double position_m, speed_mps;
+} gw_motion;
+
+typedef struct gw_bounds {
+    double limit_mps;  // its lane's, lowered for one step by what lies beyond its piece
+    double end_m;      // of its zone
+} gw_bounds;
+
+enum { GW_CACHE_LINE_BYTES = 64 };
+enum { GW_BLOCK = 16 };  // vector arithmetic takes this many at a time
+
+// The vehicles that are awake, by slot. Each zone has a run of slots, its *group*, in which order means
+// nothing.
+typedef struct gw_movers {
+    unsigned *at;       // in the pool
+    gw_motion *motion;  // the same as there
+    gw_bounds *bounds;
+    int32_t *eventful;  // scratch: 1 if the step takes it out of its zone, or it is stopped before or after
+} gw_movers;
+
+typedef struct gw_group {
+    int first, end;  // slots; there is room for running_capacity, in whole blocks
+} gw_group;
 
 // Finding foes without visiting every conflict point. Each link has a bit, and each junction's bits start
 // a new word.
 typedef struct gw_crossing {
     int bit;
     int first_word, word_count;  // of its junction
-    int first_link;              // of its junction
+    int from_lane, to_lane, first_conflict;
     gw_turn turn;
-    double max_speed_mps;         // on the approach: the turning speed, or INFINITY
+    double approach_mps[2];       // the limit on its start lane: for one that stops, and for one that crosses
     const uint64_t *rivals;       // [word_count] the links it conflicts with
     const uint16_t *conflict_of;  // [the junction's link_count] which of its conflicts is with that link
 } gw_crossing;
@@ -73,21 +108,40 @@ typedef struct gw_transfer {
     gw_journey journey;
 } gw_transfer;
 
-enum { GW_BATCH_BLOCK = 16 };
+// A mover, and the distance to something that may bound its speed.
+typedef struct gw_concern {
+    int slot;
+    int other;  // which link, leader or conflict point that is, where the list says so
+    double distance_m;
+} gw_concern;
 
-// How a gw_vehicle begins.
-typedef struct gw_motion {
-    double position_m, speed_mps;
-} gw_motion;
+typedef struct gw_concerns {
+    gw_concern *items;  // [running_capacity + 1]
+    size_t count;
+} gw_concerns;
 
-// The vehicles being moved, laid out for vector arithmetic. Each array is
-// [running_capacity + GW_BATCH_BLOCK].
-typedef struct gw_batch {
-    int *at;  // in the pool
-    gw_motion *own, *ahead;
-    gw_bounds *bounds;
-    int64_t *eventful;  // 1 if it ends the step past near_m, or stops or starts in it
-} gw_batch;
+// Of one word of a junction's links, those that conflict with a crosser's and may have a foe.
+typedef struct gw_rivals {
+    const gw_concern *crosser;
+    uint64_t links;
+    const uint16_t *conflict_of;  // by bit of the word
+} gw_rivals;
+
+// A vehicle short of a conflict point, and the foe that it has there.
+typedef struct gw_encounter {
+    gw_concern own;  // the point, and the distance to it
+    double foe_distance_m;
+    int foe_at;   // in the pool
+    bool yields;  // false once any rule lets it go
+} gw_encounter;
+
+enum { GW_CROSSER_BATCH = 64 };
+
+// A result of gw_choose_link, and all that it depends on.
+typedef struct gw_link_choice {
+    int lane, next_road, road_after;
+    int link;
+} gw_link_choice;
 
 // The scalars of the state.
 typedef struct gw_tally {
@@ -97,6 +151,7 @@ typedef struct gw_tally {
     double free_flow_s;      // summed over finished vehicles
     int longest_stop_steps;  // of the stops that have ended
     int pool_start, pool_used;
+    gw_group groups[GW_GROUP_COUNT];
     int event_count, block_count;
 } gw_tally;
 
@@ -117,9 +172,12 @@ struct gw_traffic {
     double step_s;
     int lane_count, piece_count, crossing_words;
     int trip_capacity, running_capacity;
-    int pool_half;           // the pool has two halves, and is packed from one into the other when full
-    double longest_m;        // of all vehicles
-    double horizon_m;        // the farthest that anything can slow a driver from
+    int group_slots;
+    int most_junction_links;
+    int pool_half;     // the pool has two halves, and is packed from one into the other when full
+    double longest_m;  // of all vehicles
+    double horizon_m;  // the farthest that anything can slow a driver from
+    bool one_type;
     gw_driver *drivers;      // [type_count]
     gw_crossing *crossings;  // [link_count]
     gw_span spans[GW_MAX_SPANS];
@@ -133,19 +191,18 @@ struct gw_traffic {
 
     // State, of which a copy takes only what is in use.
     gw_tally now;
-    gw_vehicle *vehicles;   // [2 * pool_half]; before each piece's first stands one infinitely far ahead
-    gw_journey *journeys;   // [2 * pool_half]
+    gw_vehicle *vehicles;  // [2 * pool_half]; before each piece's first stands one infinitely far ahead
+    gw_journey *journeys;  // [2 * pool_half + 1], so that the place behind any vehicle can be read
+    gw_movers movers;
     gw_lane_event *events;  // [2 * running_capacity]
     gw_block *blocks;       // [running_capacity] who yielded to whom in the last step
-    int *blocker_of;        // [trip_capacity] the same by id, or GW_NONE
+    int *blocker_of;        // [trip_capacity] the same by id, or GW_NONE, which is also its own blocker
 
     // State in spans.
     gw_piece *pieces;       // [piece_count]
     int *line_heads;        // [lane_count] the next trip to enter, due or not
     gw_plan_clock *clocks;  // [junction_count]
     uint8_t *lights;        // [movement_count]
-    uint64_t *moving;       // pieces with a vehicle that is not held
-    uint64_t *near;         // pieces with such a vehicle past near_m
     uint64_t *waiting;      // lanes with a line outside
     uint64_t *changing;     // lanes that may hold a vehicle in need of another lane
     uint64_t *green;        // by crossing bit, like the next three: links that may be entered
@@ -154,11 +211,23 @@ struct gw_traffic {
     uint64_t *trailing;     // links that may still have the tail of a vehicle on their end lane
 
     // Scratch.
-    gw_batch batch;
+    gw_concerns before_links;  // firsts on lanes: their links, and the distance to them
+    gw_concerns before_lanes;  // firsts that look past a link: the link, and the distance to its end
+    gw_concerns followers;     // firsts with a leader close by: its place in the pool, and the gap
+    gw_concerns crossers;      // on a link or free to enter it: the link, and the position on it
+    gw_concerns stoppers;      // the distance to where they must stop
+    gw_rivals *rivals;         // like the next two, [GW_CROSSER_BATCH * the most links at a junction + 1]
+    gw_encounter *encounters;
+    int *chosen_encounters;
+    uint64_t *claimed;        // by crossing bit: links that may have a foe
+    int *lists[3];            // [running_capacity + 1] for the passes that follow a move
+    uint64_t *left;           // pieces with a leaver; empty between steps
+    int *left_pieces;         // [piece_count] the same in order
+    gw_link_choice *choices;  // [1 << choice_bits] the latest, by hash
+    int choice_bits;
     gw_transfer *transfers;  // [running_capacity]
     gw_block *new_blocks;    // [running_capacity]
     uint64_t *draw_order;    // [trip_capacity]
-    int transfer_count, new_block_count;
 };
 
 static inline gw_piece *gw_link_piece(const gw_traffic *t, int link) {
@@ -170,29 +239,47 @@ static inline const gw_vehicle *gw_last_vehicle(const gw_traffic *t, const gw_pi
     return &t->vehicles[piece->first + piece->count - 1];
 }
 
+static inline bool gw_is_first(const gw_vehicle *vehicle) {
+    return vehicle[-1].id == GW_NONE;
+}
+
 static inline bool gw_is_green(const gw_traffic *t, int link) {
     return gw_bits_has(t->green, t->crossings[link].bit);
 }
 
+// With one type, the answer need not wait for the vehicle to be read.
+static inline const gw_driver *gw_driver_of(const gw_traffic *t, const gw_vehicle *vehicle) {
+    return __builtin_expect(t->one_type, true) ? t->drivers : &t->drivers[vehicle->type];
+}
+
 static inline double gw_vehicle_length_m(const gw_traffic *t, const gw_vehicle *vehicle) {
-    return t->drivers[vehicle->type].type.length_m;
+    return gw_driver_of(t, vehicle)->type.length_m;
 }
 
 static inline bool gw_needs_lane_change(const gw_vehicle *vehicle, const gw_journey *journey) {
-    return vehicle->link == GW_NONE && journey->road_at < journey->last_road_at;
+    return (vehicle->link == GW_NONE) & (journey->road_at < journey->last_road_at);
 }
 
 static inline void gw_add_event(gw_traffic *t, int vehicle_id, int lane, bool entered) {
     t->events[t->now.event_count++] = (gw_lane_event){vehicle_id, lane, entered};
 }
 
-// Brings `moving` and `near` up to date with a piece.
-static inline void gw_piece_review(gw_traffic *t, int index) {
-    const gw_piece *piece = &t->pieces[index];
-    int first_free = piece->held ? piece->settled : 0;
-    bool moving = first_free < piece->count;
-    gw_bits_put(t->moving, index, moving);
-    gw_bits_put(t->near, index, moving && t->vehicles[piece->first + first_free].position_m >= piece->near_m);
+static inline bool gw_has_sleeping_follower(const gw_traffic *t, int at) {
+    const gw_piece *piece = &t->pieces[t->journeys[at].piece];
+    return (at + 1 < piece->first + piece->count) & (t->journeys[at + 1].zone == GW_ASLEEP);
+}
+
+static inline const gw_vehicle *gw_mover(const gw_traffic *t, int slot) {
+    return &t->vehicles[t->movers.at[slot]];
+}
+
+static inline void gw_keep_if(gw_concerns *list, gw_concern concern, bool condition) {
+    list->items[list->count] = concern;
+    list->count += condition;
+}
+
+static inline void gw_lower_limit(gw_traffic *t, int slot, double speed_mps) {
+    t->movers.bounds[slot].limit_mps = gw_lesser(t->movers.bounds[slot].limit_mps, speed_mps);
 }
 
 // tables.c
@@ -203,11 +290,14 @@ void gw_pieces_clear(gw_traffic *t);
 void gw_pieces_copy(gw_traffic *to, const gw_traffic *from);  // only what lies in the pool
 void gw_piece_insert(gw_traffic *t, int index, int place, const gw_vehicle *vehicle,
                      const gw_journey *journey);
-gw_transfer gw_piece_remove(gw_traffic *t, int index, int place);
-void gw_piece_wake(gw_traffic *t, int index);
+void gw_piece_remove(gw_traffic *t, int index, int place, gw_transfer *removed);
+
+// sleep.c. `at` is a place in the pool.
+void gw_sleep_if_stuck(gw_traffic *t, int at);
+void gw_wake(gw_traffic *t, int at);
 
 // routing.c. `road_at` is the lane's road in route_roads.
-int gw_choose_link(const gw_traffic *t, int lane, int road_at, int last_road_at);
+int gw_choose_link(gw_traffic *t, int lane, int road_at, int last_road_at);
 int gw_nearest_usable_lane(const gw_traffic *t, int lane, int next_road);
 
 // departures.c
@@ -216,8 +306,11 @@ void gw_release_vehicles(gw_traffic *t);
 void gw_admit_vehicles(gw_traffic *t);
 
 // right_of_way.c
-double gw_yielding_speed(gw_traffic *t, const gw_vehicle *vehicle, double link_position_m, int entry_step);
+void gw_give_way(gw_traffic *t);  // adds to the stoppers each crosser that must yield
 void gw_set_blocks(gw_traffic *t, const gw_block *blocks, int count);
+
+// leaders.c
+void gw_follow_across(gw_traffic *t);  // takes before_links and before_lanes
 
 // look_ahead.c
 void gw_look_ahead(gw_traffic *t);

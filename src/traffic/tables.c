@@ -17,6 +17,7 @@ static double free_gap_m(const gw_vehicle_type *type, double hardest_brake_mps2,
 static void describe_drivers(gw_traffic *t) {
     const gw_demand *demand = t->demand;
     double dt = t->step_s, hardest_brake_mps2 = 0;
+    t->one_type = demand->type_count == 1;
     for (int i = 0; i < demand->type_count; i++) {
         const gw_vehicle_type *type = &demand->types[i];
         t->longest_m = gw_greater(t->longest_m, type->length_m);
@@ -51,18 +52,23 @@ static bool describe_crossings(gw_traffic *t, const gw_junction *junction, gw_er
             gw_bits_put(rivals, other, true);
             conflict_of[other] = (uint16_t)k;
         }
+        double limit_mps = network->lanes[link->from_lane].max_speed_mps;
         gw_turn turn = network->movements[link->movement].turn;
-        t->crossings[junction->first_link + i] =
-            (gw_crossing){.bit = 64 * t->crossing_words + i,
-                          .first_word = t->crossing_words,
-                          .word_count = words,
-                          .first_link = junction->first_link,
-                          .turn = turn,
-                          .max_speed_mps = turn == GW_TURN_STRAIGHT ? INFINITY : GW_TURN_SPEED_MPS,
-                          .rivals = rivals,
-                          .conflict_of = conflict_of};
+        t->crossings[junction->first_link + i] = (gw_crossing){
+            .bit = 64 * t->crossing_words + i,
+            .first_word = t->crossing_words,
+            .word_count = words,
+            .from_lane = link->from_lane,
+            .to_lane = link->to_lane,
+            .first_conflict = link->first_conflict,
+            .turn = turn,
+            .approach_mps = {limit_mps,
+                             turn == GW_TURN_STRAIGHT ? limit_mps : gw_lesser(limit_mps, GW_TURN_SPEED_MPS)},
+            .rivals = rivals,
+            .conflict_of = conflict_of};
     }
     t->crossing_words += words;
+    if (count > t->most_junction_links) t->most_junction_links = count;
     return true;
 }
 

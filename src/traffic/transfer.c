@@ -3,7 +3,7 @@
 
 double gw_free_speed_mps(const gw_traffic *t, int piece, const gw_vehicle *vehicle) {
     bool turning = piece >= t->lane_count && t->crossings[piece - t->lane_count].turn != GW_TURN_STRAIGHT;
-    return gw_lesser(t->drivers[vehicle->type].type.max_speed_mps,
+    return gw_lesser(gw_driver_of(t, vehicle)->type.max_speed_mps,
                      turning ? GW_TURN_SPEED_MPS : t->pieces[piece].max_speed_mps);
 }
 
@@ -64,26 +64,54 @@ static int arrival_place(const gw_traffic *t, const gw_transfer *transfer) {
     return place;
 }
 
-static void transfer_vehicle(gw_traffic *t, gw_transfer *transfer) {
-    gw_vehicle *vehicle = &transfer->vehicle;
+// False if its trip ends.
+static bool carry_over(gw_traffic *t, gw_transfer *transfer) {
     gw_journey *journey = &transfer->journey;
     bool from_lane = journey->piece < t->lane_count;
     if (from_lane) record_exit(t, transfer);
-    journey->from_link = from_lane ? GW_NONE : vehicle->link;
-    gw_restart_stop(t, vehicle);
-    if (!pass_on(t, transfer)) {
-        t->now.counts.finished++;
-        t->now.free_flow_s += journey->free_flow_s;
-        return;
-    }
+    journey->from_link = from_lane ? GW_NONE : transfer->vehicle.link;
+    gw_restart_stop(t, &transfer->vehicle);
     journey->arrival_step = t->now.step;
+    if (pass_on(t, transfer)) return true;
+    t->now.counts.finished++;
+    t->now.free_flow_s += journey->free_flow_s;
+    return false;
+}
+
+static void arrive(gw_traffic *t, const gw_transfer *transfer) {
+    const gw_vehicle *vehicle = &transfer->vehicle;
+    const gw_journey *journey = &transfer->journey;
     gw_piece_insert(t, journey->piece, arrival_place(t, transfer), vehicle, journey);
     if (journey->piece >= t->lane_count) return;
     gw_add_event(t, vehicle->id, journey->piece, true);
-    if (!from_lane) gw_bits_put(t->trailing, t->crossings[journey->from_link].bit, true);
+    if (journey->from_link == GW_NONE) return;
+    gw_bits_add_if(t->trailing, t->crossings[journey->from_link].bit,
+                   vehicle->position_m <= gw_vehicle_length_m(t, vehicle));
 }
 
+// Usually only a piece's first has passed its end, but vehicles that overlap after a merge can overtake.
+static int take_leavers(gw_traffic *t, int index, gw_transfer *leavers) {
+    gw_piece *piece = &t->pieces[index];
+    int count = 0;
+    for (int place = 0; count < piece->leaver_count;) {
+        if (t->vehicles[piece->first + place].position_m > piece->length_m) {
+            gw_piece_remove(t, index, place, &leavers[count++]);
+        } else {
+            place++;
+        }
+    }
+    piece->leaver_count = 0;
+    return count;
+}
+
+// In the order of their pieces, which settles ties, so the order within the groups leaves no mark.
 void gw_transfer_vehicles(gw_traffic *t) {
-    for (int i = 0; i < t->transfer_count; i++) transfer_vehicle(t, &t->transfers[i]);
-    t->transfer_count = 0;
+    int piece_count = gw_bits_drain(t->left, gw_bits_words(t->piece_count), t->left_pieces), count = 0;
+    for (int i = 0; i < piece_count; i++) count += take_leavers(t, t->left_pieces[i], &t->transfers[count]);
+    int *arriving = t->lists[0], arriving_count = 0;
+    for (int i = 0; i < count; i++) {
+        arriving[arriving_count] = i;
+        arriving_count += carry_over(t, &t->transfers[i]);
+    }
+    for (int i = 0; i < arriving_count; i++) arrive(t, &t->transfers[arriving[i]]);
 }

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "support/support.h"
-#include "traffic/simulator.h"
+#include "traffic/groups.h"
 
 static gw_scenario *load_grid(const char *name, uint64_t seed, double block_m, double load_vph) {
     gw_error err;
@@ -237,28 +237,33 @@ static void a_reset_is_as_good_as_new(void **state) {
     gw_scenario_destroy(scenario);
 }
 
-// Has every vehicle and conflict point looked at in full, and the pool packed whenever a piece grows.
+// Has every vehicle awake and looked at in full, one at a time and in another order, and the pool packed
+// whenever a piece grows.
 static void forbid_shortcuts(gw_traffic *t) {
     for (int i = 0; i < t->demand->type_count; i++) t->drivers[i].free_gap_m = INFINITY;
     memset(t->trailing, 0xff, t->crossing_words * sizeof *t->trailing);
     t->now.pool_used = t->pool_half;
-    for (int i = 0; i < t->piece_count; i++) {
-        t->pieces[i].near_m = -INFINITY;
-        for (int k = 0; k < t->pieces[i].count; k++)
-            t->journeys[t->pieces[i].first + k].bounds.near_m = -INFINITY;
-        gw_piece_wake(t, i);
+    t->horizon_m = 1e9;
+    t->one_type = false;
+    for (int i = 0; i < 1 << t->choice_bits; i++) t->choices[i].lane = GW_NONE;
+    for (const gw_piece *piece = t->pieces; piece < t->pieces + t->piece_count; piece++) {
+        for (int at = piece->first; at < piece->first + piece->count; at++) {
+            gw_group_leave(t, at);
+            gw_group_join(t, at);
+        }
     }
 }
 
 static void shortcuts_change_nothing(void **state) {
     (void)state;
-    for (uint64_t seed = 0; seed < 8; seed++) {
-        gw_scenario *scenario = seed < 6 ? load_grid("grid:2x2", seed, 60 + 30 * seed, 1000) : load_weave();
+    const double steps_s[] = {0.5, 1, 1, 4};
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        gw_scenario *scenario = seed < 8 ? load_grid("grid:2x2", seed, 50 + 25 * seed, 1000) : load_weave();
         gw_random random = {seed};
         gw_vehicle_type *type = scenario->demand->types;
         type->headway_s = 4 * gw_random_uniform(&random);
         type->usual_brake_mps2 = 1.5 + 3 * gw_random_uniform(&random);
-        scenario->step_s = seed % 3 ? 1 : 0.5;
+        scenario->step_s = steps_s[seed % GW_COUNT(steps_s)];
         gw_traffic *quick = create(scenario, seed, 0), *thorough = create(scenario, seed, 0);
         check_same_course(quick, thorough, 700, forbid_shortcuts);
         gw_traffic_destroy(quick);
