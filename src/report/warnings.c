@@ -1,6 +1,9 @@
 #include "report/warnings.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+enum { STANDSTILL_SERVICE_LIMITS = 10 };  // a stop of this many is no ordinary queue
 
 // The first light phase of its junction's plan that lets a movement go, or GW_NONE.
 static int light_phase_serving(const gw_network *network, int movement) {
@@ -103,9 +106,25 @@ void gw_site_warnings(gw_text *text, const gw_site *site, int trips, bool contro
     }
 }
 
+// With no service limit, a controller may leave a vehicle standing for as long as it likes.
+static void warn_of_standstill(gw_text *text, const gw_study *study, int scenario) {
+    const gw_run *runs = gw_study_runs(study, scenario, 0), *worst = runs;
+    for (int i = 1; i < study->def.controller_count * study->def.seed_count; i++) {
+        if (runs[i].metrics.max_wait_s > worst->metrics.max_wait_s) worst = &runs[i];
+    }
+    double limit_s = STANDSTILL_SERVICE_LIMITS * study->def.protocol.service_limit_s;
+    if (limit_s == 0 || worst->metrics.max_wait_s <= limit_s) return;
+    gw_text_addf(text,
+                 "warning: %s: a vehicle stood for %.0f s under %s with seed %" PRIu64
+                 "; if that is gridlock, the figures grow with the run's length\n",
+                 study->sites[scenario].scenario->name, worst->metrics.max_wait_s,
+                 study->def.controllers[worst->controller], worst->seed);
+}
+
 void gw_study_warnings(gw_text *text, const gw_study *study) {
     for (int s = 0; s < study->def.scenario_count; s++) {
         int trips = gw_study_runs(study, s, 0)->metrics.vehicles.due;
         gw_site_warnings(text, &study->sites[s], trips, study->controlled);
+        warn_of_standstill(text, study, s);
     }
 }

@@ -111,3 +111,10 @@ def test_a_pedestrian_phase_is_kept_where_the_plan_has_it(greenwise, tee):
     phases = greenwise.json("check", *files)["signals"][0]["phases"]
     assert [(phase["yellow_s"], phase["all_red_s"]) for phase in phases] == [(3, 6), (3, 37)]
     assert greenwise.json("run", *files, "--controller=random")["safety"]["violations"] == 0
+
+
+def test_a_standstill_comes_with_a_warning(greenwise, tee):
+    compare = ["compare", "--controller=fixed", "--controller=plan"]
+    assert "warning" not in greenwise(*compare, *tee([(30, MAIN), (1100, SIDE)])).stderr
+    messages = greenwise(*compare, *tee([(30, MAIN), (1300, SIDE)])).stderr
+    assert re.search(r"stood for 1\d{3} s under plan with seed 0", messages)
