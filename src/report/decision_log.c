@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/json.h"
@@ -23,8 +22,10 @@ static void remove_stale_parts(const char *folder) {
     DIR *listing = opendir(folder);
     if (!listing) return;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (fnmatch(LOG_NAME ".*.partial", entry->d_name, 0) == 0)
-            (void)unlinkat(dirfd(listing), entry->d_name, 0);
+        if (fnmatch(LOG_NAME ".*.partial", entry->d_name, 0) != 0) continue;
+        gw_path part;
+        gw_error ignored;
+        if (gw_path_join(&part, folder, entry->d_name, &ignored)) (void)remove(part.text);
     }
     (void)closedir(listing);
 }

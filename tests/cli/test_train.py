@@ -205,7 +205,9 @@ def test_bad_requests_write_nothing(greenwise, tmp_path, args, status, words):
 
 
 def test_a_run_without_decisions_makes_no_model(greenwise, tmp_path):
-    assert "nothing to learn" in greenwise.error("train", "colight", "grid:1x1", "--duration", "2", "--out", "m")
+    assert "nothing to learn" in greenwise.error(
+        "train", "colight", "grid:1x1", "--duration", "2", "--out", "m"
+    )
     assert not (tmp_path / "m/greenwise.json").exists()
 
 
