@@ -20,7 +20,7 @@ static bool check(const gw_options *options, gw_error *err) {
     gw_scenario_def def;
     if (!gw_options_one_scenario(options, &def, err)) return false;
     gw_site site;
-    gw_inventory inventory = {.site = &site, .duration_s = options->traffic.duration_s};
+    gw_inventory inventory = {.site = &site, .def = &def, .duration_s = options->traffic.duration_s};
     bool ok = gw_site_load(&site, &def, &options->protocol, err) &&
               gw_site_check(&site, inventory.duration_s, &inventory.trips, err) &&
               show(&inventory, options->json, err) && warn(&inventory, err);

@@ -163,6 +163,16 @@ static json_t *signal_json(const gw_layout *layout, const gw_signal *signal) {
                      "unserved", movements_json(signal, signal->unserved));
 }
 
+// In the sections of a config file. Only a generated scenario depends on the seed.
+static json_t *settings_json(const gw_inventory *inventory) {
+    json_t *protocol = gw_protocol_json(&inventory->site->layout->protocol);
+    if (inventory->site->scenario->roadnet_path)
+        return json_pack("{so s{sf}}", "protocol", protocol, "run", "duration_s", inventory->duration_s);
+    return json_pack("{so s{sf sI} so}", "protocol", protocol, "run", "duration_s", inventory->duration_s,
+                     "seed", (json_int_t)inventory->def->seed, "grid",
+                     gw_settings_json(&inventory->def->grid, gw_grid_settings));
+}
+
 json_t *gw_inventory_json(const gw_inventory *inventory, gw_error *err) {
     const gw_scenario *scenario = inventory->site->scenario;
     const gw_layout *layout = inventory->site->layout;
@@ -175,9 +185,8 @@ json_t *gw_inventory_json(const gw_inventory *inventory, gw_error *err) {
                                layout->signal_count, "roads", network->road_count, "lanes",
                                network->lane_count, "movements", network->movement_count, "flows",
                                scenario->demand->flow_count, "trips", inventory->trips);
-    return gw_json_built(json_pack("{si ss so so so so s{so}}", "version", GW_SUMMARY_VERSION, "greenwise",
+    return gw_json_built(json_pack("{si ss so so so so so}", "version", GW_SUMMARY_VERSION, "greenwise",
                                    GW_VERSION, "scenario", gw_json_name(scenario->name), "counts", counts,
-                                   "signals", signals, "held", held, "settings", "protocol",
-                                   gw_protocol_json(&layout->protocol)),
+                                   "signals", signals, "held", held, "settings", settings_json(inventory)),
                          err);
 }

@@ -8,6 +8,7 @@
 // `trips` are those due in duration_s.
 typedef struct gw_inventory {
     const gw_site *site;
+    const gw_scenario_def *def;  // what it was loaded from
     int trips;
     double duration_s;
 } gw_inventory;

@@ -136,6 +136,13 @@ def test_check_shows_phases_and_clearances(greenwise):
     assert all(signal["junction"] in text for signal in found["signals"])
 
 
+def test_check_records_the_settings_that_shaped_a_grid(greenwise, tmp_path):
+    (tmp_path / "first.json").write_text('{"grid": {"load_vph": 150}, "run": {"duration_s": 900}}')
+    found = greenwise.json("check", "grid:1x2", "--seed=4", "--config=first.json")
+    (tmp_path / "again.json").write_text(json.dumps(found["settings"]))
+    assert greenwise.json("check", "grid:1x2", "--config=again.json") == found
+
+
 @pytest.mark.parametrize("command", [[], ["run"], ["compare"]])
 def test_the_example_in_the_help_runs(greenwise, command):
     example = greenwise(*command, "--help").stdout.split("Example:")[1]
