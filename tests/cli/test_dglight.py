@@ -3,11 +3,9 @@
 import json
 import re
 import shutil
-import subprocess
-import time
 
 import pytest
-from test_train import contents, train_on_a_full_disk
+from training import contents, resume_until_killed, train_on_a_full_disk
 
 WHERE = ["grid:2x2", "--protocol", "llmlight", "--duration", "600"]
 SMALL = {
@@ -102,11 +100,7 @@ def test_a_killed_run_resumes_to_the_same_bytes_on_other_threads(greenwise, tmp_
     args = command(tmp_path, "killed", "--threads", "1")
     log = tmp_path / "killed/metrics.jsonl"
     for logged in (1, 4, 6):  # in the warm start, at its end, and in GRPO
-        with subprocess.Popen([greenwise.program, *args, "--resume"], cwd=tmp_path) as process:
-            while process.poll() is None and not (log.exists() and log.read_text().count("\n") >= logged):
-                time.sleep(0.0005)
-            process.kill()
-        assert process.returncode == -9
+        resume_until_killed(greenwise, args, log, logged)
     assert "--resume" in greenwise.error("run", *WHERE, "--controller", "dglight:killed")
     greenwise(*args, "--resume", "--threads", "2")
     assert contents(tmp_path / "killed") == contents(model)

@@ -2,13 +2,11 @@
 
 import json
 import math
-import resource
 import shutil
 import struct
-import subprocess
-import time
 
 import pytest
+from training import contents, resume_until_killed, train_on_a_full_disk
 
 SMALL = {
     "rounds": 8,
@@ -28,25 +26,8 @@ def command(tmp_path, out, *more, scenarios=("grid:2x2",), protocol="llmlight", 
     return ["train", "colight", *scenarios, *options, *more]
 
 
-def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def run_model(model, scenario="grid:2x2", protocol="llmlight"):
     return ["run", scenario, "--protocol", protocol, "--duration", "900", "--controller", f"colight:{model}"]
-
-
-def train_on_a_full_disk(greenwise, args, limit_bytes):
-    result = subprocess.run(
-        [greenwise.program, *args],
-        cwd=greenwise.folder,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit_bytes, limit_bytes)),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert result.returncode == 1
-    return result.stderr
 
 
 def test_the_summary_is_what_run_measures(greenwise, tmp_path):
@@ -92,11 +73,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(greenwise, tmp_path):
     args = command(tmp_path, "killed", "--threads", "1", **long)
     log = tmp_path / "killed/metrics.jsonl"
     for rounds in (1, 7, 16):
-        with subprocess.Popen([greenwise.program, *args, "--resume"], cwd=tmp_path) as process:
-            while process.poll() is None and not (log.exists() and log.read_text().count("\n") >= rounds):
-                time.sleep(0.0005)
-            process.kill()
-        assert process.returncode == -9
+        resume_until_killed(greenwise, args, log, rounds)
     assert "--resume" in greenwise.error(*run_model("killed"))
     assert "add --resume" in greenwise.error(*args)
     greenwise(*args, "--resume", "--threads", "2")
