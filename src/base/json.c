@@ -9,11 +9,11 @@ size_t gw_json_mark_bytes(const char *bytes, size_t size_bytes) {
     return size_bytes >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
-json_t *gw_json_parse(const char *bytes, size_t size_bytes, const char *name, gw_error *err) {
+static json_t *parse(const char *bytes, size_t size_bytes, size_t flags, const char *name, gw_error *err) {
     size_t skipped = gw_json_mark_bytes(bytes, size_bytes);
     json_error_t fault;
-    json_t *value =
-        json_loadb(bytes + skipped, size_bytes - skipped, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
+    json_t *value = json_loadb(bytes + skipped, size_bytes - skipped,
+                               flags | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
     if (value) return value;
     const char *advice = "";
     if (json_error_code(&fault) == json_error_premature_end_of_input) advice = "; the file is cut short";
@@ -23,12 +23,24 @@ json_t *gw_json_parse(const char *bytes, size_t size_bytes, const char *name, gw
     return NULL;
 }
 
-json_t *gw_json_read(const char *path, size_t limit_bytes, gw_error *err) {
+json_t *gw_json_parse(const char *bytes, size_t size_bytes, const char *name, gw_error *err) {
+    return parse(bytes, size_bytes, 0, name, err);
+}
+
+static json_t *read_file(const char *path, size_t limit_bytes, size_t flags, gw_error *err) {
     size_t size_bytes;
     char *bytes = gw_file_read(path, limit_bytes, &size_bytes, err);
-    json_t *value = bytes ? gw_json_parse(bytes, size_bytes, path, err) : NULL;
+    json_t *value = bytes ? parse(bytes, size_bytes, flags, path, err) : NULL;
     free(bytes);
     return value;
+}
+
+json_t *gw_json_read(const char *path, size_t limit_bytes, gw_error *err) {
+    return read_file(path, limit_bytes, 0, err);
+}
+
+json_t *gw_json_read_reals(const char *path, size_t limit_bytes, gw_error *err) {
+    return read_file(path, limit_bytes, JSON_DECODE_INT_AS_REAL, err);
 }
 
 static bool build_failed(gw_error *err) {

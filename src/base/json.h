@@ -18,6 +18,9 @@ size_t gw_json_mark_bytes(const char *bytes, size_t size_bytes);
 json_t *gw_json_parse(const char *bytes, size_t size_bytes, const char *name, gw_error *err);
 json_t *gw_json_read(const char *path, size_t limit_bytes, gw_error *err);
 
+// Reads every number as a real, for a file whose integers may not fit in 64 bits.
+json_t *gw_json_read_reals(const char *path, size_t limit_bytes, gw_error *err);
+
 // Whole or not at all. A NULL `value` is taken for a json_pack that ran out of memory.
 bool gw_json_write(const char *path, const json_t *value, gw_error *err);
 

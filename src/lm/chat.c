@@ -1,5 +1,6 @@
 #include "lm/chat.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,6 +102,23 @@ static bool adopt_config_template(gw_chat *chat, gw_error *err) {
     return adopt_template(chat, json_string_value(template), err);
 }
 
+// For "no limit", transformers writes a model_max_length of 31 digits. The other whole numbers are made
+// integers again, to be saved as they came.
+static bool read_config(gw_chat *chat, const char *path, gw_error *err) {
+    chat->config = gw_json_read_reals(path, MAX_CONFIG_BYTES, err);
+    if (!chat->config) return false;
+    if (!json_is_object(chat->config))
+        return gw_fail(err, GW_BAD_INPUT, "%s: this must be a JSON object", path);
+    const char *key;
+    const json_t *value;
+    json_object_foreach(chat->config, key, value) {
+        double number = json_real_value(value);
+        bool whole = json_is_real(value) && number == trunc(number) && fabs(number) < 0x1p63;
+        if (whole && !gw_json_set(chat->config, key, json_integer((json_int_t)number), err)) return false;
+    }
+    return true;
+}
+
 static bool read_folder(gw_chat *chat, const char *folder, gw_error *err) {
     gw_path tokenizer, config, template;
     if (!gw_is_folder(folder)) return gw_fail(err, GW_BAD_INPUT, "%s: this folder does not exist", folder);
@@ -109,10 +127,7 @@ static bool read_folder(gw_chat *chat, const char *folder, gw_error *err) {
         !gw_path_join(&template, folder, "chat_template.jinja", err))
         return false;
     chat->tokenizer = gw_tokenizer_load(tokenizer.text, err);
-    chat->config = chat->tokenizer ? gw_json_read(config.text, MAX_CONFIG_BYTES, err) : NULL;
-    if (!chat->config) return false;
-    if (!json_is_object(chat->config))
-        return gw_fail(err, GW_BAD_INPUT, "%s: this must be a JSON object", config.text);
+    if (!chat->tokenizer || !read_config(chat, config.text, err)) return false;
     if (gw_is_file(template.text)) return adopt_template_file(chat, template.text, err);
     return adopt_config_template(chat, err) || gw_fail_within(err, "%s", config.text);
 }

@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include "base/folder.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "lm/chat.h"
 #include "lm/tokenizer_fixtures.h"
@@ -99,6 +100,18 @@ static void a_base_model_gets_the_format_of_its_tokens(void **state) {
     CHECK_FAILS(gw_chat_open(folder.text, &err), err, "there is no chat template");
 }
 
+static void a_length_without_limit_is_read_and_saved(void **state) {
+    (void)state;
+    gw_path folder =
+        folder_with("llama3", "{\"model_max_length\": 1000000000000000019884624838656, \"stride\": 7}");
+    gw_chat_free(save_and_reopen(open_chat(folder.text)));
+    json_t *saved = gw_json_read(scratch_path("saved/tokenizer_config.json").text, 1 << 20, &err);
+    CHECK_OK(saved, err);
+    assert_true(json_number_value(json_object_get(saved, "model_max_length")) == 1e30);
+    assert_int_equal(json_integer_value(json_object_get(saved, "stride")), 7);
+    json_decref(saved);
+}
+
 static void templates_that_differ_are_refused(void **state) {
     (void)state;
     static const char *const edits[][3] = {
@@ -161,6 +174,7 @@ int main(void) {
         cmocka_unit_test(chats_agree_with_transformers_before_and_after_saving),
         cmocka_unit_test(a_message_cannot_end_its_turn),
         cmocka_unit_test(a_base_model_gets_the_format_of_its_tokens),
+        cmocka_unit_test(a_length_without_limit_is_read_and_saved),
         cmocka_unit_test(templates_that_differ_are_refused),
         cmocka_unit_test(broken_folders_are_refused),
         cmocka_unit_test(a_new_chat_saves_and_speaks_chatml),
