@@ -38,6 +38,12 @@ bool gw_is_folder(const char *path) {
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
+bool gw_is_file_in(const char *folder, const char *name) {
+    gw_path path;
+    gw_error too_long;
+    return gw_path_join(&path, folder, name, &too_long) && gw_is_file(path.text);
+}
+
 // Reads to the end rather than trusting the size, which a pipe does not have.
 static bool read_stream(FILE *stream, const char *path, size_t limit_bytes, char **bytes, size_t *size_bytes,
                         gw_error *err) {

@@ -19,6 +19,7 @@ bool gw_path_join(gw_path *path, const char *folder, const char *name, gw_error 
 
 bool gw_is_file(const char *path);
 bool gw_is_folder(const char *path);
+bool gw_is_file_in(const char *folder, const char *name);
 
 // The whole file with a NUL after it, released with free(). A file over `limit_bytes` is refused.
 // `size_bytes` may be NULL.

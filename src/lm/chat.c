@@ -159,6 +159,10 @@ gw_chat *gw_chat_open(const char *folder, gw_error *err) {
     return NULL;
 }
 
+bool gw_chat_is_in(const char *folder) {
+    return gw_is_file_in(folder, "tokenizer.json") || gw_is_file_in(folder, "tokenizer_config.json");
+}
+
 gw_chat *gw_chat_create(const gw_tokenizer_def *def, gw_error *err) {
     gw_chat *chat = gw_alloc(1, sizeof *chat, err);
     if (chat && learn(chat, *def, err)) return chat;

@@ -12,6 +12,9 @@ typedef struct gw_chat gw_chat;
 // format whose special tokens it has.
 gw_chat *gw_chat_open(const char *folder, gw_error *err);
 
+// Whether the folder has tokenizer.json or tokenizer_config.json. An adapter's may have neither.
+bool gw_chat_is_in(const char *folder);
+
 // Learns a tokenizer for a new model. The format is ChatML with no default system prompt.
 gw_chat *gw_chat_create(const gw_tokenizer_def *def, gw_error *err);
 

@@ -44,12 +44,6 @@ void gw_lm_free(gw_lm *model) {
     free(model);
 }
 
-static bool holds(const char *folder, const char *name) {
-    gw_path path;
-    gw_error unused;
-    return gw_path_join(&path, folder, name, &unused) && gw_is_file(path.text);
-}
-
 static bool open_weights(gw_lm *model, const char *folder, gw_error *err) {
     if (!gw_lm_config_read(&model->config, folder, err) ||
         !gw_lm_layout_model(&model->layout, &model->config, err)) {
@@ -75,8 +69,8 @@ static bool open_adapter(gw_lm *model, const char *folder, gw_error *err) {
 gw_lm *gw_lm_open(const char *folder, const gw_compute_def *compute, gw_error *err) {
     gw_lm *model = begin(compute, err);
     if (!model) return NULL;
-    if (holds(folder, GW_ADAPTER_CONFIG) ? open_adapter(model, folder, err)
-                                         : open_weights(model, folder, err)) {
+    if (gw_is_file_in(folder, GW_ADAPTER_CONFIG) ? open_adapter(model, folder, err)
+                                                 : open_weights(model, folder, err)) {
         return model;
     }
     gw_lm_free(model);
@@ -106,7 +100,7 @@ gw_lm *gw_lm_create(const gw_lm_shape *shape, uint64_t seed, const gw_compute_de
 // The config goes last, so that a folder with one has its weights too.
 bool gw_lm_save(gw_lm *model, const char *folder, gw_error *err) {
     const char *other = gw_lm_has_lora(model) ? "config.json" : GW_ADAPTER_CONFIG;
-    if (holds(folder, other)) {
+    if (gw_is_file_in(folder, other)) {
         return gw_fail(err, GW_BAD_USAGE, "%s: holds the %s of another model; save to a new folder", folder,
                        other);
     }

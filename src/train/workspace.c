@@ -39,9 +39,7 @@ static bool sync_path(const char *path, gw_error *err) {
 }
 
 static bool holds(const gw_workspace *workspace, const char *name) {
-    gw_path path;
-    gw_error too_long;
-    return gw_path_join(&path, workspace->folder, name, &too_long) && gw_is_file(path.text);
+    return gw_is_file_in(workspace->folder, name);
 }
 
 static json_t *read_json(const gw_workspace *workspace, const char *name, gw_error *err) {

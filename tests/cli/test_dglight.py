@@ -26,6 +26,7 @@ SMALL = {
         "held_out_every": 2,
     },
 }
+QUICK = {"dglight": {"warm_rounds": 1, "warm_prompts": 16, "grpo_rounds": 1}}
 
 
 def command(tmp_path, out, *more, **sections):
@@ -132,8 +133,7 @@ def test_divergence_keeps_the_last_checkpoint(greenwise, tmp_path):
 
 
 def test_a_base_gets_an_adapter_that_needs_that_very_base(greenwise, tmp_path, model):
-    quick = {"dglight": {"warm_rounds": 1, "warm_prompts": 16, "grpo_rounds": 1}}
-    args = command(tmp_path, "tuned", "--base", "model", "--critic", "model/critic", **quick)
+    args = command(tmp_path, "tuned", "--base", "model", "--critic", "model/critic", **QUICK)
     summary = greenwise.json(*args)
     assert summary["model"]["trained_weights"] == 7 * 8 * (32 + 32)
     assert not (tmp_path / "tuned/model.safetensors").exists()
@@ -145,6 +145,19 @@ def test_a_base_gets_an_adapter_that_needs_that_very_base(greenwise, tmp_path, m
     shutil.copy(model / "warm-start/model.safetensors", model)
     assert "inputs.base changed" in greenwise.error(*args, "--resume")
     assert "has changed since it was trained" in greenwise.error(*run)
+
+
+@pytest.mark.usefixtures("model")
+def test_an_adapter_without_a_tokenizer_uses_that_of_its_base(greenwise, tmp_path):
+    greenwise(*command(tmp_path, "tuned", "--base", "model", "--critic", "model/critic", **QUICK))
+    again = ["--base", "tuned", "--critic", "model/critic"]
+    greenwise(*command(tmp_path, "own", *again, **QUICK))
+    (tmp_path / "tuned/tokenizer.json").unlink()
+    assert "tuned/tokenizer.json" in greenwise.error(*command(tmp_path, "borrowed", *again, **QUICK))
+    (tmp_path / "tuned/tokenizer_config.json").unlink()
+    greenwise(*command(tmp_path, "borrowed", *again, **QUICK))
+    for name in ("adapter_model.safetensors", "tokenizer.json"):
+        assert (tmp_path / "borrowed" / name).read_bytes() == (tmp_path / "own" / name).read_bytes()
 
 
 def test_a_prompt_too_long_is_an_error(greenwise, tmp_path, model):

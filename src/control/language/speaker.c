@@ -62,10 +62,14 @@ gw_speaker *gw_speaker_create(gw_lm *model, gw_chat *chat, const gw_speaker_def 
     return NULL;
 }
 
+const char *gw_speaker_chat_folder(const gw_lm *model, const char *folder) {
+    return gw_lm_has_lora(model) && !gw_chat_is_in(folder) ? gw_lm_base_folder(model) : folder;
+}
+
 gw_speaker *gw_speaker_open(const char *folder, const gw_speaker_def *def, int threads, gw_error *err) {
     gw_compute_def compute = gw_speaker_compute(def, threads);
     gw_lm *model = gw_lm_open(folder, &compute, err);
-    gw_chat *chat = model ? gw_chat_open(folder, err) : NULL;
+    gw_chat *chat = model ? gw_chat_open(gw_speaker_chat_folder(model, folder), err) : NULL;
     bool read = chat != NULL;
     gw_speaker *speaker = gw_speaker_create(model, chat, def, err);
     if (read && !speaker) gw_error_prefix(err, "%s", folder);

@@ -27,6 +27,9 @@ typedef struct gw_speaker gw_speaker;
 // Takes over `model` and `chat`, even if it fails. Either may be NULL from a call that has filled `err`.
 gw_speaker *gw_speaker_create(gw_lm *model, gw_chat *chat, const gw_speaker_def *def, gw_error *err);
 
+// Where the tokenizer of the model opened from `folder` is. An adapter with none of its own uses its base's.
+const char *gw_speaker_chat_folder(const gw_lm *model, const char *folder);
+
 // Opens a Hugging Face model or adapter folder.
 gw_speaker *gw_speaker_open(const char *folder, const gw_speaker_def *def, int threads, gw_error *err);
 bool gw_speaker_save(gw_speaker *speaker, const char *folder, gw_error *err);
