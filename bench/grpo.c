@@ -72,7 +72,7 @@ static bool set_up(trainer *t, const char *name, const gw_compute_def *compute, 
     gw_hub_model found;
     gw_lora_def lora = gw_default_lora_def();
     gw_adamw_def adamw = gw_default_adamw_def();
-    if (!gw_hub_resolve(&found, name, NULL, err)) return false;
+    if (!gw_hub_resolve(&found, name, gw_lm_check_config, NULL, err)) return false;
     t->model = gw_lm_open(found.folder, compute, err);
     if (!t->model || !gw_lm_add_lora(t->model, &lora, err) || !gw_lm_snapshot(t->model, err)) return false;
     t->sampler = gw_lm_sampler_create(t->model, err);

@@ -18,6 +18,7 @@ typedef struct resolver {
     const char *revision;
     gw_hub_cache cache;
     bool online;  // false while only the cache is consulted
+    gw_hub_check *check;
     const gw_progress *progress;
 } resolver;
 
@@ -109,9 +110,12 @@ static bool want(resolver *r, const char *name, gw_error *err) {
     return ok;
 }
 
+static bool has(const resolver *r, const char *name, gw_error *err) {
+    return gw_hub_cache_has(&r->cache, name) || gw_fail(err, GW_BAD_INPUT, "this model has no %s", name);
+}
+
 static bool need(resolver *r, const char *name, gw_error *err) {
-    return want(r, name, err) &&
-           (gw_hub_cache_has(&r->cache, name) || gw_fail(err, GW_BAD_INPUT, "this model has no %s", name));
+    return want(r, name, err) && has(r, name, err);
 }
 
 static bool need_listed_shards(resolver *r, json_t *weight_map, gw_error *err) {
@@ -146,14 +150,26 @@ static bool need_weights(resolver *r, gw_error *err) {
     return ok;
 }
 
+// Weights can take an hour to come, so a model that will be refused is refused first.
+static bool check_before(const resolver *r, const char *weights, gw_error *err) {
+    if (!r->online || !r->check || gw_hub_cache_has(&r->cache, weights)) return true;
+    gw_path folder;
+    return gw_hub_cache_snapshot_path(&folder, &r->cache, "", err) && r->check(folder.text, err);
+}
+
+static bool want_tokenizer(resolver *r, gw_error *err) {
+    return want(r, "tokenizer_config.json", err) && want(r, "tokenizer.json", err);
+}
+
 // Weights come last, so a snapshot that has them is not short of an optional file.
 static bool gather(resolver *r, gw_error *err) {
     if (!want(r, "adapter_config.json", err) || !want(r, "chat_template.jinja", err)) return false;
     if (gw_hub_cache_has(&r->cache, "adapter_config.json"))
-        return want(r, "tokenizer_config.json", err) && want(r, "tokenizer.json", err) &&
+        return want_tokenizer(r, err) && check_before(r, "adapter_model.safetensors", err) &&
                need(r, "adapter_model.safetensors", err);
-    return need(r, "config.json", err) && want(r, "generation_config.json", err) &&
-           need(r, "tokenizer_config.json", err) && need(r, "tokenizer.json", err) && need_weights(r, err);
+    return need(r, "config.json", err) && want(r, "generation_config.json", err) && want_tokenizer(r, err) &&
+           check_before(r, "model.safetensors", err) && has(r, "tokenizer_config.json", err) &&
+           has(r, "tokenizer.json", err) && need_weights(r, err);
 }
 
 static bool ask_about(const resolver *r, const char *name, const gw_http_def *http,
@@ -217,8 +233,9 @@ static bool read_name(resolver *r, const char *name, gw_error *err) {
                    r->revision);
 }
 
-static bool resolve_name(gw_hub_model *model, const char *name, const gw_progress *progress, gw_error *err) {
-    resolver r = {.progress = progress};
+static bool resolve_name(gw_hub_model *model, const char *name, gw_hub_check *check,
+                         const gw_progress *progress, gw_error *err) {
+    resolver r = {.check = check, .progress = progress};
     gw_path snapshot;
     if (!read_name(&r, name, err) || !gw_hub_read_environment(&r.environment, err) ||
         !gw_hub_cache_locate(&r.cache, r.environment.cache.text, r.repository.text, err) ||
@@ -229,11 +246,12 @@ static bool resolve_name(gw_hub_model *model, const char *name, const gw_progres
     return true;
 }
 
-bool gw_hub_resolve(gw_hub_model *model, const char *name, const gw_progress *progress, gw_error *err) {
+bool gw_hub_resolve(gw_hub_model *model, const char *name, gw_hub_check *check, const gw_progress *progress,
+                    gw_error *err) {
     *model = (gw_hub_model){0};
     if (gw_is_file(name))
         return gw_fail(err, GW_BAD_INPUT, "%s: this is a file; give the model's folder", name);
-    if (!gw_is_folder(name)) return resolve_name(model, name, progress, err);
+    if (!gw_is_folder(name)) return resolve_name(model, name, check, progress, err);
     (void)snprintf(model->folder, sizeof model->folder, "%s", name);  // the system has accepted its length
     return true;
 }

@@ -44,6 +44,16 @@ void gw_lm_free(gw_lm *model) {
     free(model);
 }
 
+bool gw_lm_check_config(const char *folder, gw_error *err) {
+    gw_lm_adapter adapter = {0};
+    gw_lm_config config = {0};
+    bool ok = gw_is_file_in(folder, GW_ADAPTER_CONFIG) ? gw_lm_adapter_read_config(&adapter, folder, err)
+                                                       : gw_lm_config_read(&config, folder, err);
+    gw_lm_adapter_free(&adapter);
+    gw_lm_config_free(&config);
+    return ok;
+}
+
 static bool open_weights(gw_lm *model, const char *folder, gw_error *err) {
     if (!gw_lm_config_read(&model->config, folder, err) ||
         !gw_lm_layout_model(&model->layout, &model->config, err)) {
@@ -59,7 +69,7 @@ static bool open_weights(gw_lm *model, const char *folder, gw_error *err) {
 static bool open_adapter(gw_lm *model, const char *folder, gw_error *err) {
     if (!gw_lm_adapter_read_config(&model->adapter, folder, err)) return false;
     gw_hub_model base;
-    if (!gw_hub_resolve(&base, model->adapter.base_name, NULL, err) ||
+    if (!gw_hub_resolve(&base, model->adapter.base_name, gw_lm_check_config, NULL, err) ||
         !open_weights(model, base.folder, err)) {
         return gw_fail_within(err, "%s/%s: its base model", folder, GW_ADAPTER_CONFIG);
     }

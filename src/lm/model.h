@@ -36,6 +36,9 @@ typedef struct gw_lm_shape {
 // A small Llama with tied embeddings. The caller sets vocab_size and eos.
 gw_lm_shape gw_default_lm_shape(void);
 
+// Refuses what gw_lm_open would refuse from the folder's config alone. It is a gw_hub_check.
+bool gw_lm_check_config(const char *folder, gw_error *err);
+
 // Opens a Hugging Face model folder, or a PEFT adapter folder, whose base gw_hub_resolve finds.
 gw_lm *gw_lm_open(const char *folder, const gw_compute_def *compute, gw_error *err);
 // A Llama with random weights: N(0, 0.02^2), and norms of 1.

@@ -58,7 +58,7 @@ static bool add_adapter(gw_lm *model, const gw_learner_def *def, const gw_learne
 static bool open_base(gw_learner *learner, const gw_learner_def *def, const gw_learner_source *source,
                       gw_error *err) {
     gw_hub_model found;
-    if (!gw_hub_resolve(&found, source->base, source->progress, err)) return false;
+    if (!gw_hub_resolve(&found, source->base, gw_speaker_check_folder, source->progress, err)) return false;
     learner->speaker = gw_speaker_open(found.folder, &source->speaker, source->threads, err);
     if (!learner->speaker) return false;
     gw_lm *model = gw_speaker_model(learner->speaker);

@@ -7,6 +7,7 @@
 
 #include "base/folder.h"
 #include "base/memory.h"
+#include "control/language/speaker.h"
 #include "lm/hub.h"
 #include "lm/mock_hub.h"
 
@@ -57,7 +58,7 @@ static int tear_down(void **state) {
 }
 
 static bool resolve(const char *name) {
-    return gw_hub_resolve(&model, name, NULL, &err);
+    return gw_hub_resolve(&model, name, NULL, NULL, &err);
 }
 
 static bool exists(const char *name) {
@@ -227,7 +228,7 @@ static void a_kill_leaves_no_half_file(void **state) {
     hub.cuts = 1;
     pid_t child = fork();
     if (child == 0)
-        _exit(gw_hub_resolve(&model, "acme/tiny", &(gw_progress){die_during_weights, NULL}, &err));
+        _exit(gw_hub_resolve(&model, "acme/tiny", NULL, &(gw_progress){die_during_weights, NULL}, &err));
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_true(WIFSIGNALED(status));
@@ -260,6 +261,35 @@ static void errors_say_what_to_do(void **state) {
     CHECK_FAILS(resolve("acme/tiny"), err, "shows no model of this name (status 404)");
     setenv("HF_HUB_ETAG_TIMEOUT", "soon", 1);
     CHECK_FAILS(resolve("acme/tiny"), err, "HF_HUB_ETAG_TIMEOUT is \"soon\"");
+}
+
+static void an_unsupported_model_is_refused_before_its_weights_come(void **state) {
+    (void)state;
+    static const mock_file other_family[] = {
+        {"config.json", "{\"model_type\": \"gemma\"}", "c2"}, {"model.safetensors", WEIGHTS, "w1"}, {0}};
+    static const mock_file other_tokenizer[] = {
+        {"config.json",
+         "{\"model_type\": \"llama\", \"vocab_size\": 8, \"num_hidden_layers\": 1, \"hidden_size\": 8, "
+         "\"intermediate_size\": 8, \"num_attention_heads\": 1}",
+         "c3"},
+        {"tokenizer.json", "{\"model\": {\"type\": \"Unigram\"}}", "t3"},
+        {"tokenizer_config.json", "{}", "t4"},
+        {"model.safetensors", WEIGHTS, "w1"},
+        {0}};
+    hub.files = other_family;
+    CHECK_FAILS(gw_hub_resolve(&model, "acme/tiny", gw_speaker_check_folder, NULL, &err), err,
+                "model type \"gemma\" is not supported");
+    scratch_file("home/adapter/adapter_config.json",
+                 "{\"peft_type\": \"LORA\", \"base_model_name_or_path\": \"acme/tiny\"}");
+    gw_speaker_def def = gw_default_speaker_def();
+    CHECK_FAILS(gw_speaker_open(scratch_path("home/adapter").text, &def, 1, &err), err, "\"gemma\"");
+    hub.files = other_tokenizer;
+    hub.commit = NEXT_COMMIT;
+    CHECK_FAILS(gw_hub_resolve(&model, "acme/tiny", gw_speaker_check_folder, NULL, &err), err,
+                "Unigram is not supported");
+    assert_int_equal(hub.storage_bytes, 0);
+    CHECK_OK(gw_hub_resolve(&model, "acme/tiny", gw_lm_check_config, NULL, &err), err);
+    assert_int_equal(hub.storage_bytes, strlen(WEIGHTS));
 }
 
 static void folders_need_no_network(void **state) {
@@ -304,6 +334,7 @@ int main(void) {
         HUB_TEST(checksums_are_verified),
         HUB_TEST(a_kill_leaves_no_half_file),
         HUB_TEST(errors_say_what_to_do),
+        HUB_TEST(an_unsupported_model_is_refused_before_its_weights_come),
         HUB_TEST(folders_need_no_network),
         HUB_TEST(each_cache_variable_overrides_the_last),
     };

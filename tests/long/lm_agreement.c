@@ -142,7 +142,7 @@ int main(int argc, char **argv) {
     }
     job j = {.folder = argv[2]};
     gw_error err;
-    bool ok = gw_hub_resolve(&j.base, argv[1], NULL, &err) && read_examples(&j, &err) && run(&j, &err);
+    bool ok = gw_hub_resolve(&j.base, argv[1], NULL, NULL, &err) && read_examples(&j, &err) && run(&j, &err);
     if (!ok) (void)fprintf(stderr, "lm_agreement: %s\n", err.message);
     for (int i = 0; i < MAX_EXAMPLES; i++) gw_token_list_free(&j.tokens[i]);
     return !ok;

@@ -62,7 +62,7 @@ static bool run(int argc, char **argv, gw_error *err) {
         return gw_fail(err, GW_BAD_USAGE, "usage: text_driver resolve|encode|copy|learn ARGUMENT...");
     if (strcmp(argv[1], "resolve") == 0) {
         gw_hub_model model;
-        return gw_hub_resolve(&model, argv[2], NULL, err) && puts(model.folder) >= 0;
+        return gw_hub_resolve(&model, argv[2], NULL, NULL, err) && puts(model.folder) >= 0;
     }
     gw_chat *chat = strcmp(argv[1], "learn") == 0 ? learn(err) : gw_chat_open(argv[2], err);
     bool ok = chat &&

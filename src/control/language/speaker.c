@@ -62,6 +62,15 @@ gw_speaker *gw_speaker_create(gw_lm *model, gw_chat *chat, const gw_speaker_def 
     return NULL;
 }
 
+bool gw_speaker_check_folder(const char *folder, gw_error *err) {
+    if (!gw_lm_check_config(folder, err)) return false;
+    if (!gw_chat_is_in(folder)) return true;
+    gw_chat *chat = gw_chat_open(folder, err);
+    bool supported = chat != NULL;
+    gw_chat_free(chat);
+    return supported;
+}
+
 const char *gw_speaker_chat_folder(const gw_lm *model, const char *folder) {
     return gw_lm_has_lora(model) && !gw_chat_is_in(folder) ? gw_lm_base_folder(model) : folder;
 }

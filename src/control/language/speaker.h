@@ -27,6 +27,9 @@ typedef struct gw_speaker gw_speaker;
 // Takes over `model` and `chat`, even if it fails. Either may be NULL from a call that has filled `err`.
 gw_speaker *gw_speaker_create(gw_lm *model, gw_chat *chat, const gw_speaker_def *def, gw_error *err);
 
+// Refuses an unsupported config, tokenizer or chat template, without the weights. It is a gw_hub_check.
+bool gw_speaker_check_folder(const char *folder, gw_error *err);
+
 // Where the tokenizer of the model opened from `folder` is. An adapter with none of its own uses its base's.
 const char *gw_speaker_chat_folder(const gw_lm *model, const char *folder);
 
