@@ -12,6 +12,11 @@ static int is_model_file(const struct dirent *entry) {
     return fnmatch(pattern, entry->d_name, FNM_EXTMATCH) == 0;
 }
 
+static int is_chat_file(const struct dirent *entry) {
+    const char *pattern = "@(tokenizer_config.json|chat_template.jinja|generation_config.json)";
+    return fnmatch(pattern, entry->d_name, FNM_EXTMATCH) == 0;
+}
+
 static bool hash_file(uint64_t *hash, const char *folder, const char *name, gw_error *err) {
     gw_path path;
     if (!gw_path_join(&path, folder, name, err)) return false;
@@ -25,15 +30,24 @@ static bool hash_file(uint64_t *hash, const char *folder, const char *name, gw_e
     return ok;
 }
 
-bool gw_lm_hash_folder(uint64_t *hash, const char *folder, gw_error *err) {
+static bool hash_files(uint64_t *hash, const char *folder, int (*is_wanted)(const struct dirent *),
+                       gw_error *err) {
     struct dirent **entries;
-    int count = scandir(folder, &entries, is_model_file, versionsort);
+    int count = scandir(folder, &entries, is_wanted, versionsort);
     if (count < 0) return gw_file_fail(folder, "read the folder", err);
     bool ok = true;
     for (int i = 0; i < count; i++) {
         ok = ok && hash_file(hash, folder, entries[i]->d_name, err);
         free(entries[i]);
     }
-    free(entries);
+    free((void *)entries);
     return ok;
+}
+
+bool gw_lm_hash_folder(uint64_t *hash, const char *folder, gw_error *err) {
+    return hash_files(hash, folder, is_model_file, err);
+}
+
+bool gw_lm_hash_chat(uint64_t *hash, const char *folder, gw_error *err) {
+    return hash_files(hash, folder, is_chat_file, err);
 }

@@ -10,4 +10,7 @@
 // or adapter's folder. It does not depend on where they lie.
 bool gw_lm_hash_folder(uint64_t *hash, const char *folder, gw_error *err);
 
+// The same, over the files that say how a prompt is wrapped and where an answer ends.
+bool gw_lm_hash_chat(uint64_t *hash, const char *folder, gw_error *err);
+
 #endif

@@ -65,6 +65,8 @@ static bool open_base(gw_learner *learner, const gw_learner_def *def, const gw_l
     learner->weights_fingerprint = GW_HASH_START;
     if (!gw_lm_hash_folder(&learner->weights_fingerprint, gw_lm_base_folder(model), err)) return false;
     learner->base_fingerprint = learner->weights_fingerprint;
+    if (!gw_lm_hash_chat(&learner->base_fingerprint, gw_speaker_chat_folder(model, found.folder), err))
+        return false;
     // A base that is an adapter has that adapter trained further.
     if (gw_lm_has_lora(model)) return gw_lm_hash_folder(&learner->base_fingerprint, found.folder, err);
     return def->lora_rank == 0 || add_adapter(model, def, source, &found, err);

@@ -25,8 +25,7 @@ typedef struct gw_learner {
     gw_speaker *speaker;
     gw_lm_pass *pass;
     gw_lm_optimizer *optimizer;
-    // Of the base, and of its full weights, which differ if the base is an adapter. Both are 0 for a new
-    // model.
+    // Of the whole base, with any adapter and its chat format, and of its full weights. 0 for a new model.
     uint64_t base_fingerprint, weights_fingerprint;
 } gw_learner;
 

@@ -142,6 +142,10 @@ def test_a_base_gets_an_adapter_that_needs_that_very_base(greenwise, tmp_path, m
 
     greenwise("train", "colight", *WHERE, "--config", "config.json", "--seed", "1", "--out", "other")
     assert "inputs.critic changed" in greenwise.error(*args, "--resume", "--critic", "other")
+    edit(model / "tokenizer_config.json", eos_token="<|im_start|>")
+    assert "inputs.base changed" in greenwise.error(*args, "--resume")
+    shutil.copy(model / "warm-start/tokenizer_config.json", model)
+    greenwise(*args, "--resume")
     shutil.copy(model / "warm-start/model.safetensors", model)
     assert "inputs.base changed" in greenwise.error(*args, "--resume")
     assert "has changed since it was trained" in greenwise.error(*run)
