@@ -185,6 +185,7 @@ def test_a_cut_or_missing_file_is_named(greenwise, model, name):
         (["--critic", "nowhere"], {}, "nowhere"),
         (["--critic", "model"], {}, "colight"),
         (["--base", "./nowhere"], {}, "nowhere"),
+        ([], {"colight": {"min_demand_scale": 9}}, "cannot train its critic: colight.min_demand_scale"),
         ([], {"learner": {"heads": 5}}, "learner"),
         ([], {"dglight": {"min_demand_scale": 9}}, "must not exceed"),
     ],

@@ -103,7 +103,10 @@ static bool set_up(trainer *t, gw_error *err) {
         return gw_fail(err, GW_BAD_INPUT, "a round runs one scenario, so colight.rounds must be %d or more",
                        t->request->scenario_count);
     }
-    if (!create_worlds(t, err) || !create_networks(t, err) || !create_memory(t, err)) return false;
+    return create_worlds(t, err) && create_networks(t, err) && create_memory(t, err);
+}
+
+static bool open_workspace(trainer *t, gw_error *err) {
     gw_workspace_def def = {
         .request = t->request,
         .method = GW_COLIGHT_METHOD,
@@ -278,9 +281,17 @@ static bool train(trainer *t, gw_error *err) {
     return finish(t, err);
 }
 
+bool gw_check_colight_request(const gw_train_def *def, gw_error *err) {
+    trainer t = {.request = def};
+    bool ok = set_up(&t, err);
+    tear_down(&t);
+    return ok;
+}
+
 json_t *gw_train_colight(const gw_train_def *def, gw_error *err) {
     trainer t = {.request = def};
-    bool ok = set_up(&t, err) && (gw_workspace_finished(t.workspace) || train(&t, err));
+    bool ok =
+        set_up(&t, err) && open_workspace(&t, err) && (gw_workspace_finished(t.workspace) || train(&t, err));
     json_t *summary = ok ? gw_workspace_summary(t.workspace, err) : NULL;
     tear_down(&t);
     return summary;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "control/dglight/dglight.h"
+#include "train/colight/colight.h"
 #include "train/dglight/rounds.h"
 #include "train/held_out.h"
 
@@ -68,6 +69,9 @@ static bool set_up(trainer *self, gw_error *err) {
     if (request->critic &&
         !gw_collector_load_critic(run->collector, request->critic, &self->critic_fingerprint, err)) {
         return false;
+    }
+    if (!request->critic && !gw_check_colight_request(request, err)) {
+        return gw_fail_within(err, "dglight cannot train its critic");
     }
     if (!open_learner(run, err)) return false;
     run->workspace = open_workspace(self, request, err);
