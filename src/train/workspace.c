@@ -183,6 +183,17 @@ const char *gw_workspace_checkpoint(const gw_workspace *workspace) {
 
 // ---- Opening and finishing ----
 
+static bool remove_file(const gw_workspace *workspace, const char *name, gw_error *err) {
+    gw_path path;
+    return gw_path_join(&path, workspace->folder, name, err) && gw_folder_remove(path.text, err);
+}
+
+// Removes what only an unfinished run needs.
+static bool tidy(const gw_workspace *workspace, gw_error *err) {
+    return remove_checkpoint(workspace, workspace->checkpoint_number, err) &&
+           remove_file(workspace, INDEX_FILE, err) && remove_file(workspace, GW_TRAINING_FILE, err);
+}
+
 static bool refuse_earlier_run(const gw_workspace *workspace, gw_error *err) {
     return gw_fail(
         err, GW_BAD_INPUT, "%s: %s", workspace->folder,
@@ -196,14 +207,12 @@ static bool resume(gw_workspace *workspace, gw_error *err) {
     json_t *stored = read_json(workspace, finished ? GW_MANIFEST_FILE : GW_TRAINING_FILE, err);
     if (!stored) return false;
     bool same = gw_training_record_check(stored, workspace->record, err);
-    if (same && finished) {
-        workspace->manifest = stored;
-        workspace->already_finished = true;
-        return true;
-    }
+    if (same && finished) workspace->manifest = json_incref(stored);
     json_decref(stored);
     if (!same) return gw_fail_within(err, "%s", workspace->folder);
     if (holds(workspace, INDEX_FILE) && !read_index(workspace, err)) return false;
+    workspace->already_finished = finished;
+    if (finished) return tidy(workspace, err);  // a kill may have come just after the manifest
     // A kill can leave the checkpoint before the last, or part of the one after.
     return each_log(workspace, rewind_log, err) &&
            remove_checkpoint(workspace, workspace->checkpoint_number - 1, err) &&
@@ -248,11 +257,6 @@ bool gw_workspace_finished(const gw_workspace *workspace) {
     return workspace->manifest;
 }
 
-static bool remove_file(const gw_workspace *workspace, const char *name, gw_error *err) {
-    gw_path path;
-    return gw_path_join(&path, workspace->folder, name, err) && gw_folder_remove(path.text, err);
-}
-
 bool gw_workspace_finish(gw_workspace *workspace, json_t *model, json_t *results, gw_error *err) {
     json_t *manifest = json_copy(workspace->record);
     bool ok = gw_json_set(manifest, "model", model, err);
@@ -264,8 +268,7 @@ bool gw_workspace_finish(gw_workspace *workspace, json_t *model, json_t *results
         return false;
     }
     workspace->manifest = manifest;
-    return remove_checkpoint(workspace, workspace->checkpoint_number, err) &&
-           remove_file(workspace, INDEX_FILE, err) && remove_file(workspace, GW_TRAINING_FILE, err);
+    return tidy(workspace, err);
 }
 
 json_t *gw_workspace_summary(const gw_workspace *workspace, gw_error *err) {

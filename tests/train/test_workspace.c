@@ -249,11 +249,30 @@ static void only_a_finished_folder_is_a_model(void **state) {
     CHECK_FAILS(gw_manifest_read(j.out.text, "toy", 1, protocol, &err), err, "pass --protocol field");
 }
 
+static void a_kill_just_after_the_manifest_is_tidied_up(void **state) {
+    (void)state;
+    gw_error err;
+    job j;
+    start_job(&j, "late");
+    CHECK_OK(run_until(&j, 2, &err), err);
+    assert_int_equal(
+        link(scratch_path("late/" GW_TRAINING_FILE).text, scratch_path("late/" GW_MANIFEST_FILE).text), 0);
+    j.request.resume = true;
+    gw_workspace *workspace = open_job(&j, &err);
+    CHECK_OK(workspace, err);
+    assert_true(gw_workspace_finished(workspace));
+    gw_workspace_close(workspace);
+    assert_false(gw_is_folder(scratch_path("late/checkpoint-2").text) ||
+                 gw_is_file_in(j.out.text, "checkpoint.json") || gw_is_file_in(j.out.text, GW_TRAINING_FILE));
+    check_file(j.out.text, GW_METRICS_LOG, "[1]\n[2]\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kill_between_two_files_leaves_the_checkpoint_before),
         cmocka_unit_test(a_kill_before_the_first_checkpoint_starts_again),
         cmocka_unit_test(a_kill_at_any_moment_loses_no_checkpoint),
+        cmocka_unit_test(a_kill_just_after_the_manifest_is_tidied_up),
         cmocka_unit_test(a_full_disk_leaves_the_last_checkpoint),
         cmocka_unit_test(a_resume_names_what_changed),
         cmocka_unit_test(a_folder_in_use_or_with_other_work_is_refused),
