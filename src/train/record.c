@@ -7,8 +7,8 @@
 #include "base/json.h"
 #include "base/memory.h"
 
-static json_t *scenario_name(const gw_scenario *scenario) {
-    json_t *name = json_string(scenario->name);
+json_t *gw_path_json(const char *path) {
+    json_t *name = json_string(path);
     return name ? name : json_string("(a path that is not UTF-8)");
 }
 
@@ -19,7 +19,7 @@ static bool add_scenarios(json_t *record, const gw_train_def *request, gw_error 
         (void)snprintf(key, sizeof key, "scenario %d", i + 1);
         if (!gw_json_set(inputs, key, gw_fingerprint_json(request->scenarios[i]->fingerprint), err))
             return false;
-        if (json_array_append_new(names, scenario_name(request->scenarios[i])) != 0) {
+        if (json_array_append_new(names, gw_path_json(request->scenarios[i]->name)) != 0) {
             return gw_json_built(NULL, err);
         }
     }

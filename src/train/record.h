@@ -11,4 +11,7 @@ json_t *gw_training_record(const gw_workspace_def *def, gw_error *err);
 // may differ.
 bool gw_training_record_check(const json_t *stored, const json_t *asked, gw_error *err);
 
+// A path as a string, or words that stand for it if JSON cannot hold it. NULL if out of memory.
+json_t *gw_path_json(const char *path);
+
 #endif

@@ -1,6 +1,7 @@
 """`train dglight` and the `dglight` controller, as a user runs them."""
 
 import json
+import os
 import re
 import shutil
 
@@ -162,6 +163,16 @@ def test_an_adapter_without_a_tokenizer_uses_that_of_its_base(greenwise, tmp_pat
     greenwise(*command(tmp_path, "borrowed", *again, **QUICK))
     for name in ("adapter_model.safetensors", "tokenizer.json"):
         assert (tmp_path / "borrowed" / name).read_bytes() == (tmp_path / "own" / name).read_bytes()
+
+
+def test_a_path_that_is_not_utf8_is_logged(greenwise, tmp_path, data):
+    config = tmp_path / os.fsdecode(b"caf\xe9.json")
+    files = {"roadnetFile": "roadnet.json", "flowFile": "flow.json"}
+    config.write_text(json.dumps({"dir": f"{data}/cityflow/hangzhou_1x1/", "interval": 1, "seed": 0} | files))
+    args = command(tmp_path, "model", **QUICK)
+    args[args.index(WHERE[0])] = config
+    greenwise(*args)
+    assert lines(tmp_path / "model/decisions.jsonl")
 
 
 def test_a_prompt_too_long_is_an_error(greenwise, tmp_path, model):

@@ -5,6 +5,7 @@
 
 #include "control/language/prompt.h"
 #include "train/grpo.h"
+#include "train/record.h"
 #include "train/warm_start.h"
 
 #define DECISIONS_LOG "decisions.jsonl"
@@ -81,10 +82,10 @@ static bool log_decision(void *context, const gw_collected *decision, gw_error *
     const gw_reply *reply = decision->reply;
     const char *phase = reply->phase == GW_NONE ? NULL : signal->phases[reply->phase].name;
     json_t *line =
-        json_pack("{si si ss sf ss ss? ss ss sb so}", "version", DECISIONS_VERSION, "round", log->round + 1,
-                  "scenario", decision->scenario, "time_s", decision->time_s, "junction", signal->name,
-                  "phase", phase, "prompt", log->prompt.bytes, "answer", reply->text, "faithful",
-                  reply->faithfulness == GW_FAITHFUL, "scores", scores_json(decision));
+        json_pack("{si si so sf ss ss? ss ss sb so}", "version", DECISIONS_VERSION, "round", log->round + 1,
+                  "scenario", gw_path_json(decision->scenario), "time_s", decision->time_s, "junction",
+                  signal->name, "phase", phase, "prompt", log->prompt.bytes, "answer", reply->text,
+                  "faithful", reply->faithfulness == GW_FAITHFUL, "scores", scores_json(decision));
     return gw_workspace_log(log->run->workspace, DECISIONS_LOG, line, err);
 }
 
