@@ -6,8 +6,8 @@
 
 enum { BATCH_CASES = 32 };
 
-static bool test_cases(gw_speaker *speaker, const gw_cases *cases, gw_tally *tally, json_t *scores,
-                       gw_error *err) {
+static bool test_cases(gw_speaker *speaker, const gw_cases *cases, const gw_progress *progress,
+                       gw_tally *tally, json_t *scores, gw_error *err) {
     for (int first = 0; first < cases->count; first += BATCH_CASES) {
         int count = cases->count - first < BATCH_CASES ? cases->count - first : BATCH_CASES;
         gw_questions questions = {.situations = cases->situations + first, .count = count, .answers_each = 1};
@@ -18,14 +18,16 @@ static bool test_cases(gw_speaker *speaker, const gw_cases *cases, gw_tally *tal
             gw_tally_add(tally, &replies[i], score);
             if (json_array_append_new(scores, json_real(score)) != 0) return gw_json_built(NULL, err);
         }
+        gw_progress_report(progress, "held-out test", first + count, cases->count, NULL);
     }
     return true;
 }
 
-json_t *gw_held_out_test(gw_speaker *speaker, const gw_cases *cases, gw_error *err) {
+json_t *gw_held_out_test(gw_speaker *speaker, const gw_cases *cases, const gw_progress *progress,
+                         gw_error *err) {
     gw_tally tally = {0};
     json_t *scores = json_array();
-    if (!test_cases(speaker, cases, &tally, scores, err)) {
+    if (!test_cases(speaker, cases, progress, &tally, scores, err)) {
         json_decref(scores);
         return NULL;
     }

@@ -29,7 +29,8 @@ typedef struct gw_collected {
 } gw_collected;
 
 typedef struct gw_collection {
-    int case_count;  // about this many are drawn
+    int case_count;       // about this many are drawn
+    bool every_scenario;  // even if that takes more than the set number of episodes
     gw_random *random;
 
     // Unscored episodes are run by the teacher. Scored ones are run by the critic, except that at each case

@@ -130,7 +130,8 @@ static json_t *test_means(json_t *test) {
 }
 
 static json_t *test_held_out(trainer *self, int grpo_rounds_done, gw_error *err) {
-    json_t *test = gw_held_out_test(self->run.learner.speaker, &self->held_out, err);
+    json_t *test =
+        gw_held_out_test(self->run.learner.speaker, &self->held_out, &self->run.request->progress, err);
     if (!test) return NULL;
     json_t *line = json_pack("{ss si si so}", "stage", "held_out", "round", grpo_rounds_done, "prompts",
                              self->held_out.count, "likeliest", test_means(test));
@@ -201,7 +202,8 @@ static bool train(trainer *self, gw_error *err) {
     gw_dglight_run *run = &self->run;
     const gw_dglight_def *def = &run->settings.dglight;
     gw_random random = gw_dglight_random(run, GW_STREAM_HELD_OUT, 0);
-    gw_collection held_out = {.case_count = def->held_out_prompts, .random = &random, .scored = true};
+    gw_collection held_out = {
+        .case_count = def->held_out_prompts, .every_scenario = true, .random = &random, .scored = true};
     if ((!run->request->critic && !train_own_critic(run, err)) || !restore(self, err) ||
         !gw_collect(run->collector, &held_out, &self->held_out, err)) {
         return false;
