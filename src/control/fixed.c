@@ -50,7 +50,8 @@ gw_controller *gw_fixed_create(const gw_controller_def *def, gw_error *err) {
     if (!rule) return NULL;
     rule->def = (fixed_def){.green_s = 30};
     if (gw_settings_read(&rule->def, gw_fixed_settings, def->config, "fixed", err)) {
-        rule->controller.settings = gw_json_built(gw_settings_json(&rule->def, gw_fixed_settings), err);
+        rule->controller.settings =
+            gw_json_built(json_pack("{so}", "fixed", gw_settings_json(&rule->def, gw_fixed_settings)), err);
     }
     if (rule->controller.settings) return &rule->controller;
     gw_controller_destroy(&rule->controller);

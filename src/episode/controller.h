@@ -38,7 +38,10 @@ struct gw_controller {
     gw_controller_decider *decide;  // NULL leaves every junction on its own plan
     void (*destroy)(gw_controller *self);
     bool uses_language;  // its answers are counted in the `language` metrics
-    json_t *settings;    // what outputs record about it, or NULL; gw_controller_destroy releases it
+    // For outputs to record: its sections of a config, or NULL, which gw_controller_destroy releases; and a
+    // hash of its model, or 0.
+    json_t *settings;
+    uint64_t model_fingerprint;
 };
 
 void gw_controller_destroy(gw_controller *controller);  // NULL is fine

@@ -24,7 +24,8 @@ gw_lm_shape gw_default_lm_shape(void) {
 static gw_lm *begin(const gw_compute_def *compute, gw_error *err) {
     gw_lm *model = gw_alloc(1, sizeof *model, err);
     if (!model) return NULL;
-    model->activation_bytes = (size_t)(compute->activation_mib > 0 ? compute->activation_mib : 1536) << 20;
+    model->activation_bytes =
+        (size_t)(compute->activation_mib > 0 ? compute->activation_mib : GW_DEFAULT_ACTIVATION_MIB) << 20;
     model->backend = gw_backend_open(compute, err);
     if (model->backend) return model;
     free(model);

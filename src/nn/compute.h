@@ -15,12 +15,14 @@ extern const char *const gw_precision_names[];  // by gw_precision, then NULL: f
 // The widest vector instructions that greenwise's own kernels may use.
 typedef enum gw_vectors { GW_VECTORS_BEST, GW_VECTORS_AVX2, GW_VECTORS_PORTABLE } gw_vectors;
 
+enum { GW_DEFAULT_ACTIVATION_MIB = 1536 };
+
 typedef struct gw_compute_def {
     int thread_count;  // 0 for one per core; results do not depend on it
     gw_precision precision;
     gw_vectors vectors;
-    // What a forward pass may keep for the backward pass; 0 for 1536. Layers that do not fit are computed
-    // twice, with the same results.
+    // What a forward pass may keep for the backward pass; 0 for the default. Layers that do not fit are
+    // computed twice, with the same results.
     int activation_mib;
 } gw_compute_def;
 

@@ -1,7 +1,7 @@
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/json.h"
+#include "control/manifest.h"
 #include "report/figures.h"
 #include "report/summary.h"
 #include "report/unicode.h"
@@ -40,17 +40,18 @@ static json_t *settings_json(const gw_study *study, const gw_run *run, gw_error 
         settings,
         gw_json_set(json_object_get(settings, "run"), "seed", json_integer((json_int_t)run->seed), err) &&
             (!generated || gw_json_set(settings, "grid", gw_settings_json(grid, gw_grid_settings), err)) &&
-            (!run->controller_settings ||
-             gw_json_set(settings, run->kind->name, json_incref(run->controller_settings), err)));
+            (!run->controller_settings || json_object_update(settings, run->controller_settings) == 0 ||
+             gw_json_built(NULL, err)));
 }
 
 // What was run, with the means over runs[count].
 static bool add_result(json_t *object, const gw_study *study, const gw_run *runs, int count, gw_error *err) {
     const gw_scenario *scenario = study->sites[runs->scenario].scenario;
     return gw_json_set(object, "scenario", gw_json_name(scenario->name), err) &&
-           gw_json_set(object, "scenario_fingerprint", json_sprintf("%016" PRIx64, scenario->fingerprint),
-                       err) &&
+           gw_json_set(object, "scenario_fingerprint", gw_fingerprint_json(scenario->fingerprint), err) &&
            gw_json_set(object, "controller", gw_json_name(study->def.controllers[runs->controller]), err) &&
+           (!runs->model_fingerprint ||
+            gw_json_set(object, "model_fingerprint", gw_fingerprint_json(runs->model_fingerprint), err)) &&
            add_figures(object, runs, count, err) &&
            gw_json_set(object, "settings", settings_json(study, runs, err), err);
 }

@@ -65,11 +65,35 @@ static bool load_sites(gw_study *study, gw_error *err) {
     return true;
 }
 
+static gw_controller *create_controller(const gw_run *run, const gw_study_def *def, const gw_site *site,
+                                        gw_error *err) {
+    gw_controller_def controller_def = {
+        .layout = site->layout,
+        .seed = run->seed,
+        .threads = run->kind->threaded ? def->threads : 1,
+        .config = def->config,
+    };
+    return gw_controller_create(def->controllers[run->controller], &controller_def, err);
+}
+
+// A model that is missing or does not fit must not surface after hours of other runs.
+static bool try_models(const gw_study *study, gw_error *err) {
+    for (int i = 0; study->run_count > study->def.seed_count && i < study->run_count;
+         i += study->def.seed_count) {
+        const gw_run *run = &study->runs[i];
+        if (!run->kind->learned) continue;
+        gw_controller *controller = create_controller(run, &study->def, &study->sites[run->scenario], err);
+        if (!controller) return false;
+        gw_controller_destroy(controller);
+    }
+    return true;
+}
+
 gw_study *gw_study_create(const gw_study_def *def, gw_error *err) {
     gw_study *study = gw_alloc(1, sizeof *study, err);
     if (!study) return NULL;
     study->def = *def;
-    if (list_runs(study, err) && load_sites(study, err)) return study;
+    if (list_runs(study, err) && load_sites(study, err) && try_models(study, err)) return study;
     gw_study_destroy(study);
     return NULL;
 }
@@ -108,17 +132,12 @@ static bool simulate(gw_run *run, const gw_study_def *def, const gw_site *site, 
 static bool run_at(gw_run *run, const gw_study_def *def, const gw_site *site,
                    const gw_episode_listener *listener, gw_error *err) {
     double started_s = gw_clock_s();
-    gw_controller_def controller_def = {
-        .layout = site->layout,
-        .seed = run->seed,
-        .threads = run->kind->threaded ? def->threads : 1,
-        .config = def->config,
-    };
-    gw_controller *controller = gw_controller_create(def->controllers[run->controller], &controller_def, err);
+    gw_controller *controller = create_controller(run, def, site, err);
     if (!controller) return false;
     run->load_s += gw_clock_s() - started_s;
     run->uses_language = controller->uses_language;
     run->controller_settings = json_incref(controller->settings);
+    run->model_fingerprint = controller->model_fingerprint;
     bool ok = simulate(run, def, site, controller, listener, err);
     gw_controller_destroy(controller);
     return ok;

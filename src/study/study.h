@@ -33,6 +33,7 @@ typedef struct gw_run {
     gw_metrics metrics;
     bool uses_language;
     json_t *controller_settings;  // or NULL
+    uint64_t model_fingerprint;   // or 0
     double load_s, simulate_s;    // load_s leaves out a site that it shares
 } gw_run;
 

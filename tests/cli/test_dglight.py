@@ -205,3 +205,20 @@ def test_a_cut_or_missing_file_is_named(greenwise, model, name):
 def test_bad_requests_write_nothing(greenwise, tmp_path, more, sections, words):
     assert words in greenwise.error(*command(tmp_path, "new", *more, **sections))
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.usefixtures("model")
+def test_a_result_names_its_model_and_holds_a_config_that_repeats_it(greenwise, tmp_path):
+    (tmp_path / "warm.json").write_text('{"lm": {"temperature": 1, "max_answer_tokens": 40}}')
+    first = greenwise.json("run", *WHERE, "--controller", "dglight:model", "--config", "warm.json")
+    (tmp_path / "again.json").write_text(json.dumps(first["settings"]))
+    again = greenwise.json("run", "grid:2x2", "--controller", "dglight:model", "--config", "again.json")
+    assert again | {"timing": None} == first | {"timing": None}
+    other = greenwise.json("run", *WHERE, "--controller", "dglight:model/warm-start")
+    assert other["model_fingerprint"] != first["model_fingerprint"]
+
+
+def test_compare_tries_every_model_before_any_run(greenwise, tmp_path):
+    args = ["--controller", "fixed", "--controller", "dglight:nowhere", "--out", "results"]
+    assert "nowhere" in greenwise.error("compare", *WHERE, *args)
+    assert not (tmp_path / "results").exists()

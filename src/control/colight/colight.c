@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/json.h"
 #include "control/colight/model.h"
 #include "control/manifest.h"
 
@@ -99,11 +98,7 @@ static void destroy(gw_controller *self) {
 gw_controller *gw_colight_controller_create(const gw_controller_def *def, gw_error *err) {
     gw_colight *critic = gw_colight_load(def->model, def->layout, err);
     if (!critic) return NULL;
-    json_t *settings = gw_colight_model_json(&critic->model);
-    critic->controller = (gw_controller){.decide = decide, .destroy = destroy, .settings = settings};
-    if (gw_json_set(settings, "fingerprint", gw_fingerprint_json(gw_colight_fingerprint(critic)), err)) {
-        return &critic->controller;
-    }
-    gw_controller_destroy(&critic->controller);
-    return NULL;
+    critic->controller = (gw_controller){
+        .decide = decide, .destroy = destroy, .model_fingerprint = gw_colight_fingerprint(critic)};
+    return &critic->controller;
 }

@@ -110,8 +110,11 @@ static bool open_model(dglight *self, const gw_controller_def *def, gw_error *er
     if (!ok) return false;
     self->temperature = lm.temperature;
     lm.precision = gw_lm_precision(gw_speaker_model(self->speaker));
-    self->controller.settings = gw_json_built(gw_settings_json(&lm, gw_speaker_settings), err);
-    return self->controller.settings != NULL;
+    self->controller.settings =
+        gw_json_built(json_pack("{so}", "lm", gw_settings_json(&lm, gw_speaker_settings)), err);
+    self->controller.model_fingerprint = GW_HASH_START;
+    return self->controller.settings &&
+           gw_lm_hash_folder(&self->controller.model_fingerprint, def->model, err);
 }
 
 gw_controller *gw_dglight_controller_create(const gw_controller_def *def, gw_error *err) {

@@ -16,10 +16,8 @@ struct gw_speaker {
     gw_arena arena;         // its requests, replies and their texts
 };
 
-static const char *const precision_names[] = {"auto", "f32", "bf16", NULL};
-
 const gw_setting gw_speaker_settings[] = {
-    GW_CHOICE_SETTING(gw_speaker_def, precision, precision_names),
+    GW_CHOICE_SETTING(gw_speaker_def, precision, gw_precision_names),
     GW_INT_SETTING(gw_speaker_def, activation_mib, 1, 1000000),
     GW_INT_SETTING(gw_speaker_def, max_answer_tokens, 1, 8192),
     GW_REAL_SETTING(gw_speaker_def, temperature, 0, 10),
@@ -29,7 +27,7 @@ const gw_setting gw_speaker_settings[] = {
 
 gw_speaker_def gw_default_speaker_def(void) {
     return (gw_speaker_def){.precision = GW_PRECISION_AUTO,
-                            .activation_mib = gw_default_compute_def().activation_mib,
+                            .activation_mib = GW_DEFAULT_ACTIVATION_MIB,
                             .max_answer_tokens = 96,
                             .top_k = 50};
 }
