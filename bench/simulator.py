@@ -3,7 +3,9 @@
     GREENWISE_DATA=FOLDER python bench/simulator.py [--program build/greenwise] [--repeats 5] [NAME...]
 
 Run it with a Python that can import `cityflow`. The two take turns, each run in a new process, and the best
-wall-clock time of each counts. Their mean trip times must agree, or the times are not of the same work.
+wall-clock time of each counts. Even with one worker, CityFlow hands each step between two threads, which is often
+quicker on one core, so every repeat runs both programs once pinned to a core and once free. Their mean trip times
+must agree, or the times are not of the same work.
 """
 
 import argparse
@@ -34,6 +36,12 @@ class Run(NamedTuple):
     load_s: float
     simulate_s: float
     trip_time_s: float
+
+
+def placements(repeats: int) -> list[set[int]]:
+    """The cores to allow for each run: in turn, a single one and all."""
+    cores = sorted(os.sched_getaffinity(0))
+    return [allowed for i in range(repeats) for allowed in ({cores[i % len(cores)]}, set(cores))]
 
 
 def output_of(command: list[str]) -> str:
@@ -86,7 +94,8 @@ def best(runs: list[Run]) -> Run:
 
 def table_row(name: str, program: str, repeats: int, with_cityflow: bool) -> str:
     own_runs, peer_runs = [], []
-    for _ in range(repeats):
+    for cores in placements(repeats):
+        os.sched_setaffinity(0, cores)  # children inherit it
         own_runs.append(run_greenwise(program, name))
         if with_cityflow:
             peer_runs.append(run_cityflow(name))
