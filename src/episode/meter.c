@@ -29,15 +29,16 @@ struct gw_meter {
     int *latest_visits;  // [vehicle_count] by vehicle id: an index, GW_NONE, UNSEEN or NEVER_RETURNS
     visit *visits;       // [visit_count]
     size_t vehicle_capacity, visit_capacity;
-    bool *on_route;  // [signal_count] scratch, all false between uses
+    int64_t routes_checked;
+    int64_t *marks;  // [1 + signal_count] from GW_NONE up: the last route checked that meets it
 };
 
 gw_meter *gw_meter_create(const gw_scenario *scenario, const gw_layout *layout, gw_error *err) {
     gw_meter *meter = gw_alloc(1, sizeof *meter, err);
     if (!meter) return NULL;
     *meter = (gw_meter){.scenario = scenario, .layout = layout};
-    meter->on_route = gw_alloc((size_t)layout->signal_count, sizeof(bool), err);
-    if (meter->on_route) return meter;
+    meter->marks = gw_alloc((size_t)layout->signal_count + 1, sizeof *meter->marks, err);
+    if (meter->marks) return meter;
     free(meter);
     return NULL;
 }
@@ -46,7 +47,7 @@ void gw_meter_destroy(gw_meter *meter) {
     if (!meter) return;
     free(meter->latest_visits);
     free(meter->visits);
-    free(meter->on_route);
+    free(meter->marks);
     free(meter);
 }
 
@@ -68,15 +69,14 @@ bool gw_meter_copy(gw_meter *to, const gw_meter *from, gw_error *err) {
 
 // ---- ATT ----
 
-// Sets the marks of the signals on a flow's route, and says whether one was already so.
-static bool mark_route(gw_meter *meter, const gw_flow *flow, bool mark) {
+static bool meets_a_signal_twice(gw_meter *meter, const gw_flow *flow) {
     const int *route = &meter->scenario->demand->route_roads[flow->first_road];
+    int64_t mark = ++meter->routes_checked;
     bool repeated = false;
     for (int i = 0; i < flow->road_count; i++) {
         int signal = meter->layout->lane_signals[meter->layout->network->roads[route[i]].first_lane];
-        if (signal == GW_NONE) continue;
-        repeated |= meter->on_route[signal] == mark;
-        meter->on_route[signal] = mark;
+        repeated |= (meter->marks[signal - GW_NONE] == mark) & (signal != GW_NONE);
+        meter->marks[signal - GW_NONE] = mark;
     }
     return repeated;
 }
@@ -90,8 +90,7 @@ static bool meet_vehicle(gw_meter *meter, const gw_traffic *traffic, int id, gw_
     }
     if (meter->latest_visits[id] != UNSEEN) return true;
     const gw_flow *flow = &meter->scenario->demand->flows[gw_traffic_trip(traffic, id).flow];
-    meter->latest_visits[id] = mark_route(meter, flow, true) ? GW_NONE : NEVER_RETURNS;
-    mark_route(meter, flow, false);
+    meter->latest_visits[id] = meets_a_signal_twice(meter, flow) ? GW_NONE : NEVER_RETURNS;
     meter->sum.vehicles_seen++;
     return true;
 }

@@ -46,6 +46,11 @@ static inline int gw_pick_index(bool condition, int a, int b) {
     return b ^ ((a ^ b) & -(int)condition);
 }
 
+// x / dt, sparing the division in the usual case.
+static inline double gw_per_step(double x, double dt) {
+    return __builtin_expect(dt == 1, true) ? x : x / dt;
+}
+
 static inline double gw_braking_distance_m(const gw_driver *driver, double speed_mps) {
     return speed_mps * speed_mps / (2 * driver->type.max_brake_mps2);
 }
@@ -81,7 +86,7 @@ static inline double gw_following_speed(const gw_driver *driver, double v, const
 static inline double gw_stopping_speed(const gw_driver *driver, double v, double distance_m) {
     double dt = driver->step_s, faster = v + driver->type.usual_accel_mps2 * dt;
     double if_faster_m = (v + faster) * dt / 2 + faster * faster / (2 * driver->type.usual_brake_mps2);
-    double steps = 2 * distance_m / (v + 1e-8) / dt;
+    double steps = gw_per_step(2 * distance_m / (v + 1e-8), dt);
     double slower = v - v / gw_pick(steps >= 1, floor(steps), steps);
     return gw_pick(distance_m <= 0, GW_NO_SAFE_SPEED, gw_pick(if_faster_m < distance_m, faster, slower));
 }
@@ -92,13 +97,14 @@ static inline double gw_steps_to_reach(const gw_driver *driver, double v, double
     if (distance_m <= 0) return 0;
     if (v > target_mps) return ceil(distance_m / v);
     double dt = driver->step_s, accel = driver->type.usual_accel_mps2;
-    if (v == target_mps) return ceil(distance_m / target_mps / dt);
-    double rising_steps = (target_mps - v) / accel / dt, whole_steps = floor(rising_steps);
-    double reached = v + whole_steps * accel / dt;
+    if (v == target_mps) return ceil(gw_per_step(distance_m / target_mps, dt));
+    double rising_steps = gw_per_step((target_mps - v) / accel, dt), whole_steps = floor(rising_steps);
+    double reached = v + gw_per_step(whole_steps * accel, dt);
     double rising_m = (v + reached) * whole_steps * dt / 2;
     if (reached < target_mps) rising_m += (reached + target_mps) * dt / 2;
-    return gw_pick(rising_m > distance_m, ceil((sqrt(v * v + 2 * accel * distance_m) - v) / accel / dt),
-                   ceil(rising_steps) + ceil((distance_m - rising_m) / target_mps / dt));
+    return gw_pick(rising_m > distance_m,
+                   ceil(gw_per_step((sqrt(v * v + 2 * accel * distance_m) - v) / accel, dt)),
+                   ceil(rising_steps) + ceil(gw_per_step((distance_m - rising_m) / target_mps, dt)));
 }
 
 #endif

@@ -39,7 +39,8 @@ static void sort_approaching(gw_traffic *t) {
         bool shut = exit_is_full(t, vehicle) | !gw_is_green(t, link);
         bool stops = shut & (gw_braking_distance_m(driver, vehicle->speed_mps) <= to_line_m);
         bool crosses = in_sight & !stops;
-        bounds->limit_mps = crossing->approach_mps[crosses];
+        bounds->limit_mps =
+            gw_lesser(crossing->lane_limit_mps, gw_pick(crosses, crossing->max_speed_mps, INFINITY));
         gw_keep_if(&firsts, (gw_concern){slot, link, to_line_m}, gw_is_first(vehicle));
         gw_keep_if(&stoppers, (gw_concern){slot, link, to_line_m}, in_sight & stops);
         gw_keep_if(&crossers, (gw_concern){slot, link, -to_line_m}, crosses);

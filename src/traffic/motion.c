@@ -12,7 +12,7 @@ enum { BATCH = 8 * GW_BLOCK };  // few enough to stay in cache between passes
 // A run of movers, and what passes between the stages of driving them.
 typedef struct batch {
     _Alignas(GW_CACHE_LINE_BYTES) gw_motion ahead[BATCH];
-    double following_mps[BATCH], braking_m[BATCH];
+    double following_mps[BATCH];
     gw_movers movers;
     int count;
 } batch;
@@ -22,7 +22,6 @@ ALWAYS_INLINE void follow(batch *b, gw_movers movers, int i, const gw_driver *dr
     double v = movers.motion[i].speed_mps;
     double gap_m = b->ahead[i].position_m - leader->type.length_m - movers.motion[i].position_m;
     b->following_mps[i] = gw_following_speed(driver, v, leader, b->ahead[i].speed_mps, gap_m);
-    b->braking_m[i] = gw_braking_distance_m(driver, v);
 }
 
 ALWAYS_INLINE void move(const batch *b, gw_movers movers, int i, const gw_driver *driver) {
@@ -30,7 +29,8 @@ ALWAYS_INLINE void move(const batch *b, gw_movers movers, int i, const gw_driver
     double next_mps =
         gw_lesser(gw_lesser(driver->type.max_speed_mps, v + driver->gain_mps), movers.bounds[i].limit_mps);
     next_mps = gw_greater(gw_lesser(next_mps, b->following_mps[i]), v - driver->loss_mps);
-    position_m += gw_pick(next_mps < 0, b->braking_m[i], (v + next_mps) * driver->step_s / 2);
+    position_m +=
+        gw_pick(next_mps < 0, gw_braking_distance_m(driver, v), (v + next_mps) * driver->step_s / 2);
     movers.motion[i].position_m = position_m;
     movers.motion[i].speed_mps = gw_greater(next_mps, 0);
     movers.eventful[i] =

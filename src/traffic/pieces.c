@@ -6,7 +6,7 @@
 
 enum { MIN_CAPACITY = 4 };
 
-static const gw_vehicle NO_LEADER = {.position_m = INFINITY, .speed_mps = 0, .id = GW_NONE};
+static const gw_vehicle NO_LEADER = {.position_m = INFINITY, .speed_mps = 0, .id = GW_NONE, .link = GW_NONE};
 
 static void move_run(gw_traffic *t, int to, int from, int count) {
     if (count == 0) return;
@@ -79,9 +79,7 @@ void gw_pieces_copy(gw_traffic *to, const gw_traffic *from) {
 // points.
 static inline void claim(gw_traffic *t, int index, bool shown) {
     const gw_piece *piece = &t->pieces[index];
-    if (piece->count == 0) return;
-    int link = t->vehicles[piece->first].link;
-    if (link == GW_NONE) return;
+    int link = t->vehicles[piece->first - (piece->count == 0)].link;
     gw_bits_put(index < t->lane_count ? t->approached : t->occupied, t->crossings[link].bit, shown);
 }
 

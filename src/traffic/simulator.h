@@ -30,8 +30,8 @@ typedef struct gw_journey {
     int last_road_at;
     int arrival_step;  // on this piece
     int from_link;     // the link it was on just before this piece, or GW_NONE
-    gw_zone zone;
-    int slot;  // among the movers
+    unsigned zone : 2;
+    unsigned slot : 30;  // among the movers
 } gw_journey;
 
 typedef struct gw_piece {
@@ -78,7 +78,8 @@ typedef struct gw_crossing {
     int first_word, word_count;  // of its junction
     int from_lane, to_lane, first_conflict;
     gw_turn turn;
-    double approach_mps[2];       // the limit on its start lane: for one that stops, and for one that crosses
+    double max_speed_mps;         // the turning speed, or INFINITY
+    double lane_limit_mps;        // of its start lane
     const uint64_t *rivals;       // [word_count] the links it conflicts with
     const uint16_t *conflict_of;  // [the junction's link_count] which of its conflicts is with that link
 } gw_crossing;
@@ -172,14 +173,14 @@ struct gw_traffic {
     double step_s;
     int lane_count, piece_count, crossing_words;
     int trip_capacity, running_capacity;
-    int group_slots;
+    int group_slots;  // the room for each group
     int most_junction_links;
-    int pool_half;     // the pool has two halves, and is packed from one into the other when full
-    double longest_m;  // of all vehicles
-    double horizon_m;  // the farthest that anything can slow a driver from
-    bool one_type;
+    int pool_half;           // the pool has two halves, and is packed from one into the other when full
+    double longest_m;        // of all vehicles
+    double horizon_m;        // the farthest that anything can slow a driver from
+    bool one_type;           // of vehicle
     gw_driver *drivers;      // [type_count]
-    gw_crossing *crossings;  // [link_count]
+    gw_crossing *crossings;  // [link_count], and a blank one at GW_NONE
     gw_span spans[GW_MAX_SPANS];
     int span_count;
 
@@ -284,6 +285,9 @@ static inline void gw_lower_limit(gw_traffic *t, int slot, double speed_mps) {
 
 // tables.c
 bool gw_build_tables(gw_traffic *t, gw_error *err);
+
+// layout.c. Needs the tables.
+bool gw_lay_out(gw_traffic *t, gw_error *err);
 
 // pieces.c. An insertion may move every piece's vehicles within the pool.
 void gw_pieces_clear(gw_traffic *t);

@@ -52,20 +52,19 @@ static bool describe_crossings(gw_traffic *t, const gw_junction *junction, gw_er
             gw_bits_put(rivals, other, true);
             conflict_of[other] = (uint16_t)k;
         }
-        double limit_mps = network->lanes[link->from_lane].max_speed_mps;
         gw_turn turn = network->movements[link->movement].turn;
-        t->crossings[junction->first_link + i] = (gw_crossing){
-            .bit = 64 * t->crossing_words + i,
-            .first_word = t->crossing_words,
-            .word_count = words,
-            .from_lane = link->from_lane,
-            .to_lane = link->to_lane,
-            .first_conflict = link->first_conflict,
-            .turn = turn,
-            .approach_mps = {limit_mps,
-                             turn == GW_TURN_STRAIGHT ? limit_mps : gw_lesser(limit_mps, GW_TURN_SPEED_MPS)},
-            .rivals = rivals,
-            .conflict_of = conflict_of};
+        t->crossings[junction->first_link + i] =
+            (gw_crossing){.bit = 64 * t->crossing_words + i,
+                          .first_word = t->crossing_words,
+                          .word_count = words,
+                          .from_lane = link->from_lane,
+                          .to_lane = link->to_lane,
+                          .first_conflict = link->first_conflict,
+                          .turn = turn,
+                          .max_speed_mps = turn == GW_TURN_STRAIGHT ? INFINITY : GW_TURN_SPEED_MPS,
+                          .lane_limit_mps = network->lanes[link->from_lane].max_speed_mps,
+                          .rivals = rivals,
+                          .conflict_of = conflict_of};
     }
     t->crossing_words += words;
     if (count > t->most_junction_links) t->most_junction_links = count;
@@ -74,8 +73,10 @@ static bool describe_crossings(gw_traffic *t, const gw_junction *junction, gw_er
 
 bool gw_build_tables(gw_traffic *t, gw_error *err) {
     t->drivers = gw_arena_alloc(&t->arena, t->demand->type_count, sizeof *t->drivers, err);
-    t->crossings = gw_arena_alloc(&t->arena, t->network->link_count, sizeof *t->crossings, err);
+    t->crossings = gw_arena_alloc(&t->arena, t->network->link_count + 1, sizeof *t->crossings, err);
     if (t->arena.failed) return false;
+    t->crossings++;
+    t->crossing_words = 1;  // bit 0 is that of crossings[GW_NONE], and nothing reads it
     describe_drivers(t);
     for (int i = 0; i < t->network->junction_count; i++) {
         if (!describe_crossings(t, &t->network->junctions[i], err)) return false;

@@ -2,9 +2,9 @@
 #include "traffic/simulator.h"
 
 double gw_free_speed_mps(const gw_traffic *t, int piece, const gw_vehicle *vehicle) {
-    bool turning = piece >= t->lane_count && t->crossings[piece - t->lane_count].turn != GW_TURN_STRAIGHT;
-    return gw_lesser(gw_driver_of(t, vehicle)->type.max_speed_mps,
-                     turning ? GW_TURN_SPEED_MPS : t->pieces[piece].max_speed_mps);
+    double limit_mps = piece < t->lane_count ? t->pieces[piece].max_speed_mps
+                                             : t->crossings[piece - t->lane_count].max_speed_mps;
+    return gw_lesser(gw_driver_of(t, vehicle)->type.max_speed_mps, limit_mps);
 }
 
 // A stop is counted on one piece.
@@ -54,14 +54,13 @@ static bool pass_on(gw_traffic *t, gw_transfer *transfer) {
 // Behind all who were there before anyone moved, and in order among those who arrive in it.
 static int arrival_place(const gw_traffic *t, const gw_transfer *transfer) {
     const gw_piece *piece = &t->pieces[transfer->journey.piece];
-    int place = piece->count;
-    for (; place > 0; place--) {
-        int ahead = piece->first + place - 1;
-        bool admitted = piece->admitted_step == t->now.step && t->journeys[ahead].free_flow_s == 0;
-        if (t->journeys[ahead].arrival_step < t->now.step || admitted) break;
-        if (t->vehicles[ahead].position_m >= transfer->vehicle.position_m) break;
+    for (int ahead = piece->first + piece->count - 1;; ahead--) {
+        const gw_journey *journey = &t->journeys[ahead];
+        bool admitted = (piece->admitted_step == t->now.step) & (journey->free_flow_s == 0);
+        bool farther =
+            t->vehicles[ahead].position_m >= transfer->vehicle.position_m;  // true ahead of the first
+        if (farther + admitted + (journey->arrival_step < t->now.step) > 0) return ahead + 1 - piece->first;
     }
-    return place;
 }
 
 // False if its trip ends.
