@@ -3,9 +3,9 @@
     GREENWISE_DATA=FOLDER python bench/simulator.py [--program build/greenwise] [--repeats 5] [NAME...]
 
 Run it with a Python that can import `cityflow`. The two take turns, each run in a new process, and the best
-wall-clock time of each counts. Even with one worker, CityFlow hands each step between two threads, which is often
-quicker on one core, so every repeat runs both programs once pinned to a core and once free. Their mean trip times
-must agree, or the times are not of the same work.
+wall-clock time of each counts. Even with one worker, CityFlow hands each step between two threads, which is
+often quicker on one core, so every repeat runs both programs once pinned to a core and once free. Their mean
+trip times must agree, or the times are not of the same work.
 """
 
 import argparse

@@ -55,6 +55,10 @@ static inline double gw_braking_distance_m(const gw_driver *driver, double speed
     return speed_mps * speed_mps / (2 * driver->type.max_brake_mps2);
 }
 
+static inline bool gw_can_stop_short(double braking_m, double distance_m) {
+    return braking_m < distance_m - GW_YIELD_MARGIN_M;
+}
+
 // The speed from which a follower still stops margin_m behind a leader that brakes.
 static inline double gw_safe_speed(double v, double u, double gap_m, double leader_brake_mps2,
                                    double brake_mps2, double margin_m, double dt) {

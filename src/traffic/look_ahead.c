@@ -36,8 +36,8 @@ static void sort_approaching(gw_traffic *t) {
             continue;
         }
         const gw_crossing *crossing = &t->crossings[link];
-        bool shut = exit_is_full(t, vehicle) | !gw_is_green(t, link);
-        bool stops = shut & (gw_braking_distance_m(driver, vehicle->speed_mps) <= to_line_m);
+        bool full = exit_is_full(t, vehicle), red = !gw_is_green(t, link);
+        bool stops = (full | red) & (gw_vehicle_braking_m(t, vehicle) <= to_line_m);
         bool crosses = in_sight & !stops;
         bounds->limit_mps =
             gw_lesser(crossing->lane_limit_mps, gw_pick(crosses, crossing->max_speed_mps, INFINITY));

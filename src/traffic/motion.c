@@ -20,6 +20,7 @@ typedef struct batch {
 ALWAYS_INLINE void follow(batch *b, gw_movers movers, int i, const gw_driver *driver,
                           const gw_driver *leader) {
     double v = movers.motion[i].speed_mps;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): drive_group fills whole blocks
     double gap_m = b->ahead[i].position_m - leader->type.length_m - movers.motion[i].position_m;
     b->following_mps[i] = gw_following_speed(driver, v, leader, b->ahead[i].speed_mps, gap_m);
 }

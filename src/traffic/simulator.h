@@ -257,6 +257,10 @@ static inline double gw_vehicle_length_m(const gw_traffic *t, const gw_vehicle *
     return gw_driver_of(t, vehicle)->type.length_m;
 }
 
+static inline double gw_vehicle_braking_m(const gw_traffic *t, const gw_vehicle *vehicle) {
+    return gw_braking_distance_m(gw_driver_of(t, vehicle), vehicle->speed_mps);
+}
+
 static inline bool gw_needs_lane_change(const gw_vehicle *vehicle, const gw_journey *journey) {
     return (vehicle->link == GW_NONE) & (journey->road_at < journey->last_road_at);
 }
@@ -308,6 +312,11 @@ int gw_nearest_usable_lane(const gw_traffic *t, int lane, int next_road);
 void gw_draw_departures(gw_traffic *t, uint64_t seed);
 void gw_release_vehicles(gw_traffic *t);
 void gw_admit_vehicles(gw_traffic *t);
+
+// foes.c. Fills `encounters` for up to GW_CROSSER_BATCH crossers, in their order, and returns how many there
+// are. Each `yields` if it has a foe. The claimed links must have been found in this step.
+void gw_find_claimed_links(gw_traffic *t);
+size_t gw_find_encounters(gw_traffic *t, const gw_concern *crossers, size_t crosser_count);
 
 // right_of_way.c
 void gw_give_way(gw_traffic *t);  // adds to the stoppers each crosser that must yield

@@ -20,9 +20,8 @@ static bool is_held_by_leader(const gw_traffic *t, int at) {
     const gw_vehicle *vehicle = &t->vehicles[at], *ahead = vehicle - 1;
     const gw_driver *driver = gw_driver_of(t, vehicle), *leader = gw_driver_of(t, ahead);
     bool tail_in_junction = vehicle->position_m <= driver->type.length_m;
-    bool leader_may_go = gw_needs_lane_change(ahead, &t->journeys[at - 1]) |
-                         ((t->journeys[at - 1].zone != GW_ASLEEP) & could_pull_away(t, at - 1));
-    if (tail_in_junction | leader_may_go) return false;
+    if (tail_in_junction || gw_needs_lane_change(ahead, &t->journeys[at - 1])) return false;
+    if (could_pull_away(t, at - 1) && t->journeys[at - 1].zone != GW_ASLEEP) return false;
     double gap_m = ahead->position_m - leader->type.length_m - vehicle->position_m;
     return gw_following_speed(driver, 0, leader, 0, gap_m) <= 0;
 }
@@ -34,8 +33,9 @@ void gw_sleep_if_stuck(gw_traffic *t, int at) {
     if (stuck) gw_group_leave(t, at);
 }
 
+// Also wakes those behind who could become the first in one step.
 void gw_wake(gw_traffic *t, int at) {
     if (t->journeys[at].zone != GW_ASLEEP) return;
     gw_group_join(t, at);
-    while (gw_has_sleeping_follower(t, at) & could_pull_away(t, at)) gw_group_join(t, ++at);
+    while (could_pull_away(t, at) && gw_has_sleeping_follower(t, at)) gw_group_join(t, ++at);
 }
