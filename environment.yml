@@ -14,6 +14,7 @@ dependencies:
   - pcre2 >=10.40
   - libutf8proc >=2.9
   - libcurl >=8
+  - openssl >=3
   - cmocka >=2
   - python 3.12.*
   - pytest
