@@ -219,8 +219,7 @@ static bool run_episode(const gw_collector *collector, city *place, const gw_col
 }
 
 bool gw_collect(gw_collector *collector, const gw_collection *collection, gw_cases *cases, gw_error *err) {
-    int episodes = collector->def->episodes, city_count = collector->request->scenario_count;
-    if (collection->every_scenario && episodes < city_count) episodes = city_count;
+    int episodes = collection->episodes, city_count = collector->request->scenario_count;
     double each = (double)collection->case_count / episodes;
     int at_once = (int)fmax(1, fmin(MAX_AT_ONCE, each / MIN_MOMENTS));
     int next_city = gw_random_below(collection->random, city_count);

@@ -29,8 +29,8 @@ typedef struct gw_collected {
 } gw_collected;
 
 typedef struct gw_collection {
-    int case_count;       // about this many are drawn
-    bool every_scenario;  // even if that takes more than the set number of episodes
+    int case_count;  // about this many are drawn
+    int episodes;    // from at least this many, with the scenarios taking turns
     gw_random *random;
 
     // Unscored episodes are run by the teacher. Scored ones are run by the critic, except that at each case

@@ -28,7 +28,8 @@ bool gw_dglight_warm_round(gw_dglight_run *run, int round, gw_error *err) {
     const gw_dglight_def *def = &run->settings.dglight;
     gw_random random = gw_dglight_random(run, GW_STREAM_WARM, round);
     gw_cases cases = {0};
-    gw_collection collection = {.case_count = def->warm_prompts, .random = &random};
+    gw_collection collection = {
+        .case_count = def->warm_prompts, .episodes = def->episodes, .random = &random};
     bool ok = gw_collect(run->collector, &collection, &cases, err);
 
     double mean_loss = 0;
@@ -101,6 +102,7 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
     gw_cases cases = {0};
     decision_log log = {.run = run, .round = round};
     gw_collection collection = {.case_count = def->grpo_prompts,
+                                .episodes = def->episodes,
                                 .random = &random,
                                 .scored = true,
                                 .speaker = run->learner.speaker,

@@ -54,15 +54,16 @@ static gw_dglight_def defaults(bool has_base) {
                           .held_out_every = 10,
                           .log_decisions = true};
     if (!has_base) return def;
-    def.warm_rounds = 8;
+    def.warm_rounds = 10;
     def.warm_prompts = 256;
     def.warm_batch = 4;
     def.warm_learning_rate = 1.5e-3;
     def.grpo_rounds = 8;
-    def.grpo_prompts = 128;
-    def.grpo_batch = 8;
-    def.grpo_learning_rate = 1.5e-4;
-    def.held_out_prompts = 256;
+    def.grpo_prompts = 256;
+    def.grpo_batch = 16;
+    def.grpo_learning_rate = 4e-4;
+    def.episodes = 2;
+    def.held_out_prompts = 768;
     def.held_out_every = 0;
     return def;
 }

@@ -10,6 +10,8 @@
 #define CRITIC_FOLDER "critic"
 #define WARM_START_FOLDER "warm-start"
 
+enum { HELD_OUT_EPISODES = 16 };
+
 // The run, and what lasts from one round to the next.
 typedef struct trainer {
     gw_dglight_run run;
@@ -116,6 +118,18 @@ static bool restore(trainer *self, gw_error *err) {
 
 // ---- Training ----
 
+// From every scenario and many episodes, since one episode's cases are alike.
+static bool collect_held_out(trainer *self, gw_error *err) {
+    const gw_dglight_run *run = &self->run;
+    int scenarios = run->request->scenario_count;
+    gw_random random = gw_dglight_random(run, GW_STREAM_HELD_OUT, 0);
+    gw_collection collection = {.case_count = run->settings.dglight.held_out_prompts,
+                                .episodes = scenarios > HELD_OUT_EPISODES ? scenarios : HELD_OUT_EPISODES,
+                                .random = &random,
+                                .scored = true};
+    return gw_collect(run->collector, &collection, &self->held_out, err);
+}
+
 static bool save_checkpoint(trainer *self, gw_error *err) {
     json_t *state = json_pack("{si sO*}", "rounds_done", ++self->rounds_done, "warm_test", self->warm_test);
     return gw_workspace_save(self->run.workspace, state, gw_learner_write_checkpoint, &self->run.learner,
@@ -201,11 +215,8 @@ static bool finish(trainer *self, gw_error *err) {
 static bool train(trainer *self, gw_error *err) {
     gw_dglight_run *run = &self->run;
     const gw_dglight_def *def = &run->settings.dglight;
-    gw_random random = gw_dglight_random(run, GW_STREAM_HELD_OUT, 0);
-    gw_collection held_out = {
-        .case_count = def->held_out_prompts, .every_scenario = true, .random = &random, .scored = true};
     if ((!run->request->critic && !train_own_critic(run, err)) || !restore(self, err) ||
-        !gw_collect(run->collector, &held_out, &self->held_out, err)) {
+        !collect_held_out(self, err)) {
         return false;
     }
     while (self->rounds_done < def->warm_rounds) {
