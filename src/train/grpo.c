@@ -1,22 +1,65 @@
 #include "train/grpo.h"
 
+#include <math.h>
+#include <string.h>
+
+#include "train/warm_start.h"
+
 // The answers of the groups that teach.
 typedef struct batch {
     int count, token_count;
     gw_lm_example *examples;  // [count]
-    const float **sampled;    // [count][answer_count] log-probabilities when they were drawn
+    const float **sampled;    // [count][answer_count] log-probabilities when drawn; NULL for the teacher's
     double *advantages;       // [count]
+    gw_arena arena;
 } batch;
 
-static void add_group(batch *lesson, const gw_grpo_step *step, const gw_reply *replies,
-                      const double *phase_scores, gw_grpo_totals *totals) {
+// The best of the teacher's proposals if it scores above every phase in `replies`, else GW_NONE.
+static int better_proposal(const gw_grpo_step *step, int index, const gw_reply *replies) {
+    const double *scores = step->cases->scores[index];
+    double to_beat = 0;
+    for (int i = 0; i < step->group_size; i++)
+        to_beat = fmax(to_beat, gw_reply_score(&replies[i], scores, false));
+    int best = GW_NONE;
+    for (int i = 0; i < step->proposals; i++) {
+        int phase =
+            gw_longest_queue_draw(&step->cases->situations[index], step->teacher_softness, step->random);
+        if (scores[phase] <= to_beat) continue;
+        best = phase;
+        to_beat = scores[phase];
+    }
+    return best;
+}
+
+// Puts the teacher's answer for `phase` in place of the newest example's.
+static bool take_proposal(batch *lesson, gw_speaker *speaker, const gw_situation *situation, int phase,
+                          gw_error *err) {
+    gw_token_list tokens = {0};
+    int32_t *answer = gw_teacher_answer(speaker, situation, phase, &tokens, err)
+                          ? gw_arena_alloc(&lesson->arena, tokens.count, sizeof *answer, err)
+                          : NULL;
+    if (answer) {
+        gw_lm_example *example = &lesson->examples[lesson->count - 1];
+        lesson->token_count += tokens.count - example->answer_count;
+        lesson->sampled[lesson->count - 1] = NULL;
+        example->answer = memcpy(answer, tokens.ids, tokens.count * sizeof *answer);
+        example->answer_count = tokens.count;
+    }
+    gw_token_list_free(&tokens);
+    return answer != NULL;
+}
+
+static bool add_group(batch *lesson, gw_speaker *speaker, const gw_grpo_step *step, int index,
+                      const gw_reply *replies, gw_grpo_totals *totals, gw_error *err) {
     double scores[GW_MAX_GROUP_SIZE];
     for (int i = 0; i < step->group_size; i++) {
-        scores[i] = gw_reply_score(&replies[i], phase_scores, step->demand_faithful);
+        scores[i] = gw_reply_score(&replies[i], step->cases->scores[index], step->demand_faithful);
         gw_tally_add(&totals->answers, &replies[i], scores[i]);
     }
     totals->groups++;
-    if (!gw_group_advantages(lesson->advantages + lesson->count, scores, step->group_size)) return;
+    int proposal = better_proposal(step, index, replies);
+    if (proposal != GW_NONE) scores[step->group_size - 1] = step->cases->scores[index][proposal];
+    if (!gw_group_advantages(lesson->advantages + lesson->count, scores, step->group_size)) return true;
     totals->taught_groups++;
     for (int i = 0; i < step->group_size; i++) {
         const gw_reply *reply = &replies[i];
@@ -25,6 +68,9 @@ static void add_group(batch *lesson, const gw_grpo_step *step, const gw_reply *r
         lesson->sampled[lesson->count++] = reply->answer.log_probs;
         lesson->token_count += reply->answer.token_count;
     }
+    if (proposal == GW_NONE) return true;
+    totals->proposals_taken++;
+    return take_proposal(lesson, speaker, &step->cases->situations[index], proposal, err);
 }
 
 // The loss is a mean over each answer's tokens, then over all the step's answers, skipped ones included.
@@ -34,9 +80,11 @@ static void token_gradients(float *gradients, const batch *lesson, const gw_grpo
         int length = lesson->examples[i].answer_count;
         double weight = 1.0 / ((double)length * step->count * step->group_size);
         for (int k = 0; k < length; k++, t++) {
+            // The ratio and the KL estimate hold only for the model's own draws.
+            const float *sampled = lesson->sampled[i];
             gw_policy_token token = {.log_prob = log_probs[t],
-                                     .sampled_log_prob = lesson->sampled[i][k],
-                                     .reference_log_prob = reference[t],
+                                     .sampled_log_prob = sampled ? sampled[k] : log_probs[t],
+                                     .reference_log_prob = sampled ? reference[t] : log_probs[t],
                                      .advantage = lesson->advantages[i]};
             gw_policy_loss loss = gw_policy_token_loss(&step->loss, &token);
             gradients[t] = (float)(weight * loss.gradient);
@@ -46,8 +94,9 @@ static void token_gradients(float *gradients, const batch *lesson, const gw_grpo
     totals->tokens += lesson->token_count;
 }
 
-static bool learn(gw_learner *learner, const batch *lesson, const gw_grpo_step *step, gw_arena *arena,
-                  gw_grpo_totals *totals, gw_error *err) {
+static bool learn(gw_learner *learner, batch *lesson, const gw_grpo_step *step, gw_grpo_totals *totals,
+                  gw_error *err) {
+    gw_arena *arena = &lesson->arena;
     float *reference = gw_arena_alloc(arena, lesson->token_count, sizeof *reference, err);
     float *log_probs = gw_arena_alloc(arena, lesson->token_count, sizeof *log_probs, err);
     float *gradients = gw_arena_alloc(arena, lesson->token_count, sizeof *gradients, err);
@@ -71,18 +120,17 @@ bool gw_grpo_train(gw_learner *learner, const gw_grpo_step *step, gw_grpo_totals
     const gw_reply *replies = gw_speaker_ask(learner->speaker, &questions, err);
     if (!replies) return false;
 
-    gw_arena arena = {0};
     size_t most = (size_t)step->count * step->group_size;
     batch lesson = {0};
-    lesson.examples = gw_arena_alloc(&arena, most, sizeof *lesson.examples, err);
-    lesson.sampled = gw_arena_alloc(&arena, most, sizeof *lesson.sampled, err);
-    lesson.advantages = gw_arena_alloc(&arena, most, sizeof *lesson.advantages, err);
-    bool ok = !arena.failed;
+    lesson.examples = gw_arena_alloc(&lesson.arena, most, sizeof *lesson.examples, err);
+    lesson.sampled = gw_arena_alloc(&lesson.arena, most, sizeof *lesson.sampled, err);
+    lesson.advantages = gw_arena_alloc(&lesson.arena, most, sizeof *lesson.advantages, err);
+    bool ok = !lesson.arena.failed;
     for (int g = 0; ok && g < step->count; g++) {
-        add_group(&lesson, step, replies + g * step->group_size, step->cases->scores[step->first + g],
-                  totals);
+        ok = add_group(&lesson, learner->speaker, step, step->first + g, replies + g * step->group_size,
+                       totals, err);
     }
-    ok = ok && (lesson.count == 0 || learn(learner, &lesson, step, &arena, totals, err));
-    gw_arena_free(&arena);
+    ok = ok && (lesson.count == 0 || learn(learner, &lesson, step, totals, err));
+    gw_arena_free(&lesson.arena);
     return ok;
 }

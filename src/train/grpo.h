@@ -16,6 +16,13 @@ typedef struct gw_grpo_step {
     double temperature;
     bool demand_faithful;
     gw_policy_loss_def loss;
+
+    // A phase that the model has stopped sampling gets no gradient, and would stay red for good. So the warm
+    // start's teacher proposes this many phases too, and one that scores above every sampled phase takes a
+    // place in the group.
+    int proposals;
+    double teacher_softness;
+
     double learning_rate;
     gw_random *random;
 } gw_grpo_step;
@@ -24,7 +31,8 @@ typedef struct gw_grpo_step {
 typedef struct gw_grpo_totals {
     gw_tally answers;
     int groups, taught_groups;  // a group whose answers all score alike teaches nothing
-    double kl, tokens;          // over the answers of the groups that teach
+    int proposals_taken;
+    double kl, tokens;  // over the answers of the groups that teach
 } gw_grpo_totals;
 
 // One optimiser step, or none if no group teaches. The model must have a reference (gw_lm_snapshot).

@@ -17,23 +17,29 @@ int gw_longest_queue_draw(const gw_situation *situation, double softness, gw_ran
     return gw_random_weighted(random, weights, phase_count);
 }
 
+bool gw_teacher_answer(gw_speaker *speaker, const gw_situation *situation, int phase, gw_token_list *tokens,
+                       gw_error *err) {
+    gw_text answer = {0};
+    gw_explanation_write(&answer, situation, phase);
+    bool ok = gw_text_check(&answer, err) &&
+              gw_chat_encode_answer(gw_speaker_chat(speaker), answer.bytes, tokens, err);
+    gw_text_free(&answer);
+    return ok;
+}
+
 // Fills examples[step->count], whose tokens lie end to end in `tokens`.
 static bool write_examples(gw_speaker *speaker, const gw_warm_step *step, gw_lm_example *examples,
                            gw_token_list *tokens, gw_error *err) {
-    gw_text answer = {0};
     bool ok = true;
     for (int i = 0; ok && i < step->count; i++) {
         const gw_situation *situation = &step->situations[i];
-        gw_text_clear(&answer);
-        gw_explanation_write(&answer, situation,
-                             gw_longest_queue_draw(situation, step->softness, step->random));
+        int phase = gw_longest_queue_draw(situation, step->softness, step->random);
         int first = tokens->count;
-        ok = gw_text_check(&answer, err) && gw_speaker_encode_prompt(speaker, situation, tokens, err);
+        ok = gw_speaker_encode_prompt(speaker, situation, tokens, err);
         examples[i].prompt_count = tokens->count - first;
-        ok = ok && gw_chat_encode_answer(gw_speaker_chat(speaker), answer.bytes, tokens, err);
+        ok = ok && gw_teacher_answer(speaker, situation, phase, tokens, err);
         examples[i].answer_count = tokens->count - first - examples[i].prompt_count;
     }
-    gw_text_free(&answer);
     const int32_t *next = tokens->ids;
     for (int i = 0; ok && i < step->count; i++) {
         examples[i].prompt = next;

@@ -10,6 +10,10 @@
 // Each `softness` vehicles of queue make a phase e times as likely.
 int gw_longest_queue_draw(const gw_situation *situation, double softness, gw_random *random);
 
+// Appends the tokens of its answer for a phase that it drew.
+bool gw_teacher_answer(gw_speaker *speaker, const gw_situation *situation, int phase, gw_token_list *tokens,
+                       gw_error *err);
+
 typedef struct gw_warm_step {
     const gw_situation *situations;  // [count]
     int count;

@@ -42,51 +42,69 @@ static void check_choices(gw_learner *learner, int first, int second) {
 
 static void warm_up(gw_learner *learner, gw_random *random) {
     enum { STEPS = 600 };
-    gw_situation batch[BATCH];
-    for (int i = 0; i < BATCH; i++) batch[i] = situations[i % CASES];
-    for (int i = 1; i <= STEPS; i++) {
-        gw_warm_step step = {batch, BATCH, .softness = 2, gw_learning_rate(3e-3, (double)i / STEPS), random};
-        gw_error err;
-        double loss;
-        CHECK_OK(gw_warm_start_step(learner, &step, &loss, &err), err);
-    }
-}
-
-static void grpo_overturns_the_teacher(void **state) {
-    (void)state;
     gw_learner_def def = gw_default_learner_def();
     def.layers = def.heads = 2;
     def.width = def.mlp_width = 64;
     gw_learner_source source = {
         .samples = situations, .sample_count = CASES, .speaker = gw_default_speaker_def(), .threads = 1};
     gw_error err;
-    gw_learner learner;
-    gw_random random = {3};
-    CHECK_OK(gw_learner_open(&learner, &def, &source, &err), err);
-    warm_up(&learner, &random);
-    check_choices(&learner, 0, 1);
+    CHECK_OK(gw_learner_open(learner, &def, &source, &err), err);
+    gw_situation batch[BATCH];
+    for (int i = 0; i < BATCH; i++) batch[i] = situations[i % CASES];
+    for (int i = 1; i <= STEPS; i++) {
+        gw_warm_step step = {batch, BATCH, .softness = 2, gw_learning_rate(3e-3, (double)i / STEPS), random};
+        double loss;
+        CHECK_OK(gw_warm_start_step(learner, &step, &loss, &err), err);
+    }
+    check_choices(learner, 0, 1);
+    CHECK_OK(gw_lm_snapshot(gw_speaker_model(learner->speaker), &err), err);
+    gw_lm_optimizer_reset(learner->optimizer);
+}
 
-    CHECK_OK(gw_lm_snapshot(gw_speaker_model(learner.speaker), &err), err);
-    gw_lm_optimizer_reset(learner.optimizer);
-    gw_cases cases = {CASES, situations, .scores = (double *[]){(double[]){0, 1}, (double[]){1, 0}}};
+static gw_grpo_totals run_grpo(gw_learner *learner, int steps, int proposals, double best_score,
+                               gw_random *random) {
+    gw_cases cases = {CASES, situations,
+                      .scores = (double *[]){(double[]){0, best_score}, (double[]){best_score, 0}}};
     gw_grpo_step step = {.cases = &cases,
                          .count = CASES,
                          .group_size = 16,
                          .temperature = 1,
                          .demand_faithful = true,
                          .loss = {0.2, 0.2, 0.02},
+                         .proposals = proposals,
+                         .teacher_softness = 2,
                          .learning_rate = 3e-4,
-                         .random = &random};
+                         .random = random};
+    gw_error err;
     gw_grpo_totals totals = {0};
-    for (int i = 0; i < 100; i++) CHECK_OK(gw_grpo_train(&learner, &step, &totals, &err), err);
+    for (int i = 0; i < steps; i++) CHECK_OK(gw_grpo_train(learner, &step, &totals, &err), err);
+    return totals;
+}
+
+static void grpo_overturns_the_teacher(void **state) {
+    (void)state;
+    gw_learner learner;
+    gw_random random = {3};
+    warm_up(&learner, &random);
+    assert_true(run_grpo(&learner, 100, 0, 1, &random).kl > 0);
     check_choices(&learner, 1, 0);
-    assert_true(totals.kl > 0);
 
     // Where every answer scores alike, no step is taken.
     int64_t steps = gw_lm_optimizer_step_count(learner.optimizer);
-    cases.scores = (double *[]){(double[]){0, 0}, (double[]){0, 0}};
-    CHECK_OK(gw_grpo_train(&learner, &step, &totals, &err), err);
+    assert_int_equal(run_grpo(&learner, 1, 4, 0, &random).taught_groups, 0);
     assert_int_equal(gw_lm_optimizer_step_count(learner.optimizer), steps);
+    gw_learner_close(&learner);
+}
+
+static void proposals_revive_a_phase_that_is_no_longer_sampled(void **state) {
+    (void)state;
+    gw_learner learner;
+    gw_random random = {4};
+    warm_up(&learner, &random);
+    run_grpo(&learner, 300, 0, -1, &random);  // punishes the better phase until it has died out
+    assert_int_equal(run_grpo(&learner, 10, 0, 1, &random).taught_groups, 0);
+    assert_true(run_grpo(&learner, 300, 4, 1, &random).proposals_taken > 0);
+    check_choices(&learner, 1, 0);
     gw_learner_close(&learner);
 }
 
@@ -94,6 +112,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_teacher_favours_long_queues_that_it_can_explain),
         cmocka_unit_test(grpo_overturns_the_teacher),
+        cmocka_unit_test(proposals_revive_a_phase_that_is_no_longer_sampled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,7 +57,7 @@ bool gw_dglight_warm_round(gw_dglight_run *run, int round, gw_error *err) {
 
 typedef struct decision_log {
     gw_dglight_run *run;
-    int round;
+    int round, count;
     gw_text prompt;
 } decision_log;
 
@@ -73,9 +73,19 @@ static json_t *scores_json(const gw_collected *decision) {
     return scores;
 }
 
+// `collected` and `trained` are shares of this round's prompts.
+static void report_grpo(const gw_dglight_run *run, int round, double collected, double trained,
+                        const char *detail) {
+    const double collecting_share = 0.25;  // of a round's time, roughly
+    double done = round + collecting_share * collected + (1 - collecting_share) * trained;
+    gw_progress_report(&run->request->progress, "GRPO", done, run->settings.dglight.grpo_rounds, detail);
+}
+
 static bool log_decision(void *context, const gw_collected *decision, gw_error *err) {
     decision_log *log = context;
-    if (!log->run->settings.dglight.log_decisions) return true;
+    const gw_dglight_def *def = &log->run->settings.dglight;
+    report_grpo(log->run, log->round, fmin(1, (double)++log->count / def->grpo_prompts), 0, "collecting");
+    if (!def->log_decisions) return true;
     gw_text_clear(&log->prompt);
     gw_prompt_write_whole(&log->prompt, decision->situation);
     if (!gw_text_check(&log->prompt, err)) return false;
@@ -91,8 +101,9 @@ static bool log_decision(void *context, const gw_collected *decision, gw_error *
 }
 
 static json_t *grpo_metrics(int round, const gw_grpo_totals *totals, double learning_rate) {
-    return json_pack("{ss si si si so sf sf}", "stage", "grpo", "round", round + 1, "groups", totals->groups,
-                     "taught_groups", totals->taught_groups, "sampled", gw_tally_json(&totals->answers), "kl",
+    return json_pack("{ss si si si si so sf sf}", "stage", "grpo", "round", round + 1, "groups",
+                     totals->groups, "taught_groups", totals->taught_groups, "proposals_taken",
+                     totals->proposals_taken, "sampled", gw_tally_json(&totals->answers), "kl",
                      totals->kl / fmax(totals->tokens, 1), "learning_rate", learning_rate);
 }
 
@@ -108,7 +119,7 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
                                 .speaker = run->learner.speaker,
                                 .on_decision = log_decision,
                                 .context = &log};
-    gw_progress_report(&run->request->progress, "GRPO", round, def->grpo_rounds, "collecting");
+    report_grpo(run, round, 0, 0, "collecting");
     bool ok = gw_collect(run->collector, &collection, &cases, err);
 
     gw_grpo_totals totals = {0};
@@ -116,6 +127,8 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
                          .group_size = def->group_size,
                          .temperature = def->sampling_temperature,
                          .demand_faithful = def->demand_faithful,
+                         .proposals = def->proposals,
+                         .teacher_softness = def->teacher_softness,
                          .loss = {.clip_low = def->clip, .clip_high = def->clip, .kl_weight = def->kl_weight},
                          .random = &random};
     for (; ok && step.first < cases.count; step.first += step.count) {
@@ -128,7 +141,7 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
         (void)snprintf(detail, sizeof detail, "score %.3f, %.1f%% faithful",
                        totals.answers.score / totals.answers.count,
                        100 * totals.answers.faithful / totals.answers.count);
-        if (ok) gw_progress_report(&run->request->progress, "GRPO", done, def->grpo_rounds, detail);
+        if (ok) report_grpo(run, round, 1, done - round, detail);
     }
     ok = ok && gw_workspace_log(run->workspace, GW_METRICS_LOG,
                                 grpo_metrics(round, &totals, step.learning_rate), err);

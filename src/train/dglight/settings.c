@@ -13,6 +13,7 @@ const gw_setting gw_dglight_settings[] = {
     GW_INT_SETTING(gw_dglight_def, grpo_batch, 1, 1024),
     GW_INT_SETTING(gw_dglight_def, collect_answers, 1, GW_MAX_GROUP_SIZE),
     GW_INT_SETTING(gw_dglight_def, group_size, 2, GW_MAX_GROUP_SIZE),
+    GW_INT_SETTING(gw_dglight_def, proposals, 0, 64),
     GW_REAL_SETTING(gw_dglight_def, grpo_learning_rate, 0, 1e6),
     GW_REAL_SETTING(gw_dglight_def, sampling_temperature, 0.01, 10),
     GW_REAL_SETTING(gw_dglight_def, clip, 0, 1),
@@ -40,6 +41,7 @@ static gw_dglight_def defaults(bool has_base) {
                           .grpo_batch = 32,
                           .collect_answers = 4,
                           .group_size = 8,
+                          .proposals = 4,
                           .grpo_learning_rate = 3e-4,
                           .sampling_temperature = 1,
                           .clip = 0.2,
@@ -58,10 +60,10 @@ static gw_dglight_def defaults(bool has_base) {
     def.warm_prompts = 256;
     def.warm_batch = 4;
     def.warm_learning_rate = 1.5e-3;
-    def.grpo_rounds = 8;
+    def.grpo_rounds = 6;
     def.grpo_prompts = 256;
     def.grpo_batch = 16;
-    def.grpo_learning_rate = 4e-4;
+    def.grpo_learning_rate = 3e-4;
     def.episodes = 2;
     def.held_out_prompts = 768;
     def.held_out_every = 0;

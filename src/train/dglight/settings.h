@@ -9,7 +9,7 @@ typedef struct gw_dglight_def {
     double warm_learning_rate, teacher_softness;
 
     int grpo_rounds, grpo_prompts, grpo_batch;
-    int collect_answers, group_size;
+    int collect_answers, group_size, proposals;
     double grpo_learning_rate, sampling_temperature, clip, kl_weight;
     double score_temperature;
     bool demand_faithful;
