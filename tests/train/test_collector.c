@@ -1,7 +1,7 @@
 #include "support/support.h"
 #include "train/dglight/collector.h"
 
-static void a_collection_can_cover_more_scenarios_than_it_has_episodes(void **state) {
+static void scenarios_take_turns_and_give_equal_parts(void **state) {
     (void)state;
     enum { SCENARIOS = 3, CASES_EACH = 10 };
     gw_error err;
@@ -23,7 +23,7 @@ static void a_collection_can_cover_more_scenarios_than_it_has_episodes(void **st
 
     gw_random random = gw_random_stream(1, 0);
     gw_collection collection = {
-        .case_count = SCENARIOS * CASES_EACH, .every_scenario = true, .random = &random};
+        .case_count = SCENARIOS * CASES_EACH, .episodes = SCENARIOS, .random = &random};
     gw_cases signals = {0}, cases = {0};
     CHECK_OK(gw_collector_add_each_signal(collector, &signals, &err) &&
                  gw_collect(collector, &collection, &cases, &err),
@@ -43,7 +43,7 @@ static void a_collection_can_cover_more_scenarios_than_it_has_episodes(void **st
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_collection_can_cover_more_scenarios_than_it_has_episodes),
+        cmocka_unit_test(scenarios_take_turns_and_give_equal_parts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
