@@ -17,7 +17,6 @@ static void scenarios_take_turns_and_give_equal_parts(void **state) {
     CHECK_OK(gw_protocol_find(&request.protocol, "llmlight", &err) &&
                  gw_dglight_config_read(&settings, NULL, false, &err),
              err);
-    settings.dglight.episodes = 2;
     gw_collector *collector = gw_collector_create(&request, &settings.dglight, &err);
     CHECK_OK(collector, err);
 
