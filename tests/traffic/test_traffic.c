@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "support/support.h"
+#include "traffic/crossroads.h"
 #include "traffic/groups.h"
 
 static gw_scenario *load_grid(const char *name, uint64_t seed, double block_m, double load_vph) {
@@ -272,6 +273,54 @@ static void shortcuts_change_nothing(void **state) {
     }
 }
 
+// The simulator keeps a junction's links as bits, 64 to a word.
+static void shortcuts_change_nothing_at_a_wide_junction(void **state) {
+    (void)state;
+    for (int lanes = 3; lanes <= 5; lanes++) {
+        gw_scenario *scenario = crossroads(lanes, true);
+        assert_true(scenario->network->link_count > 64 * (lanes - 2));
+        assert_true(check_run(scenario, lanes, 30));
+        gw_traffic *quick = create(scenario, lanes, 20), *thorough = create(scenario, lanes, 20);
+        check_same_course(quick, thorough, 700, forbid_shortcuts);
+        gw_traffic_destroy(quick);
+        gw_traffic_destroy(thorough);
+        gw_scenario_destroy(scenario);
+    }
+}
+
+static void check_same_lanes(const gw_traffic *a, const gw_traffic *b) {
+    for (int lane = 0; lane < a->lane_count; lane++) {
+        gw_vehicles on_a = gw_traffic_on_lane(a, lane), on_b = gw_traffic_on_lane(b, lane);
+        assert_int_equal(on_a.count, on_b.count);
+        for (int i = 0; i < on_a.count; i++) {
+            assert_int_equal(on_a.at[i].id, on_b.at[i].id);
+            CHECK_CLOSE(on_a.at[i].position_m, on_b.at[i].position_m, 0);
+        }
+    }
+}
+
+// The links in use fit one word in the narrow junction, and lie in every word of the wide one.
+static void links_that_nobody_takes_change_nothing(void **state) {
+    (void)state;
+    for (int lanes = 3; lanes <= 5; lanes++) {
+        gw_scenario *narrow = crossroads(lanes, false), *wide = crossroads(lanes, true);
+        assert_true(narrow->network->link_count <= 64);
+        gw_traffic *a = create(narrow, lanes, 20), *b = create(wide, lanes, 20);
+        int blocks = 0;
+        for (int step = 0; step < 700; step++) {
+            run(a, 1);
+            run(b, 1);
+            check_same_lanes(a, b);
+            blocks += b->now.block_count;
+        }
+        assert_true(blocks > 100);  // so vehicles did have to yield
+        gw_traffic_destroy(a);
+        gw_traffic_destroy(b);
+        gw_scenario_destroy(narrow);
+        gw_scenario_destroy(wide);
+    }
+}
+
 // It needs 5 s and 25 m to reach 10 m/s, and passes 200 m in the step that begins at 22 s.
 static void a_trip_of_one_road_runs(void **state) {
     (void)state;
@@ -336,6 +385,8 @@ int main(void) {
         cmocka_unit_test(a_copy_keeps_pace_with_its_source),
         cmocka_unit_test(a_reset_is_as_good_as_new),
         cmocka_unit_test(shortcuts_change_nothing),
+        cmocka_unit_test(shortcuts_change_nothing_at_a_wide_junction),
+        cmocka_unit_test(links_that_nobody_takes_change_nothing),
         cmocka_unit_test(a_trip_of_one_road_runs),
         cmocka_unit_test(yellow_holds_a_car_until_the_plan_returns),
         cmocka_unit_test(those_held_outside_count_in_trip_time),
