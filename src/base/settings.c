@@ -51,6 +51,7 @@ static bool read_setting(void *def, const gw_setting *table, const char *name, c
         }
         return fail_with_list("unknown setting; the section has", &names, err);
     }
+    if (setting->type == GW_SETTING_TAKEN) return gw_fail(err, GW_BAD_INPUT, "write it as %s", setting->name);
     void *field = (char *)def + setting->offset;
     if (setting->type == GW_SETTING_CHOICE) return read_choice(field, setting, value, err);
     if (setting->type != GW_SETTING_BOOL) return read_number(field, setting, value, err);
@@ -83,6 +84,8 @@ static json_t *setting_json(const void *def, const gw_setting *setting) {
         return json_boolean(*(const bool *)field);
     case GW_SETTING_CHOICE:
         return json_string(setting->choices[*(const int *)field]);
+    case GW_SETTING_TAKEN:
+        break;
     }
     return NULL;
 }
@@ -90,6 +93,7 @@ static json_t *setting_json(const void *def, const gw_setting *setting) {
 json_t *gw_settings_json(const void *def, const gw_setting *table) {
     json_t *object = json_object();
     for (const gw_setting *setting = table; setting->name; setting++) {
+        if (setting->type == GW_SETTING_TAKEN) continue;
         if (json_object_set_new(object, setting->name, setting_json(def, setting)) == 0) continue;
         json_decref(object);
         return NULL;

@@ -50,7 +50,7 @@ static bool check_section(const json_t *config, const char *name, gw_error *err)
     return false;
 }
 
-// protocol.name and run.seed fit no table, so these two take them out of the config.
+// protocol.name and run.seed fit no type of setting, so these two take them out of the config.
 static bool take_protocol_name(gw_options *options, bool overruled, gw_error *err) {
     json_t *section = json_object_get(options->config, "protocol"), *name = json_object_get(section, "name");
     if (!name) return true;

@@ -44,6 +44,7 @@ static const char *const clearance_rules[] = {"yellow_red", "phase_zero", NULL};
 static const char *const asking_rules[] = {"on_demand", "on_clock", NULL};
 
 const gw_setting gw_protocol_settings[] = {
+    GW_TAKEN_SETTING(name),
     GW_CHOICE_SETTING(gw_protocol, phases, phase_rules),
     GW_CHOICE_SETTING(gw_protocol, clearance, clearance_rules),
     GW_CHOICE_SETTING(gw_protocol, asking, asking_rules),

@@ -7,6 +7,7 @@
 enum { MAX_RUNS = 1000000 };
 
 const gw_setting gw_run_settings[] = {
+    GW_TAKEN_SETTING(seed),
     GW_REAL_SETTING(gw_traffic_def, duration_s, 1, 1e7),
     {"jitter_s", offsetof(gw_traffic_def, variation.jitter_s), GW_SETTING_REAL, 0, 86400, NULL},
     {"demand_scale", offsetof(gw_traffic_def, variation.demand_scale), GW_SETTING_REAL, 0, 100, NULL},
