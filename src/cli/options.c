@@ -25,8 +25,9 @@ static const struct {
     const char *help;
 } known[OPTION_COUNT] = {
     [CONTROLLER] = {"controller", "NAME", GW_TAKES_CONTROLLER, "what runs the signals; see below"},
-    [BASELINE] = {"baseline", "NAME", GW_TAKES_COMPARISON, "show the change against this controller"},
-    [SEEDS] = {"seeds", "N", GW_TAKES_COMPARISON, "average over N seeds, from --seed up (1)"},
+    [BASELINE] = {"baseline", "NAME", GW_TAKES_COMPARISON,
+                  "show the change against this controller, and test it over the seeds"},
+    [SEEDS] = {"seeds", "N", GW_TAKES_COMPARISON, "means and intervals over N seeds, from --seed up (1)"},
     [BASE] = {"base", "MODEL", GW_TAKES_TRAINING, "start from this folder or Hugging Face model"},
     [CRITIC] = {"critic", "MODEL", GW_TAKES_TRAINING, "the trained critic that scores answers"},
     [RESUME] = {"resume", NULL, GW_TAKES_TRAINING, "go on from the last checkpoint in --out"},

@@ -13,16 +13,17 @@ typedef struct view {
     int baseline;
 } view;
 
-static bool show(const gw_study *study, gw_recorder *recorder, bool as_json, view how, gw_error *err) {
-    json_t *summary =
-        how.is_comparison ? gw_comparison_json(study, how.baseline, err) : gw_run_json(study, err);
+// `comparison` is NULL for a single run.
+static bool show(const gw_study *study, const gw_comparison *comparison, gw_recorder *recorder, bool as_json,
+                 gw_error *err) {
+    json_t *summary = comparison ? gw_comparison_json(comparison, err) : gw_run_json(study, err);
     bool ok = summary && gw_recorder_commit(recorder, summary, err);
     if (ok && as_json) return gw_print_json(summary, err);
     json_decref(summary);
     if (!ok) return false;
     gw_text text = {0};
-    if (how.is_comparison) {
-        gw_comparison_text(&text, study, how.baseline);
+    if (comparison) {
+        gw_comparison_text(&text, comparison);
     } else {
         gw_run_text(&text, study);
     }
@@ -61,8 +62,12 @@ static bool study_and_show(const gw_options *options, const gw_scenario_def *sce
     };
     gw_study *study = gw_study_create(&def, err);
     gw_recorder *recorder = study ? gw_recorder_create(study, options->out, !options->json, err) : NULL;
-    bool ok = recorder && run_with_progress(study, recorder, err) &&
-              show(study, recorder, options->json, how, err) && warn(study, err);
+    bool ok = recorder && run_with_progress(study, recorder, err);
+    gw_comparison *comparison =
+        ok && how.is_comparison ? gw_comparison_create(study, how.baseline, err) : NULL;
+    ok = ok && (comparison || !how.is_comparison) && show(study, comparison, recorder, options->json, err) &&
+         warn(study, err);
+    gw_comparison_destroy(comparison);
     gw_recorder_destroy(recorder);
     gw_study_destroy(study);
     return ok;
@@ -132,7 +137,9 @@ const gw_command gw_compare_command = {
     .name = "compare",
     .summary = "run several controllers on several scenarios, and tabulate them",
     .usage = "compare SCENARIO... --controller A --controller B... [options]",
-    .details = "Recorded traffic is the same for every seed, unless --jitter varies it.\n\n"
+    .details = "Two or more --seeds give 95% intervals and, with --baseline, paired t tests with Holm's "
+               "correction.\n"
+               "Recorded traffic is the same for every seed, unless --jitter varies it.\n\n"
                "Example:\n"
                "  greenwise compare grid:4x4 --controller fixed --controller maxpressure --baseline fixed "
                "--seeds 5\n",

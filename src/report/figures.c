@@ -20,7 +20,7 @@ const gw_figure gw_figures[] = {
     {NULL, "decisions", "Decisions", NULL, FIELD(decisions)},
     {"safety", "overrides", "  overruled by the guard", NULL, FIELD(safety.overrides)},
     {"safety", "fallbacks", "  left to the fallback", NULL, FIELD(safety.fallbacks)},
-    {"safety", "violations", "Safety violations", "violations", FIELD(safety.violations)},
+    {"safety", "violations", "Safety violations", "unsafe", FIELD(safety.violations)},
     {"language", "decisions", "Answers", NULL, FIELD(language.decisions)},
     {"language", "valid", "  valid", NULL, FIELD(language.valid)},
     {"language", "faithful", "  checked and faithful", NULL, FIELD(language.faithful)},
@@ -31,15 +31,15 @@ bool gw_figure_applies(const gw_figure *figure, const gw_run *run) {
     return run->uses_language || !figure->group || strcmp(figure->group, "language") != 0;
 }
 
-static double value_of(const gw_figure *figure, const gw_metrics *metrics) {
-    const void *field = (const char *)metrics + figure->offset;
+double gw_figure_value(const gw_figure *figure, const gw_run *run) {
+    const void *field = (const char *)&run->metrics + figure->offset;
     if (figure->type == GW_FIGURE_REAL) return *(const double *)field;
     return figure->type == GW_FIGURE_INT ? *(const int *)field : (double)*(const int64_t *)field;
 }
 
 double gw_figure_mean(const gw_figure *figure, const gw_run *runs, int count) {
     double sum = 0;
-    for (int i = 0; i < count; i++) sum += value_of(figure, &runs[i].metrics);
+    for (int i = 0; i < count; i++) sum += gw_figure_value(figure, &runs[i]);
     return sum / count;
 }
 

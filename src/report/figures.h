@@ -19,6 +19,8 @@ extern const gw_figure gw_figures[];  // ends with {0}; trip time comes first
 // Some are for language models only.
 bool gw_figure_applies(const gw_figure *figure, const gw_run *run);
 
+double gw_figure_value(const gw_figure *figure, const gw_run *run);
+
 // The mean over runs[count].
 double gw_figure_mean(const gw_figure *figure, const gw_run *runs, int count);
 

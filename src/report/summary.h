@@ -1,8 +1,8 @@
-// A finished study's results, as JSON and as text. `baseline` is a controller's index, or GW_NONE.
+// A finished study's results, as JSON and as text.
 #ifndef GW_REPORT_SUMMARY_H
 #define GW_REPORT_SUMMARY_H
 
-#include "study/study.h"
+#include "report/comparison.h"
 
 enum { GW_SUMMARY_VERSION = 1 };
 
@@ -10,7 +10,7 @@ enum { GW_SUMMARY_VERSION = 1 };
 json_t *gw_run_json(const gw_study *study, gw_error *err);
 void gw_run_text(gw_text *text, const gw_study *study);
 
-json_t *gw_comparison_json(const gw_study *study, int baseline, gw_error *err);
-void gw_comparison_text(gw_text *text, const gw_study *study, int baseline);
+json_t *gw_comparison_json(const gw_comparison *comparison, gw_error *err);
+void gw_comparison_text(gw_text *text, const gw_comparison *comparison);
 
 #endif

@@ -13,19 +13,25 @@ static json_t *whole(json_t *value, bool ok) {
     return NULL;
 }
 
+static json_t *real_or_null(double number) {
+    return isnan(number) ? json_null() : json_real(number);
+}
+
+// Puts a value in its figure's place, within the figure's group if it has one, and takes it over.
+static bool set_figure(json_t *object, const gw_figure *figure, json_t *value, gw_error *err) {
+    if (figure->group && !json_object_get(object, figure->group))
+        json_object_set_new(object, figure->group, json_object());  // a failure shows in the next line
+    return gw_json_set(figure->group ? json_object_get(object, figure->group) : object, figure->key, value,
+                       err);
+}
+
 static bool add_figures(json_t *object, const gw_run *runs, int count, gw_error *err) {
     for (const gw_figure *figure = gw_figures; figure->key; figure++) {
         if (!gw_figure_applies(figure, runs)) continue;
-        if (figure->group && !json_object_get(object, figure->group) &&
-            !gw_json_set(object, figure->group, json_object(), err)) {
-            return false;
-        }
         double mean = gw_figure_mean(figure, runs, count);
         bool is_count = figure->type != GW_FIGURE_REAL && count == 1;
-        if (!gw_json_set(figure->group ? json_object_get(object, figure->group) : object, figure->key,
-                         is_count ? json_integer((json_int_t)mean) : json_real(mean), err)) {
+        if (!set_figure(object, figure, is_count ? json_integer((json_int_t)mean) : json_real(mean), err))
             return false;
-        }
     }
     return true;
 }
@@ -82,8 +88,7 @@ static json_t *changes_json(const gw_run *runs, const gw_run *baseline, int coun
     bool ok = true;
     for (const gw_figure *figure = gw_figures; ok && figure->key; figure++) {
         if (figure->type != GW_FIGURE_REAL) continue;
-        double change = gw_figure_change(figure, runs, baseline, count);
-        ok = gw_json_set(changes, figure->key, isnan(change) ? json_null() : json_real(change), err);
+        ok = set_figure(changes, figure, real_or_null(gw_figure_change(figure, runs, baseline, count)), err);
     }
     return whole(changes, ok);
 }
@@ -92,31 +97,89 @@ static json_t *seeds_json(const gw_run *runs, int count, gw_error *err) {
     json_t *seeds = json_array();
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
-        json_t *run = json_pack("{sI}", "seed", (json_int_t)runs[i].seed);
+        json_t *run = json_pack("{sI so}", "seed", (json_int_t)runs[i].seed, "traffic_fingerprint",
+                                gw_fingerprint_json(runs[i].traffic_fingerprint));
         ok = json_array_append_new(seeds, whole(run, add_figures(run, &runs[i], 1, err))) == 0;
     }
     return whole(seeds, ok);
 }
 
-static json_t *results_json(const gw_study *study, int baseline, gw_error *err) {
-    json_t *results = json_array();
-    int seeds = study->def.seed_count;
-    bool ok = true;
-    for (int i = 0; ok && i < study->run_count; i += seeds) {
-        const gw_run *runs = &study->runs[i];
-        json_t *result = json_object();
-        ok = add_result(result, study, runs, seeds, err) &&
-             (baseline == GW_NONE ||
-              gw_json_set(result, "change",
-                          changes_json(runs, gw_study_runs(study, runs->scenario, baseline), seeds, err),
-                          err)) &&
-             gw_json_set(result, "runs", seeds_json(runs, seeds, err), err);
-        ok = json_array_append_new(results, whole(result, ok)) == 0;
+static json_t *interval_json(gw_estimate estimate) {
+    return json_pack("{sf sb so so so}", "mean", estimate.mean, "varies", estimate.varies, "sd",
+                     real_or_null(estimate.sd), "low", real_or_null(estimate.mean - estimate.margin), "high",
+                     real_or_null(estimate.mean + estimate.margin));
+}
+
+static json_t *test_json(const gw_finding *finding, gw_error *err) {
+    json_t *test = interval_json(finding->difference);
+    return whole(test, gw_json_set(test, "t", real_or_null(finding->difference.t), err) &&
+                           gw_json_set(test, "p", real_or_null(finding->difference.p), err) &&
+                           gw_json_set(test, "holm_p", real_or_null(finding->holm_p), err));
+}
+
+static bool add_findings(json_t *result, const gw_comparison *comparison, const gw_run *runs, gw_error *err) {
+    bool paired = gw_comparison_finding(comparison, gw_figures, runs)->paired;
+    bool ok = gw_json_set(result, "intervals", json_object(), err) &&
+              (!paired || gw_json_set(result, "differences", json_object(), err));
+    for (const gw_figure *figure = gw_figures; ok && figure->key; figure++) {
+        if (!gw_figure_applies(figure, runs)) continue;
+        const gw_finding *finding = gw_comparison_finding(comparison, figure, runs);
+        ok = set_figure(json_object_get(result, "intervals"), figure, interval_json(finding->own), err) &&
+             (!finding->paired ||
+              set_figure(json_object_get(result, "differences"), figure, test_json(finding, err), err));
     }
+    return ok;
+}
+
+static json_t *result_json(const gw_comparison *comparison, const gw_run *runs, gw_error *err) {
+    const gw_study *study = comparison->study;
+    int seeds = study->def.seed_count, baseline = comparison->baseline;
+    json_t *result = json_object();
+    return whole(result, add_result(result, study, runs, seeds, err) &&
+                             (baseline == GW_NONE ||
+                              gw_json_set(result, "change",
+                                          changes_json(runs, gw_study_runs(study, runs->scenario, baseline),
+                                                       seeds, err),
+                                          err)) &&
+                             (seeds == 1 || add_findings(result, comparison, runs, err)) &&
+                             gw_json_set(result, "runs", seeds_json(runs, seeds, err), err));
+}
+
+static json_t *results_json(const gw_comparison *comparison, gw_error *err) {
+    const gw_study *study = comparison->study;
+    json_t *results = json_array();
+    bool ok = true;
+    for (int i = 0; ok && i < study->run_count; i += study->def.seed_count)
+        ok = json_array_append_new(results, result_json(comparison, &study->runs[i], err)) == 0;
     return whole(results, ok);
 }
 
-json_t *gw_comparison_json(const gw_study *study, int baseline, gw_error *err) {
+static json_t *notes_json(const gw_comparison *comparison) {
+    const gw_study *study = comparison->study;
+    json_t *notes = json_array();
+    bool ok = true;
+    for (int s = 0; ok && s < study->def.scenario_count; s++) {
+        gw_text note = {0};
+        gw_text_addf(&note, "%s: ", study->sites[s].scenario->name);
+        gw_comparison_describe_seeds(&note, comparison, s);
+        ok = !note.failed && json_array_append_new(notes, gw_json_name(note.bytes)) == 0;
+        gw_text_free(&note);
+    }
+    return whole(notes, ok);
+}
+
+static json_t *statistics_json(const gw_comparison *comparison) {
+    int seeds = comparison->study->def.seed_count;
+    if (seeds == 1) return json_null();
+    return json_pack(
+        "{sf si ss si so}", "confidence", GW_CONFIDENCE, "degrees_of_freedom", seeds - 1, "method",
+        "Student's t intervals; two-sided t tests paired by seed; Holm's correction for each figure",
+        "comparisons", comparison->pair_count, "notes", notes_json(comparison));
+}
+
+json_t *gw_comparison_json(const gw_comparison *comparison, gw_error *err) {
+    const gw_study *study = comparison->study;
+    int baseline = comparison->baseline;
     json_t *summary = start_summary(study);
     return whole(
         summary,
@@ -124,6 +187,7 @@ json_t *gw_comparison_json(const gw_study *study, int baseline, gw_error *err) {
             gw_json_set(summary, "baseline",
                         baseline == GW_NONE ? json_null() : gw_json_name(study->def.controllers[baseline]),
                         err) &&
-            gw_json_set(summary, "results", results_json(study, baseline, err), err) &&
+            gw_json_set(summary, "statistics", statistics_json(comparison), err) &&
+            gw_json_set(summary, "results", results_json(comparison, err), err) &&
             gw_json_set(summary, "timing", timing_json(study), err));
 }

@@ -57,32 +57,91 @@ static double valid_share(const gw_run *runs, int count) {
     return answers > 0 ? (double)valid / (double)answers : NAN;
 }
 
-static void add_headings(gw_table *table, bool with_baseline, bool with_language) {
+// ---- Cells about trip time, the leading figure ----
+
+static const char NO_ESTIMATE[] = "n/a";
+
+static const gw_finding *trip_finding(const gw_comparison *comparison, int scenario, int controller) {
+    return gw_comparison_finding(comparison, gw_figures,
+                                 gw_study_runs(comparison->study, scenario, controller));
+}
+
+// Enough that an interval never looks as if it had no width.
+static int decimals_for(gw_estimate estimate) {
+    return (int)fmax(2, ceil(-log10(estimate.margin)));
+}
+
+static void add_margin(gw_table *table, gw_estimate estimate) {
+    if (estimate.varies) {
+        gw_table_add_number(table, estimate.margin, decimals_for(estimate));
+    } else {
+        gw_table_add(table, NO_ESTIMATE);
+    }
+}
+
+static void add_difference(gw_table *table, gw_estimate estimate) {
+    char cell[96];
+    int decimals = decimals_for(estimate);
+    (void)snprintf(cell, sizeof cell, "%+.*f", decimals, estimate.mean);
+    gw_table_add(table, cell);
+    (void)snprintf(cell, sizeof cell, "%+.*f to %+.*f", decimals, estimate.mean - estimate.margin, decimals,
+                   estimate.mean + estimate.margin);
+    gw_table_add(table, estimate.varies ? cell : NO_ESTIMATE);
+}
+
+static void add_p(gw_table *table, double p) {
+    if (p >= 0.0001) {
+        gw_table_add_number(table, p, 4);
+    } else {
+        gw_table_add(table, isnan(p) ? NO_ESTIMATE : "<0.0001");
+    }
+}
+
+static void add_change(gw_table *table, const gw_comparison *comparison, int scenario, int controller) {
+    const gw_study *study = comparison->study;
+    double change =
+        gw_figure_change(gw_figures, gw_study_runs(study, scenario, controller),
+                         gw_study_runs(study, scenario, comparison->baseline), study->def.seed_count);
+    add_percentage(table, controller == comparison->baseline ? NAN : change, true);
+}
+
+// ---- A comparison ----
+
+// Trip time has one more column: its margin, or with one seed its change from the baseline.
+static void add_headings(gw_table *table, const gw_comparison *comparison, bool with_language) {
     gw_table_add(table, "controller");
     for (const gw_figure *figure = gw_figures; figure->key; figure++) {
         if (figure->heading) gw_table_add(table, figure->heading);
-        if (figure == gw_figures && with_baseline) gw_table_add(table, "change");
+        if (figure != gw_figures) continue;
+        if (comparison->study->def.seed_count > 1) {
+            gw_table_add(table, "+/-");
+        } else if (comparison->baseline != GW_NONE) {
+            gw_table_add(table, "change");
+        }
     }
     if (with_language) gw_table_add(table, "valid");
     gw_table_end_row(table);
 }
 
-static void add_scenario_table(gw_text *text, const gw_study *study, int scenario, int baseline) {
+static void add_means_table(gw_text *text, const gw_comparison *comparison, int scenario) {
+    const gw_study *study = comparison->study;
     const gw_study_def *def = &study->def;
     bool with_language = false;
     for (int c = 0; c < def->controller_count; c++)
         with_language |= gw_study_runs(study, scenario, c)->uses_language;
     gw_table table = {.text_columns = gw_set_of(0)};
-    add_headings(&table, baseline != GW_NONE, with_language);
+    add_headings(&table, comparison, with_language);
     for (int c = 0; c < def->controller_count; c++) {
         const gw_run *runs = gw_study_runs(study, scenario, c);
         gw_table_add(&table, def->controllers[c]);
         for (const gw_figure *figure = gw_figures; figure->key; figure++) {
             if (figure->heading) add_figure(&table, figure, runs, def->seed_count);
-            if (figure != gw_figures || baseline == GW_NONE) continue;
-            double change =
-                gw_figure_change(figure, runs, gw_study_runs(study, scenario, baseline), def->seed_count);
-            add_percentage(&table, c == baseline ? NAN : change, true);
+            if (figure != gw_figures) continue;
+            if (def->seed_count > 1) {
+                add_margin(&table, trip_finding(comparison, scenario, c)->own);
+            } else if (comparison->baseline != GW_NONE) {
+                add_change(&table, comparison, scenario, c);
+            }
         }
         if (with_language) add_percentage(&table, valid_share(runs, def->seed_count), false);
         gw_table_end_row(&table);
@@ -90,12 +149,82 @@ static void add_scenario_table(gw_text *text, const gw_study *study, int scenari
     gw_table_finish(&table, "  ", text);
 }
 
-void gw_comparison_text(gw_text *text, const gw_study *study, int baseline) {
-    for (int s = 0; s < study->def.scenario_count; s++) {
-        if (s > 0) gw_text_add(text, "\n");
-        add_conditions(text, study, s);
-        add_scenario_table(text, study, s, baseline);
+static void add_tests_table(gw_text *text, const gw_comparison *comparison, int scenario) {
+    static const char *const headings[] = {"controller", "difference s", "95% interval", "change",
+                                           "p",          "Holm p"};
+    const gw_study_def *def = &comparison->study->def;
+    gw_text_addf(text, "\n  Trip time against %s, seed by seed:\n", def->controllers[comparison->baseline]);
+    gw_table table = {.text_columns = gw_set_of(0)};
+    for (size_t i = 0; i < GW_COUNT(headings); i++) gw_table_add(&table, headings[i]);
+    gw_table_end_row(&table);
+    for (int c = 0; c < def->controller_count; c++) {
+        const gw_finding *finding = trip_finding(comparison, scenario, c);
+        if (!finding->paired) continue;
+        gw_table_add(&table, def->controllers[c]);
+        add_difference(&table, finding->difference);
+        add_change(&table, comparison, scenario, c);
+        add_p(&table, finding->difference.p);
+        add_p(&table, finding->holm_p);
+        gw_table_end_row(&table);
     }
-    if (baseline != GW_NONE)
-        gw_text_addf(text, "\n\"change\" is in trip time, against %s.\n", study->def.controllers[baseline]);
+    gw_table_finish(&table, "  ", text);
+}
+
+// Takes over `words`.
+static void add_paragraph(gw_text *text, const char *indent, gw_text *words) {
+    text->failed |= words->failed;
+    gw_text_add(text, "\n");
+    gw_text_add_wrapped(text, indent, gw_text_string(words));
+    gw_text_free(words);
+}
+
+static void add_key(gw_text *text, const gw_comparison *comparison) {
+    const gw_study_def *def = &comparison->study->def;
+    bool any_interval = false, any_test = false, any_missing = false;
+    for (int s = 0; s < def->scenario_count; s++) {
+        for (int c = 0; c < def->controller_count; c++) {
+            const gw_finding *finding = trip_finding(comparison, s, c);
+            any_interval |= finding->own.varies;
+            any_test |= finding->paired && finding->difference.varies;
+            any_missing |= !finding->own.varies || (finding->paired && !finding->difference.varies);
+        }
+    }
+    gw_text key = {0};
+    if (any_interval) {
+        gw_text_addf(&key, "+/- gives the 95%% interval of the mean trip time (Student's t, %d seeds). ",
+                     def->seed_count);
+    }
+    if (any_test) {
+        gw_text_addf(
+            &key,
+            "p is from a two-sided paired t test: with each seed, all controllers met the same traffic. "
+            "Holm p corrects it for the %d comparison%s above. ",
+            comparison->pair_count, comparison->pair_count == 1 ? "" : "s");
+    }
+    if (any_missing)
+        gw_text_addf(&key, "%s: every seed gave the same value, which is no measure of its error.",
+                     NO_ESTIMATE);
+    add_paragraph(text, "", &key);
+}
+
+void gw_comparison_text(gw_text *text, const gw_comparison *comparison) {
+    const gw_study_def *def = &comparison->study->def;
+    for (int s = 0; s < def->scenario_count; s++) {
+        if (s > 0) gw_text_add(text, "\n");
+        add_conditions(text, comparison->study, s);
+        add_means_table(text, comparison, s);
+        if (def->seed_count == 1) continue;
+        if (comparison->pair_count > 0) add_tests_table(text, comparison, s);
+        gw_text note = {0};
+        gw_comparison_describe_seeds(&note, comparison, s);
+        add_paragraph(text, "  ", &note);
+    }
+    if (def->seed_count > 1) {
+        add_key(text, comparison);
+    } else if (comparison->baseline != GW_NONE) {
+        gw_text_addf(
+            text,
+            "\n\"change\" is in trip time, against %s. One seed gives no interval or test; see --seeds.\n",
+            def->controllers[comparison->baseline]);
+    }
 }

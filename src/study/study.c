@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 
 enum { MAX_RUNS = 1000000 };
 
@@ -115,6 +116,15 @@ const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller)
 
 // ---- One run ----
 
+static uint64_t traffic_fingerprint(const gw_scenario *scenario, const gw_traffic *traffic) {
+    uint64_t hash = scenario->fingerprint;
+    for (int id = 0, due = gw_traffic_counts(traffic).due; id < due; id++) {
+        gw_trip trip = gw_traffic_trip(traffic, id);
+        hash = gw_hash(hash, (int[]){trip.due_step, trip.flow}, 2 * sizeof(int));
+    }
+    return hash;
+}
+
 static bool simulate(gw_run *run, const gw_study_def *def, const gw_site *site, gw_controller *controller,
                      const gw_episode_listener *listener, gw_error *err) {
     gw_controller fallback = gw_fallback_controller();
@@ -124,7 +134,10 @@ static bool simulate(gw_run *run, const gw_study_def *def, const gw_site *site, 
     double started_s = gw_clock_s();
     gw_episode *episode = gw_episode_create(site->scenario, site->layout, &episode_def, err);
     bool ok = episode && gw_episode_run(episode, controller, listener, err);
-    if (ok) run->metrics = gw_episode_metrics(episode);
+    if (ok) {
+        run->metrics = gw_episode_metrics(episode);
+        run->traffic_fingerprint = traffic_fingerprint(site->scenario, gw_episode_traffic(episode));
+    }
     run->simulate_s = gw_clock_s() - started_s;
     gw_episode_destroy(episode);
     return ok;

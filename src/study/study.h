@@ -31,6 +31,8 @@ typedef struct gw_run {
 
     // Its results.
     gw_metrics metrics;
+    uint64_t
+        traffic_fingerprint;  // of the network, and of every trip that fell due: when, whose and where to
     bool uses_language;
     json_t *controller_settings;  // or NULL
     uint64_t model_fingerprint;   // or 0
