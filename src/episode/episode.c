@@ -46,6 +46,7 @@ static void feed_detectors(gw_episode *episode, int steps) {
     for (int i = 0; i < events.count; i++) {
         int lane = events.at[i].lane, s = layout->lane_signals[lane];
         if (s == GW_NONE) continue;
+        episode->observation->lanes[layout->lane_slots[lane]].departed += !events.at[i].entered;
         gw_cabinet_count(&episode->cabinets[s], episode->traffic,
                          layout->lane_slots[lane] - layout->signals[s].first_lane);
     }
@@ -134,6 +135,7 @@ static bool start_signals(gw_episode *episode, gw_error *err) {
 // The traffic is at time 0.
 static bool start(gw_episode *episode, gw_error *err) {
     episode->counts = (gw_metrics){0};
+    for (int l = 0; l < episode->layout->lane_count; l++) episode->observation->lanes[l].departed = 0;
     gw_meter_reset(episode->meter);
     clear_queues(episode);
     if (!episode->def.follow_plan && !start_signals(episode, err)) return false;

@@ -19,6 +19,8 @@ typedef struct gw_lane_observation {
     int moving_near;  // those of them in the near zone
     // The moving vehicles by time to the line at the speed limit: 0-5 s, 5-10 s, ..., and all the rest.
     int arrivals[GW_ARRIVAL_BINS];
+    double next_arrival_s;   // the least of those times; 0 if none is moving
+    int departed;            // left the lane since the run began, over the line or sideways
     bool green;              // all its movements that any phase serves may go
     double longest_wait_s;   // the longest current stop
     double exit_queue;       // on the whole exit road

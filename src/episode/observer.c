@@ -20,9 +20,10 @@ static gw_lane_observation count_vehicles(gw_vehicles vehicles, const gw_lane *l
             continue;
         }
         seen.moving_near += vehicle->position_m >= near_from_m;
-        seen.arrivals[(int)least((lane->length_m - vehicle->position_m) * bins_per_m, GW_ARRIVAL_BINS - 1)]++;
+        double to_line_m = lane->length_m - vehicle->position_m;
+        seen.arrivals[(int)least(to_line_m * bins_per_m, GW_ARRIVAL_BINS - 1)]++;
+        if (seen.moving++ == 0) seen.next_arrival_s = to_line_m / lane->max_speed_mps;
     }
-    seen.moving = vehicles.count - seen.queue;
     seen.longest_wait_s = (steps - first_stop) * layout->step_s;
     return seen;
 }
@@ -55,7 +56,10 @@ static void look_at_lanes(gw_observation *observation, gw_road_view *roads, cons
         const gw_lane *lane = &network->lanes[l];
         gw_vehicles vehicles = gw_traffic_on_lane(traffic, l);
         gw_lane_observation seen = count_vehicles(vehicles, lane, layout, steps);
-        if (layout->lane_slots[l] != GW_NONE) observation->lanes[layout->lane_slots[l]] = seen;
+        if (layout->lane_slots[l] != GW_NONE) {
+            seen.departed = observation->lanes[layout->lane_slots[l]].departed;
+            observation->lanes[layout->lane_slots[l]] = seen;
+        }
         gw_road_view *road = &roads[lane->road];
         road->queue += seen.queue;
         road->room_m =

@@ -12,7 +12,8 @@ typedef struct gw_road_view {
     double inbound;
 } gw_road_view;
 
-// Sets all but `asked` and `asked_count`. roads[the network's road_count] is scratch space.
+// Sets all but `asked`, `asked_count` and the lanes' `departed`. roads[the network's road_count] is scratch
+// space.
 void gw_observe(gw_observation *observation, gw_road_view *roads, const gw_traffic *traffic,
                 const gw_cabinet *cabinets, const gw_demand *demand);
 

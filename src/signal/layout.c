@@ -31,11 +31,15 @@ static bool add_junction(gw_layout *layout, int j, gw_error *err) {
     return true;
 }
 
-// Follows a road back, straight on through junctions without signals.
-static int find_signal_upstream(const gw_layout *layout, int road) {
+// Follows an approach back, straight on through junctions without signals, and notes the way.
+static int find_signal_upstream(const gw_layout *layout, gw_approach *approach) {
     enum { MAX_PLAIN_JUNCTIONS = 100 };  // also ends the walk round a ring
     const gw_network *network = layout->network;
+    int road = approach->network_road;
     for (int passed = 0; passed <= MAX_PLAIN_JUNCTIONS && road != GW_NONE; passed++) {
+        approach->network_neighbour_exit = road;
+        approach->travel_s +=
+            network->roads[road].length_m / network->lanes[network->roads[road].first_lane].max_speed_mps;
         const gw_junction *junction = &network->junctions[network->roads[road].from_junction];
         int feeder = GW_NONE;
         for (int m = 0; m < junction->movement_count; m++) {
@@ -53,7 +57,7 @@ static void link_neighbours(gw_layout *layout) {
     for (int s = 0; s < layout->signal_count; s++) {
         for (int a = 0; a < layout->signals[s].approach_count; a++) {
             gw_approach *approach = &layout->signals[s].approaches[a];
-            int upstream = find_signal_upstream(layout, approach->network_road);
+            int upstream = find_signal_upstream(layout, approach);
             approach->neighbour = upstream == s ? GW_NONE : upstream;
         }
     }

@@ -16,7 +16,9 @@ typedef struct gw_approach {
     const char *name;  // "E", "W", "N", "S"; "NE" and the like where four points are too few; then "NE2"
     int network_road;
     gw_set lanes;
-    int neighbour;  // the nearest signal upstream, through any plain junctions, or GW_NONE
+    int neighbour;               // the nearest signal upstream, through any plain junctions, or GW_NONE
+    int network_neighbour_exit;  // with a neighbour: the road by which traffic leaves it for here
+    double travel_s;             // and the time from there, at the speed limit
 } gw_approach;
 
 typedef struct gw_signal_lane {

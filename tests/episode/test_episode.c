@@ -111,8 +111,8 @@ static bool check_override(void *context, const gw_decision_record *record, gw_e
     if (outcome->overdue_movement == GW_NONE) return true;
     gw_set serving =
         record->observation->layout->signals[record->signal].movements[outcome->overdue_movement].phases;
-    assert_true(gw_set_size(serving) == 2 && gw_set_next(serving, outcome->phase) == outcome->phase);
-    assert_int_equal(gw_set_next(serving, outcome->phase + 1), -1);
+    assert_int_equal(gw_set_size(serving), 2);
+    assert_int_equal(outcome->phase, gw_set_next(serving, gw_set_next(serving, 0) + 1));
     assert_true(outcome->chosen == 0 && outcome->overdue_wait_s > 0 && outcome->overdue_wait_s <= 115);
     ++*(int *)context;
     return true;
@@ -205,6 +205,7 @@ static void check_own_lane(const gw_lane_observation *seen, const gw_traffic *tr
                            const gw_network *network, int l) {
     const gw_lane *lane = &network->lanes[l];
     gw_lane_observation counted = {0};
+    double next_arrival_s = INFINITY;
     gw_vehicles vehicles = gw_traffic_on_lane(traffic, l);
     for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
         bool moving = vehicle->speed_mps >= 0.1;
@@ -212,11 +213,14 @@ static void check_own_lane(const gw_lane_observation *seen, const gw_traffic *tr
         counted.moving_near += moving && network->roads[lane->road].length_m - vehicle->position_m <= 167;
         counted.arrivals[(int)fmin((lane->length_m - vehicle->position_m) / lane->max_speed_mps / 5, 7)] +=
             moving;
+        double to_line_s = (lane->length_m - vehicle->position_m) / lane->max_speed_mps;
+        if (moving) next_arrival_s = fmin(next_arrival_s, to_line_s);
         counted.longest_wait_s = fmax(counted.longest_wait_s, gw_traffic_stop_s(traffic, vehicle));
     }
     assert_true(seen->queue == counted.queue && seen->moving == vehicles.count - counted.queue);
     assert_true(seen->moving_near == counted.moving_near && seen->longest_wait_s == counted.longest_wait_s);
     assert_memory_equal(seen->arrivals, counted.arrivals, sizeof counted.arrivals);
+    assert_true(seen->next_arrival_s == (seen->moving ? next_arrival_s : 0));
 }
 
 // What one signal sees of its exits and of upstream must be what its neighbour sees of its own lanes.
@@ -266,6 +270,24 @@ static void the_observation_agrees_with_the_vehicles(void **state) {
     gw_site_free(&site);
 }
 
+static void every_vehicle_that_enters_is_on_a_lane_or_has_departed(void **state) {
+    (void)state;
+    gw_error err;
+    gw_site site = named_site("grid:1x1", "field");
+    gw_episode *episode = begin(&site, 600, 0, gw_default_variation());
+    for (int seed = 1; seed <= 2; seed++) {
+        int entered = finish(episode, &fallback).vehicles.entered, counted = 0;
+        const gw_lane_observation *lanes = gw_episode_observation(episode)->lanes;
+        for (int l = 0; l < site.layout->lane_count; l++)
+            counted += lanes[l].departed + lanes[l].queue + lanes[l].moving;
+        assert_true(entered > 100);
+        assert_int_equal(counted, entered);
+        CHECK_OK(gw_episode_reset(episode, seed, gw_default_variation(), &err), err);
+    }
+    gw_episode_destroy(episode);
+    gw_site_free(&site);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_controllers_are_safe_on_grids),
@@ -277,6 +299,7 @@ int main(void) {
         cmocka_unit_test(a_copy_and_a_reset_repeat_the_run),
         cmocka_unit_test(mean_queues_average_every_step),
         cmocka_unit_test(the_observation_agrees_with_the_vehicles),
+        cmocka_unit_test(every_vehicle_that_enters_is_on_a_lane_or_has_departed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -133,6 +133,10 @@ static void neighbours_are_the_signals_upstream(void **state) {
                                                             : east_m < -1 ? "W"
                                                             : north_m > 0 ? "N"
                                                                           : "S");
+            const gw_road *road = &site.layout->network->roads[signal->approaches[a].network_neighbour_exit];
+            assert_int_equal(road->from_junction,
+                             site.layout->signals[signal->approaches[a].neighbour].network_junction);
+            CHECK_CLOSE(signal->approaches[a].travel_s, hypot(east_m, north_m) / 11.111, 1e-6);
             pairs++;
         }
     }
