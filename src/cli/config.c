@@ -16,13 +16,11 @@ static const struct {
     const char *name;
     const gw_setting *table;
 } sections[] = {
-    {"protocol", gw_protocol_settings},
-    {"run", gw_run_settings},
-    {"grid", gw_grid_settings},
-    {"fixed", gw_fixed_settings},
-    {GW_COLIGHT_SECTION, gw_colight_settings},
-    {"dglight", gw_dglight_settings},
-    {"learner", gw_learner_settings},
+    {"protocol", gw_protocol_settings}, {"run", gw_run_settings},
+    {"grid", gw_grid_settings},         {"fixed", gw_fixed_settings},
+    {"webster", gw_webster_settings},   {"actuated", gw_actuated_settings},
+    {"sotl", gw_sotl_settings},         {GW_COLIGHT_SECTION, gw_colight_settings},
+    {"dglight", gw_dglight_settings},   {"learner", gw_learner_settings},
     {"lm", gw_speaker_settings},
 };
 

@@ -1,5 +1,4 @@
 // `fixed`: moves to the next phase once the current one has been green for a set time.
-#include "base/json.h"
 #include "control/rules.h"
 
 typedef struct fixed_def {
@@ -49,11 +48,5 @@ gw_controller *gw_fixed_create(const gw_controller_def *def, gw_error *err) {
     fixed_rule *rule = gw_rule_create(sizeof *rule, decide, err);
     if (!rule) return NULL;
     rule->def = (fixed_def){.green_s = 30};
-    if (gw_settings_read(&rule->def, gw_fixed_settings, def->config, "fixed", err)) {
-        rule->controller.settings =
-            gw_json_built(json_pack("{so}", "fixed", gw_settings_json(&rule->def, gw_fixed_settings)), err);
-    }
-    if (rule->controller.settings) return &rule->controller;
-    gw_controller_destroy(&rule->controller);
-    return NULL;
+    return gw_rule_configure(&rule->controller, &rule->def, gw_fixed_settings, def->config, "fixed", err);
 }

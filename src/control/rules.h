@@ -6,10 +6,18 @@
 
 gw_controller_constructor gw_plan_create, gw_random_controller_create, gw_fixed_create;
 gw_controller_constructor gw_max_pressure_create, gw_advanced_max_pressure_create;
+gw_controller_constructor gw_webster_create, gw_actuated_create, gw_sotl_create;
 
-extern const gw_setting gw_fixed_settings[];  // the "fixed" section of a config
+// Each is the section of a config that has the rule's name.
+extern const gw_setting gw_fixed_settings[], gw_webster_settings[], gw_actuated_settings[],
+    gw_sotl_settings[];
 
 // For a rule whose struct, of size_bytes, owns nothing: that struct, zeroed but for `decide` and `destroy`.
 void *gw_rule_create(size_t size_bytes, gw_controller_decider *decide, gw_error *err);
+
+// Reads a section of `config` over the defaults in `def`, and records the result in the rule's settings.
+// Returns the rule; on failure, destroys it and returns NULL.
+gw_controller *gw_rule_configure(gw_controller *rule, void *def, const gw_setting *table,
+                                 const json_t *config, const char *section, gw_error *err);
 
 #endif

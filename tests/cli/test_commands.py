@@ -165,7 +165,7 @@ def test_version(greenwise):
         ("run grid:1x1 --controller", 2, "needs a value"),
         ("run grid:1x1 --controller fixed --controller plan", 2, "use compare"),
         ("run grid:1x1 --controller best", 2, "choose from plan, random, fixed"),
-        ("run grid:1x1 --controller webster", 1, "not available in this version"),
+        ("run grid:1x1 --controller ddr", 1, "not available in this version"),
         ("run grid:1x1 --controller fixed:model", 2, "takes no model"),
         ("run grid:1x1 --controller colight", 1, "greenwise train colight"),
         ("run grid:1x1 --controller fixed --protocol mine", 2, "choose from field, llmlight"),

@@ -90,6 +90,26 @@ gw_scenario_def star_write(const star *shape) {
     return def;
 }
 
+star random_star(gw_random *random, movement_list *lists) {
+    int legs = 3 + gw_random_below(random, 3), phases = 2 + gw_random_below(random, 7);
+    star shape = {legs, .left_lanes = gw_random_below(random, 2),
+                  .speed_mps = 8 + gw_random_below(random, 10),
+                  .interval_s = 10 + gw_random_below(random, 200)};
+    memset(lists, 0, STAR_MAX_PHASES * sizeof *lists);
+    for (int from = 0; from < legs; from++) {
+        shape.bearings_deg[from] = 360.0 * from / legs + gw_random_below(random, 30);
+        for (int to = 0; to < legs; to++) {
+            for (int p = 0, sure = gw_random_below(random, phases); p < phases && to != from; p++) {
+                if (p == sure || gw_random_below(random, 6) == 0)
+                    (void)sprintf(strchr(lists[p], '\0'), "%d%d ", from, to);
+            }
+        }
+    }
+    for (int p = 0; p < phases; p++) shape.phases[p] = (star_phase){30, lists[p]};
+    if (gw_random_below(random, 2)) shape.phases[phases] = (star_phase){2 + gw_random_below(random, 4), ""};
+    return shape;
+}
+
 gw_protocol protocol_named(const char *name) {
     gw_error err;
     gw_protocol protocol;

@@ -2,6 +2,7 @@
 #ifndef GW_TESTS_STAR_H
 #define GW_TESTS_STAR_H
 
+#include "base/random.h"
 #include "study/site.h"
 
 enum { STAR_MAX_LEGS = 8, STAR_MAX_PHASES = 12 };
@@ -22,6 +23,12 @@ typedef struct star {
 
 // Writes its files, and returns the def that loads them. The def lasts until the next call.
 gw_scenario_def star_write(const star *shape);
+
+typedef char movement_list[3 * STAR_MAX_LEGS * STAR_MAX_LEGS];
+
+// Has 3 to 5 legs, and keeps its phases in lists[STAR_MAX_PHASES]. Every movement gets one phase at least.
+// The phases need not be free of conflicts.
+star random_star(gw_random *random, movement_list *lists);
 
 gw_protocol protocol_named(const char *name);
 gw_site star_site(const star *shape, const char *protocol);

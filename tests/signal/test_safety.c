@@ -1,6 +1,4 @@
 // The sequencer, the guard and the monitor.
-#include <stdio.h>
-
 #include "base/random.h"
 #include "signal/cabinet.h"
 #include "signal/star.h"
@@ -168,29 +166,6 @@ static void the_guard_does_not_act_much_too_soon(void **state) {
     run_trial(&t, 1200);
     assert_int_equal(t.violations, 0);
     assert_true(t.longest_red_wait >= 110 && t.longest_red_wait <= 120);
-}
-
-typedef char movement_list[3 * STAR_MAX_LEGS * STAR_MAX_LEGS];
-
-// Every movement gets one phase at least. The phases need not be free of conflicts.
-static star random_star(gw_random *random, movement_list *lists) {
-    int legs = 3 + gw_random_below(random, 3), phases = 2 + gw_random_below(random, 7);
-    star shape = {legs, .left_lanes = gw_random_below(random, 2),
-                  .speed_mps = 8 + gw_random_below(random, 10),
-                  .interval_s = 10 + gw_random_below(random, 200)};
-    memset(lists, 0, STAR_MAX_PHASES * sizeof *lists);
-    for (int from = 0; from < legs; from++) {
-        shape.bearings_deg[from] = 360.0 * from / legs + gw_random_below(random, 30);
-        for (int to = 0; to < legs; to++) {
-            for (int p = 0, sure = gw_random_below(random, phases); p < phases && to != from; p++) {
-                if (p == sure || gw_random_below(random, 6) == 0)
-                    (void)sprintf(strchr(lists[p], '\0'), "%d%d ", from, to);
-            }
-        }
-    }
-    for (int p = 0; p < phases; p++) shape.phases[p] = (star_phase){30, lists[p]};
-    if (gw_random_below(random, 2)) shape.phases[phases] = (star_phase){2 + gw_random_below(random, 4), ""};
-    return shape;
 }
 
 // Each junction is tried at the tightest service limit that is accepted for it.
