@@ -15,7 +15,7 @@ static inline gw_set gw_set_of(int member) {
 
 // 0 to count - 1.
 static inline gw_set gw_set_below(int count) {
-    return count >= GW_SET_CAPACITY ? ~(gw_set)0 : gw_set_of(count) - 1;
+    return (unsigned)count >= GW_SET_CAPACITY ? ~(gw_set)0 : gw_set_of(count) - 1;
 }
 
 static inline bool gw_set_has(gw_set set, int member) {

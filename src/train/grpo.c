@@ -51,14 +51,15 @@ static bool take_proposal(batch *lesson, gw_speaker *speaker, const gw_situation
 
 static bool add_group(batch *lesson, gw_speaker *speaker, const gw_grpo_step *step, int index,
                       const gw_reply *replies, gw_grpo_totals *totals, gw_error *err) {
+    int proposal = better_proposal(step, index, replies);
     double scores[GW_MAX_GROUP_SIZE];
     for (int i = 0; i < step->group_size; i++) {
         scores[i] = gw_reply_score(&replies[i], step->cases->scores[index], step->demand_faithful);
         gw_tally_add(&totals->answers, &replies[i], scores[i]);
+        if (proposal != GW_NONE && i == step->group_size - 1)
+            scores[i] = step->cases->scores[index][proposal];
     }
     totals->groups++;
-    int proposal = better_proposal(step, index, replies);
-    if (proposal != GW_NONE) scores[step->group_size - 1] = step->cases->scores[index][proposal];
     if (!gw_group_advantages(lesson->advantages + lesson->count, scores, step->group_size)) return true;
     totals->taught_groups++;
     for (int i = 0; i < step->group_size; i++) {

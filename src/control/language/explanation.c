@@ -74,7 +74,8 @@ static bool skip_words(reader *in, const char *words) {
     for (; *words; words++) {
         if (*words == ' ') continue;
         while (isspace((unsigned char)*at)) at++;
-        if (tolower((unsigned char)*at++) != tolower((unsigned char)*words)) return false;
+        if (tolower((unsigned char)*at) != tolower((unsigned char)*words)) return false;
+        at++;
     }
     while (isspace((unsigned char)*at)) at++;
     in->at = at;
