@@ -21,6 +21,7 @@ struct gw_episode {
     gw_cabinet *cabinets;
     gw_outcome *outcomes;
     double *mean_queues;
+    double *delays_s;  // [junction_count]
 
     // Scratch space.
     gw_road_view *roads;
@@ -75,6 +76,7 @@ static bool take_step(gw_episode *episode, int step, gw_error *err) {
     int steps = step + 1;
     if (!episode->def.follow_plan) feed_detectors(episode, steps);
     if (episode->def.track_queues) add_queues(episode);
+    if (episode->def.track_delays) gw_traffic_add_delays(episode->traffic, episode->delays_s);
     if (steps % episode->sample_steps == 0 || steps == episode->end_step)
         gw_meter_sample(episode->meter, episode->traffic);
     return true;
@@ -100,13 +102,18 @@ static void observe(gw_episode *episode) {
                episode->scenario->demand);
 }
 
-static void clear_queues(gw_episode *episode) {
+static size_t junction_count(const gw_episode *episode) {
+    return (size_t)episode->layout->network->junction_count;
+}
+
+static void clear_tracks(gw_episode *episode) {
+    memset(episode->delays_s, 0, junction_count(episode) * sizeof(double));
     memset(episode->mean_queues, 0, (size_t)episode->layout->signal_count * sizeof(double));
 }
 
 static bool run_to_pause(gw_episode *episode, gw_error *err) {
     int first_step = gw_traffic_steps(episode->traffic), step = first_step;
-    clear_queues(episode);
+    clear_tracks(episode);
     do {
         if (!take_step(episode, step++, err)) return false;
     } while (!must_pause(episode, step));
@@ -137,7 +144,7 @@ static bool start(gw_episode *episode, gw_error *err) {
     episode->counts = (gw_metrics){0};
     for (int l = 0; l < episode->layout->lane_count; l++) episode->observation->lanes[l].departed = 0;
     gw_meter_reset(episode->meter);
-    clear_queues(episode);
+    clear_tracks(episode);
     if (!episode->def.follow_plan && !start_signals(episode, err)) return false;
     if (!must_pause(episode, 0)) return run_to_pause(episode, err);
     observe(episode);
@@ -156,6 +163,7 @@ static bool allocate(gw_episode *episode, gw_error *err) {
     episode->cabinets = gw_arena_alloc(&episode->arena, signals, sizeof(gw_cabinet), err);
     episode->outcomes = gw_arena_alloc(&episode->arena, signals, sizeof(gw_outcome), err);
     episode->mean_queues = gw_arena_alloc(&episode->arena, signals, sizeof(double), err);
+    episode->delays_s = gw_arena_alloc(&episode->arena, junction_count(episode), sizeof(double), err);
     episode->roads =
         gw_arena_alloc(&episode->arena, (size_t)layout->network->road_count, sizeof(gw_road_view), err);
     episode->end_step = gw_steps_covering(episode->def.traffic.duration_s, layout->step_s);
@@ -214,6 +222,7 @@ bool gw_episode_copy(gw_episode *to, const gw_episode *from, gw_error *err) {
     memcpy(to->cabinets, from->cabinets, signals * sizeof *to->cabinets);
     memcpy(to->outcomes, from->outcomes, signals * sizeof *to->outcomes);
     memcpy(to->mean_queues, from->mean_queues, signals * sizeof *to->mean_queues);
+    memcpy(to->delays_s, from->delays_s, junction_count(from) * sizeof *to->delays_s);
     return true;
 }
 
@@ -343,6 +352,10 @@ const gw_outcome *gw_episode_outcomes(const gw_episode *episode) {
 
 const double *gw_episode_mean_queues(const gw_episode *episode) {
     return episode->mean_queues;
+}
+
+const double *gw_episode_delays_s(const gw_episode *episode) {
+    return episode->delays_s;
 }
 
 const gw_traffic *gw_episode_traffic(const gw_episode *episode) {

@@ -29,6 +29,7 @@ typedef struct gw_episode_def {
     bool follow_plan;
 
     bool track_queues;  // for gw_episode_mean_queues; it costs a look at every entering lane in every step
+    bool track_delays;  // for gw_episode_delays_s; it costs a look at every vehicle in every step
 } gw_episode_def;
 
 gw_episode_def gw_default_episode_def(void);
@@ -74,6 +75,10 @@ const gw_outcome *gw_episode_outcomes(const gw_episode *episode);
 // [signal_count] the queue on all of a signal's entering lanes, averaged over the steps of the last advance.
 // All 0 unless the def has track_queues.
 const double *gw_episode_mean_queues(const gw_episode *episode);
+
+// [the network's junction_count] the vehicle-seconds lost in the last advance, as gw_traffic_add_delays
+// shares them out. All 0 unless the def has track_delays.
+const double *gw_episode_delays_s(const gw_episode *episode);
 
 // The figures so far. It visits every vehicle, so it is not for every decision.
 gw_metrics gw_episode_metrics(const gw_episode *episode);

@@ -118,4 +118,11 @@ typedef struct gw_trip_totals {
 // Visits every running vehicle, so it is not for every step.
 gw_trip_totals gw_traffic_totals(const gw_traffic *traffic);
 
+// Adds the vehicle-seconds lost in the last step to delays_s[junction_count]. A junction answers for its
+// links, the roads into it, the vehicles waiting to enter those, and its roads out of the network.
+void gw_traffic_add_delays(const gw_traffic *traffic, double *delays_s);
+
+// Adds `each` to sums[junction_count] for every vehicle that is waiting to enter.
+void gw_traffic_add_waiting(const gw_traffic *traffic, double each, double *sums);
+
 #endif
