@@ -15,12 +15,13 @@ enum { GW_MAX_GRID_SIDE = 100 };
 typedef struct gw_grid_def {
     double min_block_m, max_block_m;  // each row's and column's spacing is drawn from this range
     double speed_limit_mps;
-    double load_vph;     // mean vehicles an hour on each road into the grid
-    double imbalance;    // 0 to 1: how far a road's load may lie from that mean, as a share of it
-    double surge;        // 0 to 1: how far a road's load swings over time, as a share of its own mean
-    double left_share;   // mean share of vehicles that turn left at a junction
-    double right_share;  // and right
-    double demand_s;     // trips are generated for this long
+    double load_vph;         // mean vehicles an hour on each road into the grid
+    double imbalance;        // 0 to 1: how far a road's load may lie from that mean, as a share of it
+    double surge;            // 0 to 1: how far a road's load swings over time, as a share of its own mean
+    double left_share;       // mean share of vehicles that turn left at a junction
+    double right_share;      // and right
+    double irregular_share;  // of junctions, whose lane use and plan are drawn from other common kinds
+    double demand_s;         // trips are generated for this long
 } gw_grid_def;
 
 gw_grid_def gw_default_grid_def(void);

@@ -7,25 +7,45 @@
 #include "scenario/network_builder.h"
 
 enum { EAST, NORTH, WEST, SOUTH, HEADINGS };  // of travel; adding 1 turns left
-enum { LANES = 3, NAME_BYTES = 48, BLOCK_STREAM = 0x6b1d };
+enum { LANES = 3, NAME_BYTES = 48, BLOCK_STREAM = 0x6b1d, DESIGN_STREAM = 0x100000 };
 
 static const double JUNCTION_WIDTH_M = 15, LANE_WIDTH_M = 4, CLEARANCE_S = 5, GREEN_S = 30;
 static const int STEP_X[HEADINGS] = {1, 0, -1, 0}, STEP_Y[HEADINGS] = {0, 1, 0, -1};
-static const int TURN_LANE[] = {[GW_TURN_LEFT] = 0, [GW_TURN_STRAIGHT] = 1, [GW_TURN_RIGHT] = 2};
 
-// The benchmarks' eight greens, in their order. Right turns are always green.
-static const struct {
-    int heading;
-    gw_turn turn;
-} GREENS[][2] = {
-    {{EAST, GW_TURN_STRAIGHT}, {WEST, GW_TURN_STRAIGHT}},
-    {{NORTH, GW_TURN_STRAIGHT}, {SOUTH, GW_TURN_STRAIGHT}},
-    {{EAST, GW_TURN_LEFT}, {WEST, GW_TURN_LEFT}},
-    {{NORTH, GW_TURN_LEFT}, {SOUTH, GW_TURN_LEFT}},
-    {{EAST, GW_TURN_STRAIGHT}, {EAST, GW_TURN_LEFT}},
-    {{WEST, GW_TURN_STRAIGHT}, {WEST, GW_TURN_LEFT}},
-    {{NORTH, GW_TURN_STRAIGHT}, {NORTH, GW_TURN_LEFT}},
-    {{SOUTH, GW_TURN_STRAIGHT}, {SOUTH, GW_TURN_LEFT}},
+// The lanes that each turn may start from, a bit for each from the left. The first use is the benchmarks'.
+static const int LANE_USES[][3] = {
+    {[GW_TURN_LEFT] = 1, [GW_TURN_STRAIGHT] = 2, [GW_TURN_RIGHT] = 4},
+    {[GW_TURN_LEFT] = 1, [GW_TURN_STRAIGHT] = 2 | 4, [GW_TURN_RIGHT] = 4},
+    {[GW_TURN_LEFT] = 1, [GW_TURN_STRAIGHT] = 2, [GW_TURN_RIGHT] = 2},
+    {[GW_TURN_LEFT] = 1, [GW_TURN_STRAIGHT] = 1 | 2, [GW_TURN_RIGHT] = 2},
+};
+
+// A green is the turns that it lets go, by heading.
+enum { L = 1 << GW_TURN_LEFT, T = 1 << GW_TURN_STRAIGHT, R = 1 << GW_TURN_RIGHT, ALL = L | T | R };
+
+typedef struct plan {
+    int always;  // turns that are never stopped
+    int green_count;
+    int greens[8][HEADINGS];
+} plan;
+
+static const plan PLANS[] = {
+    // The benchmarks' eight greens, in their order.
+    {R,
+     8,
+     {{T, 0, T, 0},
+      {0, T, 0, T},
+      {L, 0, L, 0},
+      {0, L, 0, L},
+      {T | L, 0, 0, 0},
+      {0, 0, T | L, 0},
+      {0, T | L, 0, 0},
+      {0, 0, 0, T | L}}},
+    // Lefts that give way; the same with a green of their own as well; protected lefts; a leg at a time.
+    {0, 2, {{ALL, 0, ALL, 0}, {0, ALL, 0, ALL}}},
+    {0, 4, {{ALL, 0, ALL, 0}, {L, 0, L, 0}, {0, ALL, 0, ALL}, {0, L, 0, L}}},
+    {0, 4, {{T | R, 0, T | R, 0}, {L, 0, L, 0}, {0, T | R, 0, T | R}, {0, L, 0, L}}},
+    {0, 4, {{ALL, 0, 0, 0}, {0, ALL, 0, 0}, {0, 0, ALL, 0}, {0, 0, 0, ALL}}},
 };
 
 const gw_setting gw_grid_settings[] = {
@@ -37,6 +57,7 @@ const gw_setting gw_grid_settings[] = {
     GW_REAL_SETTING(gw_grid_def, surge, 0, 1),
     GW_REAL_SETTING(gw_grid_def, left_share, 0, 1),
     GW_REAL_SETTING(gw_grid_def, right_share, 0, 1),
+    GW_REAL_SETTING(gw_grid_def, irregular_share, 0, 1),
     GW_REAL_SETTING(gw_grid_def, demand_s, 0, 1e7),
     {0},
 };
@@ -58,7 +79,8 @@ typedef struct grid {
     gw_network *network;
     int rows, columns;
     double x_m[GW_MAX_GRID_SIDE + 2], y_m[GW_MAX_GRID_SIDE + 2];
-    double speed_limit_mps;
+    double speed_limit_mps, irregular_share;
+    uint64_t seed;
 } grid;
 
 typedef struct name {
@@ -117,36 +139,55 @@ static bool add_roads(const grid *g, int x, int y, gw_error *err) {
     return true;
 }
 
-static bool add_movement(const grid *g, int x, int y, int heading, int onward, gw_turn turn, gw_error *err) {
+static bool add_movement(const grid *g, int x, int y, int heading, int onward, gw_turn turn, int lanes,
+                         gw_error *err) {
     int from = road_from(g, x - STEP_X[heading], y - STEP_Y[heading], heading);
     if (!gw_network_add_movement(g->network, junction_at(g, x, y), from, road_from(g, x, y, onward), turn,
                                  err)) {
         return false;
     }
-    for (int lane = 0; lane < LANES; lane++) {
-        if (!gw_network_add_link(g->network, TURN_LANE[turn], lane, (gw_line){0}, err)) return false;
+    for (int start = 0; start < LANES; start++) {
+        for (int end = 0; (lanes >> start & 1) && end < LANES; end++) {
+            if (!gw_network_add_link(g->network, start, end, (gw_line){0}, err)) return false;
+        }
     }
     return true;
 }
 
 // movement_of[heading][turn] is an index among the junction's movements.
-static bool add_plan(const grid *g, int junction, int movement_of[HEADINGS][3], gw_error *err) {
-    for (int green = -1; green < (int)GW_COUNT(GREENS); green++) {
+static bool add_plan(const grid *g, int junction, const plan *own, int movement_of[HEADINGS][3],
+                     gw_error *err) {
+    for (int green = -1; green < own->green_count; green++) {
         uint8_t *lights = gw_network_add_phase(g->network, junction, green < 0 ? CLEARANCE_S : GREEN_S, err);
         if (!lights) return false;
         for (int heading = 0; heading < HEADINGS; heading++) {
-            lights[movement_of[heading][GW_TURN_RIGHT]] = GW_LIGHT_GREEN;
-        }
-        for (int i = 0; green >= 0 && i < 2; i++) {
-            lights[movement_of[GREENS[green][i].heading][GREENS[green][i].turn]] = GW_LIGHT_GREEN;
+            int turns = own->always | (green < 0 ? 0 : own->greens[green][heading]);
+            for (int turn = 0; turn < 3; turn++) {
+                if (turns >> turn & 1) lights[movement_of[heading][turn]] = GW_LIGHT_GREEN;
+            }
         }
     }
     return true;
 }
 
+typedef struct design {
+    const plan *plan;
+    const int *lane_uses[2];  // of the east-west street, and of the other
+} design;
+
+static design draw_design(const grid *g, int junction) {
+    gw_random random = gw_random_stream(g->seed, DESIGN_STREAM + (uint64_t)junction);
+    design drawn = {&PLANS[0], {LANE_USES[0], LANE_USES[0]}};
+    if (gw_random_uniform(&random) >= g->irregular_share) return drawn;
+    drawn.plan = &PLANS[1 + gw_random_below(&random, GW_COUNT(PLANS) - 1)];
+    for (int i = 0; i < 2; i++) drawn.lane_uses[i] = LANE_USES[gw_random_below(&random, GW_COUNT(LANE_USES))];
+    return drawn;
+}
+
 static bool add_signal(const grid *g, int x, int y, gw_error *err) {
     if (!is_signal(g, x, y)) return true;
     int movement_of[HEADINGS][3] = {{0}}, count = 0;
+    design drawn = draw_design(g, junction_at(g, x, y));
     for (int heading = 0; heading < HEADINGS; heading++) {
         for (int onward = 0; onward < HEADINGS; onward++) {
             int quarters_left = (onward - heading + HEADINGS) % HEADINGS;
@@ -154,11 +195,12 @@ static bool add_signal(const grid *g, int x, int y, gw_error *err) {
             gw_turn turn = quarters_left == 1 ? GW_TURN_LEFT
                            : quarters_left    ? GW_TURN_RIGHT
                                               : GW_TURN_STRAIGHT;
-            if (!add_movement(g, x, y, heading, onward, turn, err)) return false;
+            int lanes = drawn.lane_uses[heading % 2][turn];
+            if (!add_movement(g, x, y, heading, onward, turn, lanes, err)) return false;
             movement_of[heading][turn] = count++;
         }
     }
-    return add_plan(g, junction_at(g, x, y), movement_of, err);
+    return add_plan(g, junction_at(g, x, y), drawn.plan, movement_of, err);
 }
 
 static bool at_each_place(const grid *g, bool (*add)(const grid *, int, int, gw_error *), gw_error *err) {
@@ -183,7 +225,12 @@ gw_network *gw_grid_network(int rows, int columns, const gw_grid_def *def, uint6
                      def->max_block_m);
         return NULL;
     }
-    grid g = {gw_network_create(err), rows, columns, .speed_limit_mps = def->speed_limit_mps};
+    grid g = {gw_network_create(err),
+              rows,
+              columns,
+              .speed_limit_mps = def->speed_limit_mps,
+              .irregular_share = def->irregular_share,
+              .seed = seed};
     gw_random random = gw_random_stream(seed, BLOCK_STREAM);
     draw_blocks(g.x_m, columns + 1, def, &random);
     draw_blocks(g.y_m, rows + 1, def, &random);
