@@ -7,6 +7,7 @@
 #include "control/rules.h"
 #include "study/study.h"
 #include "train/colight/def.h"
+#include "train/critic/def.h"
 #include "train/dglight/settings.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
@@ -21,7 +22,7 @@ static const struct {
     {"webster", gw_webster_settings},   {"actuated", gw_actuated_settings},
     {"sotl", gw_sotl_settings},         {GW_COLIGHT_SECTION, gw_colight_settings},
     {"dglight", gw_dglight_settings},   {"learner", gw_learner_settings},
-    {"lm", gw_speaker_settings},
+    {"lm", gw_speaker_settings},        {GW_CRITIC_SECTION, gw_critic_settings},
 };
 
 static bool check_settings(const json_t *config, const char *name, const gw_setting *table, gw_error *err) {

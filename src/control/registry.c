@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "control/colight/colight.h"
+#include "control/critic/critic.h"
 #include "control/dglight/dglight.h"
 #include "control/rules.h"
 
@@ -16,7 +17,7 @@ static const gw_controller_kind kinds[] = {
     {.name = "actuated", .create = gw_actuated_create},
     {.name = "sotl", .create = gw_sotl_create},
     {.name = "colight", .create = gw_colight_controller_create, .learned = true},
-    {.name = "critic"},
+    {.name = "critic", .create = gw_critic_controller_create, .learned = true},
     {.name = "dglight", .create = gw_dglight_controller_create, .learned = true, .threaded = true},
     {.name = "oracletsc"},
     {.name = "ddr"},

@@ -7,11 +7,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "train/colight/colight.h"
+#include "train/critic/critic.h"
 #include "train/dglight/trainer.h"
 
 static const gw_train_method methods[] = {
     {.name = "colight", .train = gw_train_colight},
-    {.name = "critic"},
+    {.name = "critic", .train = gw_train_critic},
     {.name = "dglight", .train = gw_train_dglight, .takes_base = true, .takes_critic = true},
     {.name = "oracletsc"},
     {.name = "ddr"},

@@ -1,0 +1,164 @@
+#include "control/critic/graph.h"
+
+#include <string.h>
+
+static gw_set controlled_lanes(const gw_signal *signal) {
+    gw_set lanes = 0;
+    for (int p = 0; p < signal->phase_count; p++) lanes |= signal->phases[p].lanes;
+    return lanes;
+}
+
+static gw_set movements_turning(const gw_signal *signal, gw_set among, gw_turn turn) {
+    gw_set found = 0;
+    GW_EACH(m, among) {
+        if (signal->movements[m].turn == turn) found |= gw_set_of(m);
+    }
+    return found;
+}
+
+static gw_critic_service service_of(const gw_signal *signal, const gw_phase *phase, int lane) {
+    gw_set movements = signal->lanes[lane].movements & ~signal->unserved;
+    if (movements & ~phase->green) return GW_CRITIC_PARTIAL;
+    return movements_turning(signal, movements & phase->permissive, GW_TURN_LEFT) ? GW_CRITIC_PERMISSIVE
+                                                                                  : GW_CRITIC_PROTECTED;
+}
+
+static bool allocate(gw_critic_graph *graph, const gw_layout *layout, gw_error *err) {
+    size_t rows = 0, phases = 0, members = 0, signals = (size_t)layout->signal_count;
+    for (size_t s = 0; s < signals; s++) {
+        const gw_signal *signal = &layout->signals[s];
+        rows += gw_set_size(controlled_lanes(signal));
+        phases += signal->phase_count;
+        for (int p = 0; p < signal->phase_count; p++) members += gw_set_size(signal->phases[p].lanes);
+    }
+    gw_arena *arena = &graph->arena;
+    graph->first_row = gw_arena_alloc(arena, signals + 1, sizeof(int), err);
+    graph->first_phase = gw_arena_alloc(arena, signals + 1, sizeof(int), err);
+    graph->first_member = gw_arena_alloc(arena, phases + 1, sizeof(int), err);
+    graph->members = gw_arena_alloc(arena, members, sizeof *graph->members, err);
+    graph->lanes = gw_arena_alloc(arena, rows, sizeof(int), err);
+    for (int side = 0; side < GW_CRITIC_SIDES; side++) {
+        int *seen = graph->seen[side] = gw_arena_alloc(arena, rows, GW_CRITIC_SPAN * sizeof(int), err);
+        for (size_t i = 0; seen && i < rows * GW_CRITIC_SPAN; i++) seen[i] = -1;
+    }
+    return !arena->failed;
+}
+
+static void add_signal(gw_critic_graph *graph, const gw_signal *signal) {
+    gw_set lanes = controlled_lanes(signal);
+    for (int p = 0; p < signal->phase_count; p++) {
+        int member = graph->first_member[graph->phase_count];
+        GW_EACH(l, signal->phases[p].lanes) {
+            graph->members[member++] =
+                (gw_critic_member){graph->row_count + gw_set_size(lanes & gw_set_below(l)),
+                                   service_of(signal, &signal->phases[p], l)};
+        }
+        graph->first_member[++graph->phase_count] = member;
+    }
+    GW_EACH(l, lanes) graph->lanes[graph->row_count++] = l;
+    graph->signal_count++;
+    graph->first_row[graph->signal_count] = graph->row_count;
+    graph->first_phase[graph->signal_count] = graph->phase_count;
+}
+
+static bool leads_to(const gw_signal *signal, int lane, int network_road) {
+    GW_EACH(m, signal->lanes[lane].movements) {
+        if (signal->movements[m].network_exit_road == network_road) return true;
+    }
+    return false;
+}
+
+static void let_see(gw_critic_graph *graph, gw_critic_side side, int row, int other) {
+    int *seen = &graph->seen[side][row * GW_CRITIC_SPAN], count = 0;
+    while (count < GW_CRITIC_SPAN && seen[count] >= 0) count++;
+    if (count < GW_CRITIC_SPAN) seen[count] = other;
+}
+
+static void join_upstream(gw_critic_graph *graph, const gw_layout *layout, const gw_signal *signal, int row) {
+    const gw_approach *approach = &signal->approaches[signal->lanes[graph->lanes[row]].approach];
+    int neighbour = approach->neighbour;
+    if (neighbour == GW_NONE) return;
+    for (int other = graph->first_row[neighbour]; other < graph->first_row[neighbour + 1]; other++) {
+        if (!leads_to(&layout->signals[neighbour], graph->lanes[other], approach->network_road)) continue;
+        let_see(graph, GW_CRITIC_UPSTREAM, row, other);
+        let_see(graph, GW_CRITIC_DOWNSTREAM, other, row);
+    }
+}
+
+bool gw_critic_graph_init(gw_critic_graph *graph, const gw_layout *layout, gw_error *err) {
+    *graph = (gw_critic_graph){0};
+    if (!allocate(graph, layout, err)) return false;
+    for (int s = 0; s < layout->signal_count; s++) add_signal(graph, &layout->signals[s]);
+    for (int s = 0; s < layout->signal_count; s++) {
+        for (int row = graph->first_row[s]; row < graph->first_row[s + 1]; row++)
+            join_upstream(graph, layout, &layout->signals[s], row);
+    }
+    return true;
+}
+
+void gw_critic_graph_free(gw_critic_graph *graph) {
+    gw_arena_free(&graph->arena);
+}
+
+// ---- Inputs. Each is scaled to about 1, and those that training cannot cover are capped. ----
+
+static float capped(double value, double most) {
+    return (float)(value < most ? value : most);
+}
+
+static float *describe_traffic(float *at, const gw_lane_observation *seen) {
+    *at++ = 0.1F * seen->queue;
+    *at++ = seen->queue > 0;
+    *at++ = capped(0.25 * seen->queue, 1);
+    *at++ = capped(0.1 * seen->queue, 1.2);
+    for (int bin = 0; bin < GW_ARRIVAL_BINS - 1; bin++) *at++ = 0.5F * seen->arrivals[bin];
+    *at++ = 0.1F * seen->arrivals[GW_ARRIVAL_BINS - 1];
+    *at++ = capped(0.01 * seen->longest_wait_s, 1.5);
+    *at++ = capped(0.1 * seen->exit_mean_queue, 3);
+    *at++ = 1 - capped(0.02 * seen->exit_room_m, 1);
+    *at++ = capped(0.05 * seen->upstream, 3);
+    return at;
+}
+
+static float *describe_lane(float *at, const gw_signal *signal, const gw_signal_lane *lane,
+                            const gw_lane *road_lane, int vehicles) {
+    static const double VEHICLE_SPACING_M = 7.5;
+    *at++ = capped(vehicles * VEHICLE_SPACING_M / (road_lane->length_m + VEHICLE_SPACING_M), 1);
+    *at++ = 1 - capped(road_lane->length_m / road_lane->max_speed_mps / 40, 1);
+    *at++ = capped(0.1 * road_lane->max_speed_mps, 1.6) - 1.1F;
+    *at++ = signal->approaches[lane->approach].neighbour == GW_NONE;
+    gw_set turns = 0;
+    GW_EACH(m, lane->movements) turns |= gw_set_of(signal->movements[m].turn);
+    *at++ = gw_set_has(turns, GW_TURN_LEFT);
+    *at++ = gw_set_has(turns, GW_TURN_STRAIGHT);
+    *at++ = gw_set_has(turns, GW_TURN_RIGHT);
+    return at;
+}
+
+static void describe_light(float *at, const gw_signal_observation *signal, bool green, bool turning_green) {
+    *at++ = green;
+    *at++ = turning_green;
+    *at++ = green * (1 - capped(signal->green_s / 20, 1));
+    *at = capped(signal->green_s / 60, 1);
+}
+
+void gw_critic_describe(gw_critic_inputs inputs, const gw_critic_graph *graph,
+                        const gw_observation *observation) {
+    const gw_layout *layout = observation->layout;
+    memset(inputs.rows, 0, graph->row_count * sizeof *inputs.rows);
+    for (int s = 0; s < graph->signal_count; s++) {
+        const gw_signal *signal = &layout->signals[s];
+        const gw_signal_observation *seen = &observation->signals[s];
+        inputs.phases[s] = seen->phase;
+        gw_set next = seen->green_s > 0 ? 0 : signal->phases[seen->phase].lanes;
+        for (int row = graph->first_row[s]; row < graph->first_row[s + 1]; row++) {
+            int l = graph->lanes[row];
+            const gw_signal_lane *lane = &signal->lanes[l];
+            const gw_lane_observation *traffic = &seen->lanes[l];
+            float *at = describe_traffic(inputs.rows[row].at, traffic);
+            at = describe_lane(at, signal, lane, &layout->network->lanes[lane->network_lane],
+                               traffic->queue + traffic->moving);
+            describe_light(at, seen, traffic->green, gw_set_has(next, l) && !traffic->green);
+        }
+    }
+}

@@ -1,0 +1,286 @@
+#include "train/critic/critic.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/json.h"
+#include "control/registry.h"
+#include "episode/episode.h"
+#include "nn/tensors.h"
+#include "train/critic/fit.h"
+#include "train/learner.h"
+#include "train/workspace.h"
+
+#define CHECKPOINT_FILE "student.safetensors"
+
+static const double MAX_LESSON_BYTES = 16e9;
+
+typedef struct trainer {
+    const gw_train_def *request;
+    gw_critic_course course;
+    gw_workspace *workspace;
+    gw_critic_lesson *lessons;  // [episodes] of the current round
+
+    // What a checkpoint holds. Random numbers come from a stream per round, so they need no saving.
+    int rounds_done;
+    gw_critic_student *student;
+} trainer;
+
+// ---- Setting up. Everything that can be wrong with the request shows here. ----
+
+static bool check_world(const gw_critic_world *world, const gw_critic_def *def, gw_error *err) {
+    const char *name = world->scenario->name;
+    if (world->layout->signal_count == 0) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "%s: no junction has two phases or more, so there is nothing to learn", name);
+    }
+    if (def->episodes * gw_critic_lesson_bytes(def, world->layout, world->traffic.duration_s) >
+        MAX_LESSON_BYTES) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "%s: a round would need over %.0f GB; lower critic.episodes or --duration", name,
+                       MAX_LESSON_BYTES / 1e9);
+    }
+    gw_episode_def episode_def = {.traffic = world->traffic};
+    gw_episode *episode = gw_episode_create(world->scenario, world->layout, &episode_def, err);
+    if (!episode) return false;
+    bool asks = !gw_episode_done(episode);
+    gw_episode_destroy(episode);
+    return asks || gw_fail(err, GW_BAD_INPUT,
+                           "%s: no signal is asked to decide, so there is nothing to learn; train on more "
+                           "traffic or a longer --duration",
+                           name);
+}
+
+// With the heaviest demand of any episode, so that one too large is refused now.
+static bool check_scenario(const trainer *t, const gw_scenario *scenario, gw_error *err) {
+    gw_critic_course heaviest = t->course;
+    heaviest.def.min_demand_scale = heaviest.def.max_demand_scale;
+    gw_random random = gw_random_stream(t->request->traffic.seed, 0);
+    gw_critic_world world;
+    bool ok = gw_critic_world_draw(&world, &heaviest, scenario, &random, err) &&
+              check_world(&world, &heaviest.def, err);
+    gw_critic_world_free(&world);
+    return ok;
+}
+
+static bool read_course(trainer *t, gw_error *err) {
+    const gw_train_def *request = t->request;
+    gw_critic_course *course = &t->course;
+    *course = (gw_critic_course){.request = request, .grid = gw_default_grid_def()};
+    course->grid.demand_s = fmax(course->grid.demand_s, request->traffic.duration_s);
+    if (!gw_critic_def_read(&course->def, &request->protocol, request->config, err) ||
+        !gw_settings_read(&course->grid, gw_grid_settings, request->config, "grid", err)) {
+        return false;
+    }
+    if ((double)course->def.rounds * course->def.episodes < request->scenario_count) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "an episode runs one scenario, so critic.rounds x episodes must be %d or more",
+                       request->scenario_count);
+    }
+    for (int i = 0; i < request->scenario_count; i++) {
+        if (!check_scenario(t, request->scenarios[i], err)) return false;
+    }
+    return true;
+}
+
+static bool set_up(trainer *t, gw_error *err) {
+    if (!read_course(t, err)) return false;
+    t->lessons = gw_alloc(t->course.def.episodes, sizeof *t->lessons, err);
+    t->student = gw_narrow_alloc(1, sizeof *t->student, err);
+    if (!t->lessons || !t->student) return false;
+    gw_random random = gw_random_stream(t->request->traffic.seed, 0);
+    gw_critic_randomise(&t->student->model.weights, &random);
+    t->student->model.discount_s = t->course.def.discount_s;
+    gw_workspace_def def = {
+        .request = t->request,
+        .method = GW_CRITIC_METHOD,
+        .format = GW_CRITIC_FORMAT,
+        .settings =
+            json_pack("{s:o, s:o}", GW_CRITIC_SECTION, gw_settings_json(&t->course.def, gw_critic_settings),
+                      "grid", gw_settings_json(&t->course.grid, gw_grid_settings)),
+    };
+    t->workspace = gw_workspace_open(&def, err);
+    return t->workspace;
+}
+
+// ---- Checkpoints ----
+
+enum { CHECKPOINT_TENSORS = 3 };
+
+static void list_tensors(gw_tensor tensors[CHECKPOINT_TENSORS], const gw_critic_student *student) {
+    gw_shape shape = GW_SHAPE1(GW_CRITIC_FLOATS);
+    tensors[0] = (gw_tensor){"weights", shape, (const float *)&student->model.weights};
+    tensors[1] = (gw_tensor){"first_moment", shape, (const float *)&student->first_moment};
+    tensors[2] = (gw_tensor){"second_moment", shape, (const float *)&student->second_moment};
+}
+
+static bool write_checkpoint(void *student, const char *folder, gw_error *err) {
+    gw_tensor tensors[CHECKPOINT_TENSORS];
+    list_tensors(tensors, student);
+    gw_path path;
+    return gw_path_join(&path, folder, CHECKPOINT_FILE, err) &&
+           gw_safetensors_write(path.text, tensors, CHECKPOINT_TENSORS, NULL, 0, err);
+}
+
+static bool save(trainer *t, gw_error *err) {
+    json_t *state =
+        json_pack("{s:i, s:I}", "rounds", t->rounds_done, "steps", (json_int_t)t->student->step_count);
+    return gw_workspace_save(t->workspace, state, write_checkpoint, t->student, err);
+}
+
+static bool restore(trainer *t, gw_error *err) {
+    const json_t *state = gw_workspace_state(t->workspace);
+    const char *folder = gw_workspace_checkpoint(t->workspace);
+    json_int_t rounds = json_integer_value(json_object_get(state, "rounds"));
+    json_int_t steps = json_integer_value(json_object_get(state, "steps"));
+    if (rounds < 1 || rounds > t->course.def.rounds || steps < 0 || steps > INT64_MAX / 2) {
+        return gw_fail(err, GW_BAD_INPUT, "%s: the checkpoint's state is damaged; train into a new --out",
+                       folder);
+    }
+    t->rounds_done = (int)rounds;
+    t->student->step_count = steps;
+    gw_tensor tensors[CHECKPOINT_TENSORS];
+    list_tensors(tensors, t->student);
+    gw_path path;
+    return gw_path_join(&path, folder, CHECKPOINT_FILE, err) &&
+           gw_tensors_read(path.text, tensors, CHECKPOINT_TENSORS, err);
+}
+
+// ---- Rounds ----
+
+static bool collect_lesson(trainer *t, int episode, uint64_t round_seed, gw_error *err) {
+    int64_t turn = (int64_t)t->rounds_done * t->course.def.episodes + episode;
+    const gw_scenario *scenario = t->request->scenarios[turn % t->request->scenario_count];
+    gw_random random = gw_random_stream(round_seed, episode);
+    gw_critic_world world;
+    bool ok = gw_critic_world_draw(&world, &t->course, scenario, &random, err) &&
+              gw_critic_lesson_collect(&t->lessons[episode], &world, &t->course.def, &t->student->model,
+                                       &random, err);
+    gw_critic_world_free(&world);
+    return ok;
+}
+
+// The error is that of the first episode to have one, whichever thread ran it.
+static bool collect_lessons(trainer *t, uint64_t round_seed, gw_error *err) {
+    int episodes = t->course.def.episodes, first_failed = episodes;
+#pragma omp parallel for schedule(dynamic)                                                                   \
+    num_threads(t->request->threads < episodes ? t->request->threads : episodes)
+    for (int e = 0; e < episodes; e++) {
+        gw_error own;
+        if (collect_lesson(t, e, round_seed, &own)) continue;
+#pragma omp critical
+        if (e < first_failed) {
+            first_failed = e;
+            *err = own;
+        }
+    }
+    return first_failed == episodes;
+}
+
+static bool report_round(trainer *t, const gw_critic_losses *losses, double learning_rate, gw_error *err) {
+    const gw_critic_def *def = &t->course.def;
+    double delay_s = 0;
+    for (int e = 0; e < def->episodes; e++) delay_s += t->lessons[e].delay_s / def->episodes;
+    char detail[128];
+    (void)snprintf(detail, sizeof detail, "round %d of %d, delay %.1f s", t->rounds_done, def->rounds,
+                   delay_s);
+    gw_progress_report(&t->request->progress, GW_CRITIC_METHOD, t->rounds_done, def->rounds, detail);
+    json_t *line = json_pack("{s:i, s:f, s:I, s:f, s:f, s:f}", "round", t->rounds_done, "delay_s", delay_s,
+                             "trials", (json_int_t)losses->trials, "learning_rate", learning_rate,
+                             "signal_loss", losses->signal / fmax((double)losses->signals, 1), "phase_loss",
+                             losses->phase / fmax((double)losses->trials, 1));
+    return gw_workspace_log(t->workspace, GW_METRICS_LOG, line, err);
+}
+
+static bool run_round(trainer *t, gw_error *err) {
+    const gw_critic_def *def = &t->course.def;
+    int round = ++t->rounds_done;
+    gw_random random = gw_random_stream(t->request->traffic.seed, round);
+    double learning_rate = gw_learning_rate(def->learning_rate, (round - 0.5) / def->rounds);
+    gw_critic_losses losses = {0};
+    bool ok = collect_lessons(t, gw_random_next(&random), err) &&
+              gw_critic_fit(t->student, t->lessons, def, learning_rate, &random, &losses, err) &&
+              report_round(t, &losses, learning_rate, err);
+    for (int e = 0; e < def->episodes; e++) gw_critic_lesson_free(&t->lessons[e]);
+    return ok || gw_fail_within(err, "round %d", round);
+}
+
+// ---- The end ----
+
+typedef struct tester {
+    gw_controller controller;
+    const gw_critic_model *model;
+    gw_critic_pass pass;
+} tester;
+
+static bool decide(gw_controller *self, const gw_observation *observation, bool explain,
+                   gw_decision *decisions, gw_error *err) {
+    (void)explain, (void)err;
+    tester *test = (tester *)self;
+    gw_critic_model_decide(test->model, &test->pass, observation, decisions);
+    return true;
+}
+
+static bool add_figures(json_t *runs, gw_metrics metrics, gw_error *err) {
+    json_t *run = json_pack("{s:f, s:f, s:f, s:f}", "trip_time_s", metrics.trip_time_s, "delay_s",
+                            metrics.delay_s, "att_s", metrics.att_s, "queue", metrics.queue);
+    return json_array_append_new(runs, run) == 0 || gw_json_built(NULL, err);
+}
+
+// What `run` gives for the finished model, with the same options.
+static bool add_test_run(trainer *t, const gw_scenario *scenario, json_t *runs, gw_error *err) {
+    tester test = {.controller.decide = decide, .model = &t->student->model};
+    gw_controller fallback = gw_fallback_controller();
+    gw_episode_def def = {.traffic = t->request->traffic, .fallback = &fallback};
+    gw_layout *layout = gw_layout_create(scenario, &t->request->protocol, err);
+    gw_episode *episode = layout ? gw_episode_create(scenario, layout, &def, err) : NULL;
+    bool ok = episode && gw_critic_pass_init(&test.pass, layout, err) &&
+              gw_episode_run(episode, &test.controller, NULL, err) &&
+              add_figures(runs, gw_episode_metrics(episode), err);
+    gw_critic_pass_free(&test.pass);
+    gw_episode_destroy(episode);
+    gw_layout_destroy(layout);
+    return ok;
+}
+
+static bool finish(trainer *t, gw_error *err) {
+    const gw_critic_model *model = &t->student->model;
+    json_t *runs = json_array();
+    bool ok = true;
+    for (int i = 0; ok && i < t->request->scenario_count; i++)
+        ok = add_test_run(t, t->request->scenarios[i], runs, err);
+    ok = ok && gw_critic_model_write(model, t->request->out, err) &&
+         gw_workspace_finish(t->workspace, gw_critic_model_json(model),
+                             json_pack("{s:i, s:O}", "rounds", t->rounds_done, "scenarios", runs), err);
+    json_decref(runs);
+    return ok;
+}
+
+static bool train(trainer *t, gw_error *err) {
+    const gw_critic_def *def = &t->course.def;
+    if (gw_workspace_state(t->workspace) && !restore(t, err)) return false;
+    gw_progress_report(&t->request->progress, GW_CRITIC_METHOD, t->rounds_done, def->rounds, NULL);
+    while (t->rounds_done < def->rounds) {
+        if (!run_round(t, err)) return false;
+        bool due = t->rounds_done % def->checkpoint_rounds == 0 && t->rounds_done < def->rounds;
+        if (due && !save(t, err)) return false;
+    }
+    return finish(t, err);
+}
+
+bool gw_check_critic_request(const gw_train_def *def, gw_error *err) {
+    trainer t = {.request = def};
+    return read_course(&t, err);
+}
+
+json_t *gw_train_critic(const gw_train_def *def, gw_error *err) {
+    trainer t = {.request = def};
+    bool ok = set_up(&t, err) && (gw_workspace_finished(t.workspace) || train(&t, err));
+    json_t *summary = ok ? gw_workspace_summary(t.workspace, err) : NULL;
+    gw_workspace_close(t.workspace);
+    free(t.lessons);
+    free(t.student);
+    return summary;
+}

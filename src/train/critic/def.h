@@ -1,0 +1,37 @@
+// The settings of `train critic`. docs/critic.md explains them.
+#ifndef GW_TRAIN_CRITIC_DEF_H
+#define GW_TRAIN_CRITIC_DEF_H
+
+#include "base/settings.h"
+#include "signal/protocol.h"
+
+#define GW_CRITIC_SECTION "critic"
+
+enum { GW_CRITIC_MAX_TRIED = 8 };
+
+typedef struct gw_critic_def {
+    int rounds, episodes, checkpoint_rounds;
+
+    // How episodes differ.
+    double min_demand_scale, max_demand_scale;
+    bool redraw_grids;
+    double min_block_scale, max_block_scale;
+    double speed_factor, turn_factor;
+
+    // Rollouts.
+    int tried_phases;
+    double horizon_s, discount_s;
+
+    // The fit.
+    int epochs, batch;
+    double learning_rate, weight_decay, signal_weight;
+} gw_critic_def;
+
+// The horizon and the discount grow with the protocol's time between decisions.
+gw_critic_def gw_default_critic_def(const gw_protocol *protocol);
+extern const gw_setting gw_critic_settings[];
+
+// The defaults, changed by the config's section. `config` may be NULL.
+bool gw_critic_def_read(gw_critic_def *def, const gw_protocol *protocol, const json_t *config, gw_error *err);
+
+#endif
