@@ -18,8 +18,7 @@ static bool decide(gw_controller *self, const gw_observation *observation, bool 
         const gw_signal *signal = &observation->layout->signals[s];
         gw_decision *decision = &decisions[s];
         for (int p = 0; p < signal->phase_count; p++) decision->scores[p] = gw_random_uniform(&rule->random);
-        decision->has_scores = true;
-        decision->phase = gw_best_phase(decision->scores, gw_set_below(signal->phase_count));
+        gw_decide_by_scores(decision, signal->phase_count);
         if (explain)
             gw_text_addf(&decision->reason, "%s was drawn at random.", signal->phases[decision->phase].name);
     }

@@ -1,5 +1,6 @@
 #include "episode/controller.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void gw_controller_destroy(gw_controller *controller) {
@@ -49,4 +50,11 @@ bool gw_controller_decide(gw_controller *controller, const gw_observation *obser
         if (!check_texts(&decisions[s], err)) return false;
     }
     return true;
+}
+
+void gw_decide_by_scores(gw_decision *decision, int phase_count) {
+    bool finite = true;
+    for (int p = 0; p < phase_count; p++) finite = finite && isfinite(decision->scores[p]);
+    decision->has_scores = finite;
+    decision->phase = finite ? gw_best_phase(decision->scores, gw_set_below(phase_count)) : GW_NONE;
 }

@@ -46,6 +46,10 @@ struct gw_controller {
 
 void gw_controller_destroy(gw_controller *controller);  // NULL is fine
 
+// Chooses the phase with the highest of the scores already in `decision`. Scores that overflowed are no
+// answer, which leaves the signal to the fallback.
+void gw_decide_by_scores(gw_decision *decision, int phase_count);
+
 // An array of cleared decisions, one per signal.
 gw_decision *gw_decisions_create(const gw_layout *layout, gw_error *err);
 void gw_decisions_destroy(gw_decision *decisions, const gw_layout *layout);

@@ -154,10 +154,6 @@ bool gw_lm_has_lora(const gw_lm *model) {
     return model->adapter.values != NULL;
 }
 
-bool gw_lm_has_reference(const gw_lm *model) {
-    return model->reference != NULL;
-}
-
 void gw_lm_changed(gw_lm *model) {
     gw_lm_values_changed(gw_lm_trainable(model));
     model->version++;

@@ -80,6 +80,5 @@ bool gw_lm_add_lora(gw_lm *model, const gw_lora_def *def, gw_error *err);
 // Copies the trainable values into the model's frozen *reference*, replacing any earlier one. Under
 // LoRA that is a second adapter on the same weights; otherwise it is a clone of all the weights.
 bool gw_lm_snapshot(gw_lm *model, gw_error *err);
-bool gw_lm_has_reference(const gw_lm *model);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct plan {
     const gw_network *network;
     const gw_junction *junction;
     gw_set free_rights;      // right turns that every light phase lets go
-    double max_clearance_s;  // no longer light phase is a clearance, unless it serves nothing
+    double max_clearance_s;  // a light phase over this is a clearance only if it serves nothing
 } plan;
 
 static double duration_of(const plan *own, int light_phase) {

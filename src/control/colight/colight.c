@@ -1,6 +1,5 @@
 #include "control/colight/colight.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,13 +65,6 @@ static void explain_choice(gw_decision *decision, const gw_signal *signal) {
                  decision->scores[second]);
 }
 
-static bool all_finite(const double *values, int count) {
-    for (int i = 0; i < count; i++) {
-        if (!isfinite(values[i])) return false;
-    }
-    return true;
-}
-
 static bool decide(gw_controller *self, const gw_observation *observation, bool explain,
                    gw_decision *decisions, gw_error *err) {
     (void)err;
@@ -80,13 +72,11 @@ static bool decide(gw_controller *self, const gw_observation *observation, bool 
     gw_colight_evaluate(critic, observation);
     for (int s = 0; s < observation->layout->signal_count; s++) {
         const gw_signal *signal = &observation->layout->signals[s];
-        // Values that overflowed are no answer, which leaves the signal to the fallback.
-        if (!observation->signals[s].asked || !all_finite(critic->values[s], signal->phase_count)) continue;
+        if (!observation->signals[s].asked) continue;
         gw_decision *decision = &decisions[s];
         memcpy(decision->scores, critic->values[s], signal->phase_count * sizeof(double));
-        decision->has_scores = true;
-        decision->phase = gw_best_phase(decision->scores, gw_set_below(signal->phase_count));
-        if (explain) explain_choice(decision, signal);
+        gw_decide_by_scores(decision, signal->phase_count);
+        if (explain && decision->phase != GW_NONE) explain_choice(decision, signal);
     }
     return true;
 }

@@ -29,13 +29,8 @@ void gw_critic_model_decide(const gw_critic_model *model, gw_critic_pass *pass,
     gw_critic_model_run(model, pass, observation);
     for (int s = 0; s < observation->layout->signal_count; s++) {
         if (!observation->signals[s].asked) continue;
-        gw_decision *decision = &decisions[s];
-        int count = observation->layout->signals[s].phase_count;
-        gw_critic_model_values(decision->scores, model, pass, s);
-        bool finite = true;
-        for (int p = 0; p < count; p++) finite = finite && isfinite(decision->scores[p]);
-        decision->has_scores = finite;
-        decision->phase = finite ? gw_best_phase(decision->scores, gw_set_below(count)) : GW_NONE;
+        gw_critic_model_values(decisions[s].scores, model, pass, s);
+        gw_decide_by_scores(&decisions[s], observation->layout->signals[s].phase_count);
     }
 }
 
