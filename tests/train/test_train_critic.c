@@ -62,7 +62,7 @@ static void only_differences_between_phases_are_fitted(void **state) {
     gw_critic_model model = {.discount_s = 60};
     gw_critic_randomise(&model.weights, &random);
     gw_critic_def def = gw_default_critic_def(&site.layout->protocol);
-    gw_critic_world world = {site.scenario, site.layout, .traffic = gw_default_traffic_def()};
+    gw_world world = {site.scenario, site.layout, .traffic = gw_default_traffic_def()};
     world.traffic.duration_s = 400;
     gw_critic_lesson lesson;
     CHECK_OK(gw_critic_lesson_collect(&lesson, &world, &def, &model, &random, &err), err);

@@ -19,7 +19,8 @@ static const double MAX_LESSON_BYTES = 16e9;
 
 typedef struct trainer {
     const gw_train_def *request;
-    gw_critic_course course;
+    gw_critic_def def;
+    gw_grid_def grid;
     gw_workspace *workspace;
     gw_critic_lesson *lessons;  // [episodes] of the current round
 
@@ -30,7 +31,7 @@ typedef struct trainer {
 
 // ---- Setting up. Everything that can be wrong with the request shows here. ----
 
-static bool check_world(const gw_critic_world *world, const gw_critic_def *def, gw_error *err) {
+static bool check_world(const gw_world *world, const gw_critic_def *def, gw_error *err) {
     const char *name = world->scenario->name;
     if (world->layout->signal_count == 0) {
         return gw_fail(err, GW_BAD_INPUT,
@@ -55,26 +56,23 @@ static bool check_world(const gw_critic_world *world, const gw_critic_def *def, 
 
 // With the heaviest demand of any episode, so that one too large is refused now.
 static bool check_scenario(const trainer *t, const gw_scenario *scenario, gw_error *err) {
-    gw_critic_course heaviest = t->course;
-    heaviest.def.min_demand_scale = heaviest.def.max_demand_scale;
+    gw_variety_def heaviest = t->def.variety;
+    heaviest.min_demand_scale = heaviest.max_demand_scale;
     gw_random random = gw_random_stream(t->request->traffic.seed, 0);
-    gw_critic_world world;
-    bool ok = gw_critic_world_draw(&world, &heaviest, scenario, &random, err) &&
-              check_world(&world, &heaviest.def, err);
-    gw_critic_world_free(&world);
+    gw_world world;
+    bool ok = gw_world_draw(&world, t->request, &heaviest, &t->grid, scenario, &random, err) &&
+              check_world(&world, &t->def, err);
+    gw_world_free(&world);
     return ok;
 }
 
-static bool read_course(trainer *t, gw_error *err) {
+static bool read_request(trainer *t, gw_error *err) {
     const gw_train_def *request = t->request;
-    gw_critic_course *course = &t->course;
-    *course = (gw_critic_course){.request = request, .grid = gw_default_grid_def()};
-    course->grid.demand_s = fmax(course->grid.demand_s, request->traffic.duration_s);
-    if (!gw_critic_def_read(&course->def, &request->protocol, request->config, err) ||
-        !gw_settings_read(&course->grid, gw_grid_settings, request->config, "grid", err)) {
+    if (!gw_critic_def_read(&t->def, &request->protocol, request->config, err) ||
+        !gw_world_grid_read(&t->grid, request, err)) {
         return false;
     }
-    if ((double)course->def.rounds * course->def.episodes < request->scenario_count) {
+    if ((double)t->def.rounds * t->def.episodes < request->scenario_count) {
         return gw_fail(err, GW_BAD_INPUT,
                        "an episode runs one scenario, so critic.rounds x episodes must be %d or more",
                        request->scenario_count);
@@ -86,20 +84,19 @@ static bool read_course(trainer *t, gw_error *err) {
 }
 
 static bool set_up(trainer *t, gw_error *err) {
-    if (!read_course(t, err)) return false;
-    t->lessons = gw_alloc(t->course.def.episodes, sizeof *t->lessons, err);
+    if (!read_request(t, err)) return false;
+    t->lessons = gw_alloc(t->def.episodes, sizeof *t->lessons, err);
     t->student = gw_narrow_alloc(1, sizeof *t->student, err);
     if (!t->lessons || !t->student) return false;
     gw_random random = gw_random_stream(t->request->traffic.seed, 0);
     gw_critic_randomise(&t->student->model.weights, &random);
-    t->student->model.discount_s = t->course.def.discount_s;
+    t->student->model.discount_s = t->def.discount_s;
     gw_workspace_def def = {
         .request = t->request,
         .method = GW_CRITIC_METHOD,
         .format = GW_CRITIC_FORMAT,
-        .settings =
-            json_pack("{s:o, s:o}", GW_CRITIC_SECTION, gw_settings_json(&t->course.def, gw_critic_settings),
-                      "grid", gw_settings_json(&t->course.grid, gw_grid_settings)),
+        .settings = json_pack("{s:o, s:o}", GW_CRITIC_SECTION, gw_settings_json(&t->def, gw_critic_settings),
+                              "grid", gw_settings_json(&t->grid, gw_grid_settings)),
     };
     t->workspace = gw_workspace_open(&def, err);
     return t->workspace;
@@ -135,7 +132,7 @@ static bool restore(trainer *t, gw_error *err) {
     const char *folder = gw_workspace_checkpoint(t->workspace);
     json_int_t rounds = json_integer_value(json_object_get(state, "rounds"));
     json_int_t steps = json_integer_value(json_object_get(state, "steps"));
-    if (rounds < 1 || rounds > t->course.def.rounds || steps < 0 || steps > INT64_MAX / 2) {
+    if (rounds < 1 || rounds > t->def.rounds || steps < 0 || steps > INT64_MAX / 2) {
         return gw_fail(err, GW_BAD_INPUT, "%s: the checkpoint's state is damaged; train into a new --out",
                        folder);
     }
@@ -151,20 +148,20 @@ static bool restore(trainer *t, gw_error *err) {
 // ---- Rounds ----
 
 static bool collect_lesson(trainer *t, int episode, uint64_t round_seed, gw_error *err) {
-    int64_t turn = (int64_t)t->rounds_done * t->course.def.episodes + episode;
+    int64_t turn = (int64_t)t->rounds_done * t->def.episodes + episode;
     const gw_scenario *scenario = t->request->scenarios[turn % t->request->scenario_count];
     gw_random random = gw_random_stream(round_seed, episode);
-    gw_critic_world world;
-    bool ok = gw_critic_world_draw(&world, &t->course, scenario, &random, err) &&
-              gw_critic_lesson_collect(&t->lessons[episode], &world, &t->course.def, &t->student->model,
-                                       &random, err);
-    gw_critic_world_free(&world);
+    gw_world world;
+    bool ok =
+        gw_world_draw(&world, t->request, &t->def.variety, &t->grid, scenario, &random, err) &&
+        gw_critic_lesson_collect(&t->lessons[episode], &world, &t->def, &t->student->model, &random, err);
+    gw_world_free(&world);
     return ok;
 }
 
 // The error is that of the first episode to have one, whichever thread ran it.
 static bool collect_lessons(trainer *t, uint64_t round_seed, gw_error *err) {
-    int episodes = t->course.def.episodes, first_failed = episodes;
+    int episodes = t->def.episodes, first_failed = episodes;
 #pragma omp parallel for schedule(dynamic)                                                                   \
     num_threads(t->request->threads < episodes ? t->request->threads : episodes)
     for (int e = 0; e < episodes; e++) {
@@ -180,7 +177,7 @@ static bool collect_lessons(trainer *t, uint64_t round_seed, gw_error *err) {
 }
 
 static bool report_round(trainer *t, const gw_critic_losses *losses, double learning_rate, gw_error *err) {
-    const gw_critic_def *def = &t->course.def;
+    const gw_critic_def *def = &t->def;
     double delay_s = 0;
     for (int e = 0; e < def->episodes; e++) delay_s += t->lessons[e].delay_s / def->episodes;
     char detail[128];
@@ -195,7 +192,7 @@ static bool report_round(trainer *t, const gw_critic_losses *losses, double lear
 }
 
 static bool run_round(trainer *t, gw_error *err) {
-    const gw_critic_def *def = &t->course.def;
+    const gw_critic_def *def = &t->def;
     int round = ++t->rounds_done;
     gw_random random = gw_random_stream(t->request->traffic.seed, round);
     double learning_rate = gw_learning_rate(def->learning_rate, (round - 0.5) / def->rounds);
@@ -259,7 +256,7 @@ static bool finish(trainer *t, gw_error *err) {
 }
 
 static bool train(trainer *t, gw_error *err) {
-    const gw_critic_def *def = &t->course.def;
+    const gw_critic_def *def = &t->def;
     if (gw_workspace_state(t->workspace) && !restore(t, err)) return false;
     gw_progress_report(&t->request->progress, GW_CRITIC_METHOD, t->rounds_done, def->rounds, NULL);
     while (t->rounds_done < def->rounds) {

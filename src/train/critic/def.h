@@ -4,6 +4,7 @@
 
 #include "base/settings.h"
 #include "signal/protocol.h"
+#include "train/world.h"
 
 #define GW_CRITIC_SECTION "critic"
 
@@ -11,12 +12,7 @@ enum { GW_CRITIC_MAX_TRIED = 8 };
 
 typedef struct gw_critic_def {
     int rounds, episodes, checkpoint_rounds;
-
-    // How episodes differ.
-    double min_demand_scale, max_demand_scale;
-    bool redraw_grids;
-    double min_block_scale, max_block_scale;
-    double speed_factor, turn_factor;
+    gw_variety_def variety;
 
     // Rollouts.
     int tried_phases;

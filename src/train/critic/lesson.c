@@ -161,7 +161,7 @@ static bool make_room(gw_critic_lesson *lesson, const gw_layout *layout, int mom
     return lesson->inputs.rows && lesson->inputs.phases && lesson->targets;
 }
 
-static bool start(collector *c, const gw_critic_world *world, gw_error *err) {
+static bool start(collector *c, const gw_world *world, gw_error *err) {
     size_t signals = (size_t)c->layout->signal_count;
     gw_episode_def def = {.traffic = world->traffic, .fallback = &c->fallback, .track_delays = true};
     c->episode = gw_episode_create(world->scenario, c->layout, &def, err);
@@ -182,9 +182,8 @@ static void stop(collector *c) {
     gw_arena_free(&c->arena);
 }
 
-bool gw_critic_lesson_collect(gw_critic_lesson *lesson, const gw_critic_world *world,
-                              const gw_critic_def *def, const gw_critic_model *model, gw_random *random,
-                              gw_error *err) {
+bool gw_critic_lesson_collect(gw_critic_lesson *lesson, const gw_world *world, const gw_critic_def *def,
+                              const gw_critic_model *model, gw_random *random, gw_error *err) {
     *lesson = (gw_critic_lesson){0};
     collector c = {lesson, def, model, world->layout, random, .fallback = gw_fallback_controller()};
     bool ok = make_room(lesson, world->layout, (int)most_moments(def, world->traffic.duration_s), err) &&

@@ -5,7 +5,7 @@
 #define GW_TRAIN_CRITIC_LESSON_H
 
 #include "control/critic/model.h"
-#include "train/critic/world.h"
+#include "train/critic/def.h"
 
 // For one signal at one moment, in the model's units.
 typedef struct gw_critic_target {
@@ -28,9 +28,8 @@ typedef struct gw_critic_lesson {
 double gw_critic_lesson_bytes(const gw_critic_def *def, const gw_layout *layout, double duration_s);
 
 // Runs an episode. Call gw_critic_lesson_free whether or not it succeeds; the world may be freed first.
-bool gw_critic_lesson_collect(gw_critic_lesson *lesson, const gw_critic_world *world,
-                              const gw_critic_def *def, const gw_critic_model *model, gw_random *random,
-                              gw_error *err);
+bool gw_critic_lesson_collect(gw_critic_lesson *lesson, const gw_world *world, const gw_critic_def *def,
+                              const gw_critic_model *model, gw_random *random, gw_error *err);
 void gw_critic_lesson_free(gw_critic_lesson *lesson);  // leaves it zeroed
 
 gw_critic_inputs gw_critic_lesson_inputs(const gw_critic_lesson *lesson, int moment);
