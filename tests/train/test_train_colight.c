@@ -202,23 +202,23 @@ static void a_model_follows_its_phases_into_another_order(void **state) {
     gw_path out = scratch_path("order");
     train(c, out.text, "{\"colight\": {\"rounds\": 1, \"max_epochs\": 1}}");
     gw_observation *observation = gw_observation_create(c.layout, &err);
-    gw_colight *before = gw_colight_load(out.text, c.layout, &err);
+    gw_valuer *before = gw_valuer_load(out.text, c.layout, &err);
     CHECK_OK(observation && before, err);
-    gw_colight_evaluate(before, observation);
+    gw_valuer_evaluate(before, observation);
     gw_phase *phases = c.layout->signals[0].phases, second = phases[1];
     phases[1] = phases[3];
     phases[3] = second;
-    gw_colight *after = gw_colight_load(out.text, c.layout, &err);
+    gw_valuer *after = gw_valuer_load(out.text, c.layout, &err);
     CHECK_OK(after, err);
-    gw_colight_evaluate(after, observation);
-    const double *was = gw_colight_values(before, 0), *now = gw_colight_values(after, 0);
+    gw_valuer_evaluate(after, observation);
+    const double *was = gw_valuer_values(before, 0), *now = gw_valuer_values(after, 0);
     assert_true(was[1] != was[3] && now[0] == was[0] && now[1] == was[3] && now[3] == was[1]);
-    assert_true(gw_colight_fingerprint(before) == gw_colight_fingerprint(after));
+    assert_true(before->fingerprint == after->fingerprint);
 
     phases[3].green |= phases[0].green;
-    CHECK_FAILS(gw_colight_load(out.text, c.layout, &err), err, "not trained on a phase like NTST");
-    gw_colight_destroy(before);
-    gw_colight_destroy(after);
+    CHECK_FAILS(gw_valuer_load(out.text, c.layout, &err), err, "not trained on a phase like NTST");
+    gw_valuer_destroy(before);
+    gw_valuer_destroy(after);
     gw_observation_destroy(observation);
     free_city(c);
 }

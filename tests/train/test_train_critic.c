@@ -119,14 +119,14 @@ static void it_learns_to_serve_the_only_traffic(void **state) {
     gw_path model =
         train(site, "one", "{\"critic\": {\"rounds\": 30, \"episodes\": 4, \"redraw_grids\": false}}");
 
-    gw_critic *critic = gw_critic_load(model.text, site.layout, &err);
+    gw_valuer *critic = gw_valuer_load(model.text, site.layout, &err);
     CHECK_OK(critic, err);
     gw_episode *episode = start_episode(site, NULL);
     int right = phase_named(signal, "NLSL");
     while (!gw_episode_done(episode)) {
         const gw_observation *observation = gw_episode_observation(episode);
-        gw_critic_evaluate(critic, observation);
-        const double *values = gw_critic_values(critic, 0);
+        gw_valuer_evaluate(critic, observation);
+        const double *values = gw_valuer_values(critic, 0);
         // A wrong phase holds five vehicles for 20 s or so, and the queue that they make slows a few more.
         for (int p = 0; observation->time_s >= 120 && p < signal->phase_count; p++) {
             if (p != right) CHECK_CLOSE(values[right] - values[p], 150, 100);
@@ -134,7 +134,7 @@ static void it_learns_to_serve_the_only_traffic(void **state) {
         CHECK_OK(gw_episode_advance_phases(episode, &right, &err), err);
     }
     gw_episode_destroy(episode);
-    gw_critic_destroy(critic);
+    gw_valuer_destroy(critic);
     gw_site_free(&site);
 }
 

@@ -7,54 +7,25 @@
 
 enum { SOON_BINS = 3 };
 
-struct gw_critic {
-    gw_controller controller;  // set up only by gw_critic_controller_create
+typedef struct critic {
+    gw_valuer valuer;
     gw_critic_pass pass;
     double *values;  // [the graph's phase_count]
     gw_critic_model model;
-};
+} critic;
 
-static bool load(gw_critic *critic, const char *folder, const gw_layout *layout, gw_error *err) {
-    if (!gw_critic_model_read(&critic->model, folder, &layout->protocol, err) ||
-        !gw_critic_pass_init(&critic->pass, layout, err)) {
-        return false;
-    }
-    critic->values = gw_alloc(critic->pass.graph.phase_count, sizeof *critic->values, err);
-    return critic->values;
-}
-
-gw_critic *gw_critic_load(const char *folder, const gw_layout *layout, gw_error *err) {
-    gw_critic *critic = gw_narrow_alloc(1, sizeof *critic, err);
-    if (critic && load(critic, folder, layout, err)) return critic;
-    gw_critic_destroy(critic);
-    return NULL;
-}
-
-void gw_critic_destroy(gw_critic *critic) {
-    if (!critic) return;
-    gw_critic_pass_free(&critic->pass);
-    free(critic->values);
-    free(critic);
-}
-
-uint64_t gw_critic_fingerprint(const gw_critic *critic) {
-    const gw_critic_model *model = &critic->model;
-    return gw_hash(gw_hash(GW_HASH_START, &model->discount_s, sizeof model->discount_s), &model->weights,
-                   sizeof model->weights);
-}
-
-void gw_critic_evaluate(gw_critic *critic, const gw_observation *observation) {
-    const gw_critic_graph *graph = &critic->pass.graph;
-    gw_critic_model_run(&critic->model, &critic->pass, observation);
+static void evaluate(gw_valuer *valuer, const gw_observation *observation) {
+    critic *self = (critic *)valuer;
+    const gw_critic_graph *graph = &self->pass.graph;
+    gw_critic_model_run(&self->model, &self->pass, observation);
     for (int s = 0; s < graph->signal_count; s++)
-        gw_critic_model_values(&critic->values[graph->first_phase[s]], &critic->model, &critic->pass, s);
+        gw_critic_model_values(&self->values[graph->first_phase[s]], &self->model, &self->pass, s);
 }
 
-const double *gw_critic_values(const gw_critic *critic, int signal) {
-    return &critic->values[critic->pass.graph.first_phase[signal]];
+static const double *values_at(const gw_valuer *valuer, int signal) {
+    const critic *self = (const critic *)valuer;
+    return &self->values[self->pass.graph.first_phase[signal]];
 }
-
-// ---- The controller ----
 
 static int arriving_soon(const gw_signal_observation *seen, gw_set lanes) {
     int count = 0;
@@ -64,8 +35,9 @@ static int arriving_soon(const gw_signal_observation *seen, gw_set lanes) {
     return count;
 }
 
-static void explain_choice(gw_decision *decision, const gw_signal *signal,
-                           const gw_signal_observation *seen) {
+static void explain_choice(gw_decision *decision, const gw_observation *observation, int s) {
+    const gw_signal *signal = &observation->layout->signals[s];
+    const gw_signal_observation *seen = &observation->signals[s];
     int best = decision->phase;
     int second = gw_best_phase(decision->scores, gw_set_below(signal->phase_count) & ~gw_set_of(best));
     const gw_phase *chosen = &signal->phases[best], *rival = &signal->phases[second];
@@ -83,26 +55,41 @@ static void explain_choice(gw_decision *decision, const gw_signal *signal,
     }
 }
 
-static bool decide(gw_controller *self, const gw_observation *observation, bool explain,
-                   gw_decision *decisions, gw_error *err) {
-    (void)err;
-    gw_critic *critic = (gw_critic *)self;
-    gw_critic_model_decide(&critic->model, &critic->pass, observation, decisions);
-    for (int s = 0; explain && s < observation->layout->signal_count; s++) {
-        if (observation->signals[s].asked && decisions[s].phase != GW_NONE)
-            explain_choice(&decisions[s], &observation->layout->signals[s], &observation->signals[s]);
-    }
-    return true;
+static void destroy(gw_valuer *valuer) {
+    critic *self = (critic *)valuer;
+    gw_critic_pass_free(&self->pass);
+    free(self->values);
+    free(self);
 }
 
-static void destroy(gw_controller *self) {
-    gw_critic_destroy((gw_critic *)self);
+static uint64_t fingerprint(const gw_critic_model *model) {
+    return gw_hash(gw_hash(GW_HASH_START, &model->discount_s, sizeof model->discount_s), &model->weights,
+                   sizeof model->weights);
+}
+
+static bool load(critic *self, const char *folder, const gw_layout *layout, gw_error *err) {
+    if (!gw_critic_model_read(&self->model, folder, &layout->protocol, err) ||
+        !gw_critic_pass_init(&self->pass, layout, err)) {
+        return false;
+    }
+    self->valuer = (gw_valuer){.method = GW_CRITIC_METHOD,
+                               .fingerprint = fingerprint(&self->model),
+                               .evaluate = evaluate,
+                               .values = values_at,
+                               .explain = explain_choice,
+                               .destroy = destroy};
+    self->values = gw_alloc(self->pass.graph.phase_count, sizeof *self->values, err);
+    return self->values;
+}
+
+gw_valuer *gw_critic_load(const char *folder, const gw_layout *layout, gw_error *err) {
+    critic *self = gw_narrow_alloc(1, sizeof *self, err);
+    if (!self) return NULL;
+    if (load(self, folder, layout, err)) return &self->valuer;
+    destroy(&self->valuer);
+    return NULL;
 }
 
 gw_controller *gw_critic_controller_create(const gw_controller_def *def, gw_error *err) {
-    gw_critic *critic = gw_critic_load(def->model, def->layout, err);
-    if (!critic) return NULL;
-    critic->controller = (gw_controller){
-        .decide = decide, .destroy = destroy, .model_fingerprint = gw_critic_fingerprint(critic)};
-    return &critic->controller;
+    return gw_valuer_controller_create(gw_critic_load(def->model, def->layout, err), err);
 }

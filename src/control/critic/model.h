@@ -30,7 +30,7 @@ static inline double gw_critic_phase_unit_s(const gw_critic_model *model) {
 void gw_critic_model_run(const gw_critic_model *model, gw_critic_pass *pass,
                          const gw_observation *observation);
 
-// After a run: a signal's values[phase_count], as gw_critic_values defines them.
+// After a run: a signal's values[phase_count], as gw_critic_load defines them.
 void gw_critic_model_values(double *values, const gw_critic_model *model, const gw_critic_pass *pass,
                             int signal);
 

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "control/colight/colight.h"
+#include "control/registry.h"
+#include "control/valuer.h"
 #include "episode/episode.h"
 #include "train/warm_start.h"
 
@@ -15,7 +16,7 @@ typedef struct city {
     const gw_scenario *scenario;
     gw_layout *layout;
     gw_episode *episode;
-    gw_colight *critic;
+    gw_valuer *critic;
     int *phases, *order;                // [signal_count]
     int moments_with[MAX_AT_ONCE + 1];  // in a typical episode, by the number of signals asked
 } city;
@@ -48,10 +49,10 @@ static bool choose_by_teacher(const gw_collector *collector, city *place, gw_ran
 }
 
 static void choose_by_critic(city *place) {
-    gw_colight_evaluate(place->critic, gw_episode_observation(place->episode));
+    gw_valuer_evaluate(place->critic, gw_episode_observation(place->episode));
     for (int s = 0; s < place->layout->signal_count; s++) {
         gw_set all = gw_set_below(place->layout->signals[s].phase_count);
-        place->phases[s] = gw_best_phase(gw_colight_values(place->critic, s), all);
+        place->phases[s] = gw_best_phase(gw_valuer_values(place->critic, s), all);
     }
 }
 
@@ -109,7 +110,7 @@ gw_collector *gw_collector_create(const gw_train_def *request, const gw_dglight_
 void gw_collector_destroy(gw_collector *collector) {
     if (!collector) return;
     for (int c = 0; collector->cities && c < collector->request->scenario_count; c++) {
-        gw_colight_destroy(collector->cities[c].critic);
+        gw_valuer_destroy(collector->cities[c].critic);
         gw_episode_destroy(collector->cities[c].episode);
         gw_layout_destroy(collector->cities[c].layout);
     }
@@ -121,9 +122,9 @@ bool gw_collector_load_critic(gw_collector *collector, const char *folder, uint6
                               gw_error *err) {
     for (int c = 0; c < collector->request->scenario_count; c++) {
         city *place = &collector->cities[c];
-        place->critic = gw_colight_load(folder, place->layout, err);
+        place->critic = gw_valuer_load(folder, place->layout, err);
         if (!place->critic) return false;
-        *fingerprint = gw_colight_fingerprint(place->critic);
+        *fingerprint = place->critic->fingerprint;
     }
     return true;
 }
@@ -182,7 +183,7 @@ static bool take_moment(const gw_collector *collector, city *place, const gw_col
         place->order[taken++] = s;
         if (!gw_cases_add(cases, observation, s, err)) return false;
         if (!collection->scored) continue;
-        gw_scores_from_values(cases->scores[cases->count - 1], gw_colight_values(place->critic, s),
+        gw_scores_from_values(cases->scores[cases->count - 1], gw_valuer_values(place->critic, s),
                               place->layout->signals[s].phase_count, collector->def->score_temperature);
     }
     return !collection->speaker || let_model_decide(collector, place, collection, cases, first, err);

@@ -1,0 +1,43 @@
+// A trained critic of either kind, which values every phase of every signal. It scores a language model's
+// phases, and is a controller itself.
+#ifndef GW_CONTROL_VALUER_H
+#define GW_CONTROL_VALUER_H
+
+#include <stdint.h>
+
+#include "episode/controller.h"
+
+// A critic for one layout. One thread at a time uses it.
+typedef struct gw_valuer gw_valuer;
+
+struct gw_valuer {
+    const char *method;    // "critic" or "colight"
+    uint64_t fingerprint;  // of the model, not of where it lies
+
+    // Each kind puts this struct first in its own, and fills in the rest.
+    void (*evaluate)(gw_valuer *self, const gw_observation *observation);
+    const double *(*values)(const gw_valuer *self, int signal);
+    void (*explain)(gw_decision *decision, const gw_observation *observation, int signal);
+    void (*destroy)(gw_valuer *self);
+};
+
+// `folder` was made by `train critic` or `train colight` under the layout's protocol, on any network. The
+// layout must outlive the valuer.
+gw_valuer *gw_valuer_load(const char *folder, const gw_layout *layout, gw_error *err);
+void gw_valuer_destroy(gw_valuer *valuer);  // NULL is fine
+
+// Values every phase of every signal, asked or not. It allocates nothing.
+static inline void gw_valuer_evaluate(gw_valuer *valuer, const gw_observation *observation) {
+    valuer->evaluate(valuer, observation);
+}
+
+// [the signal's phase_count] the Q-values from the last gw_valuer_evaluate. Higher is better.
+static inline const double *gw_valuer_values(const gw_valuer *valuer, int signal) {
+    return valuer->values(valuer, signal);
+}
+
+// A controller that chooses the phase of highest value. It owns the valuer, even if it fails. A NULL valuer
+// gives NULL and leaves `err` as it is.
+gw_controller *gw_valuer_controller_create(gw_valuer *valuer, gw_error *err);
+
+#endif
