@@ -44,10 +44,18 @@ set_target_properties(libgreenwise PROPERTIES OUTPUT_NAME greenwise)
 target_include_directories(libgreenwise PUBLIC src)
 target_include_directories(libgreenwise SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
 target_link_libraries(libgreenwise PUBLIC PkgConfig::LIBS CURL::libcurl ${DNNL_LIBRARY} ${YAJL_LIBRARY}
-                                          OpenMP::OpenMP_C m)
+                                          OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
 add_executable(greenwise ${program_sources})
 target_link_libraries(greenwise PRIVATE libgreenwise)
+
+# The program looks for its models beside itself. The link is relative, so that the checkout can move.
+file(REAL_PATH ${PROJECT_BINARY_DIR} program_folder)
+file(REAL_PATH ${PROJECT_SOURCE_DIR} source_folder)
+if(NOT program_folder STREQUAL source_folder)
+  file(RELATIVE_PATH models ${program_folder} ${source_folder}/models)
+  file(CREATE_LINK ${models} ${program_folder}/models SYMBOLIC)
+endif()
 
 if(GW_TESTS)
   enable_testing()

@@ -5,6 +5,8 @@ BUILD ?= build
 SANITIZE ?= 0
 WERROR ?= 0
 DEPS := $(CURDIR)/.deps
+# So that the program still finds its libraries when the checkout has moved.
+CHECKOUT_FROM_BUILD = $(shell realpath -m --relative-to="$(BUILD)" .)
 
 export PATH := $(DEPS)/bin:$(PATH)
 ifneq ($(GREENWISE_DATA),)
@@ -22,7 +24,8 @@ $(BUILD)/%: configure
 
 configure: environment
 	@"$(DEPS)/bin/cmake" -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER="$(DEPS)/bin/cc" \
-		-DCMAKE_PREFIX_PATH="$(DEPS)" -DCMAKE_BUILD_RPATH="$(DEPS)/lib" -DGW_TESTS=ON \
+		-DCMAKE_PREFIX_PATH="$(DEPS)" -DGW_TESTS=ON \
+		-DCMAKE_BUILD_RPATH='$$ORIGIN/$(CHECKOUT_FROM_BUILD)/.deps/lib;$(DEPS)/lib' \
 		-DCMAKE_C_STANDARD_INCLUDE_DIRECTORIES="$(DEPS)/include" \
 		-DGW_SANITIZE=$(SANITIZE) -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
 

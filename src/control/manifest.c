@@ -31,6 +31,20 @@ static bool stored_alike(const json_t *a, const json_t *b) {
     return strcmp(a_text, b_text) == 0;
 }
 
+bool gw_find_changed_meaning(const char **setting, const json_t *trained, const gw_protocol *protocol,
+                             gw_error *err) {
+    static const char *const keys[] = {"phases", "asking", "decision_s"};
+    json_t *asked = gw_json_built(gw_protocol_json(protocol), err);
+    if (!asked) return false;
+    *setting = NULL;
+    for (size_t i = 0; !*setting && i < GW_COUNT(keys); i++) {
+        if (!stored_alike(json_object_get(trained, keys[i]), json_object_get(asked, keys[i])))
+            *setting = keys[i];
+    }
+    json_decref(asked);
+    return true;
+}
+
 static bool check_protocol(const json_t *trained, const gw_protocol *protocol, gw_error *err) {
     const char *name = json_string_value(json_object_get(trained, "name"));
     if (!name) return gw_fail(err, GW_BAD_INPUT, "protocol.name is missing; train the model again");
@@ -41,18 +55,13 @@ static bool check_protocol(const json_t *trained, const gw_protocol *protocol, g
             "under %s",
             name, protocol->name, name, protocol->name);
     }
-    json_t *asked = gw_json_built(gw_protocol_json(protocol), err);
-    static const char *const keys[] = {"phases", "asking", "decision_s"};
-    bool ok = asked;
-    for (size_t i = 0; ok && i < GW_COUNT(keys); i++) {
-        ok = stored_alike(json_object_get(trained, keys[i]), json_object_get(asked, keys[i])) ||
-             gw_fail(
-                 err, GW_BAD_INPUT,
-                 "the model was trained with another protocol.%s; use the value in this file, or train again",
-                 keys[i]);
-    }
-    json_decref(asked);
-    return ok;
+    const char *changed;
+    if (!gw_find_changed_meaning(&changed, trained, protocol, err)) return false;
+    return !changed ||
+           gw_fail(
+               err, GW_BAD_INPUT,
+               "the model was trained with another protocol.%s; use the value in this file, or train again",
+               changed);
 }
 
 static bool check_kind(const json_t *manifest, const char *method, int format, gw_error *err) {

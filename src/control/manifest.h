@@ -16,6 +16,11 @@ enum { GW_RECORD_LIMIT_BYTES = 16 << 20 };  // for either file
 // A fingerprint as 16 hexadecimal digits. NULL if out of memory.
 json_t *gw_fingerprint_json(uint64_t fingerprint);
 
+// Names a setting in which `protocol` gives a decision another meaning than `trained` did, which is from
+// gw_protocol_json. It is NULL if there is none.
+bool gw_find_changed_meaning(const char **setting, const json_t *trained, const gw_protocol *protocol,
+                             gw_error *err);
+
 // Reads the manifest of the model in `folder`:
 //
 //     {"method", "format", "greenwise", "scenarios", "protocol", "settings", "inputs", "model", "results"}

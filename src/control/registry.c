@@ -6,6 +6,7 @@
 #include "control/critic/critic.h"
 #include "control/dglight/dglight.h"
 #include "control/rules.h"
+#include "control/shipped.h"
 
 static const gw_controller_kind kinds[] = {
     {.name = "plan", .create = gw_plan_create, .follows_plan = true},
@@ -17,8 +18,12 @@ static const gw_controller_kind kinds[] = {
     {.name = "actuated", .create = gw_actuated_create},
     {.name = "sotl", .create = gw_sotl_create},
     {.name = "colight", .create = gw_colight_controller_create, .learned = true},
-    {.name = "critic", .create = gw_critic_controller_create, .learned = true},
-    {.name = "dglight", .create = gw_dglight_controller_create, .learned = true, .threaded = true},
+    {.name = "critic", .create = gw_critic_controller_create, .learned = true, .shipped = true},
+    {.name = "dglight",
+     .create = gw_dglight_controller_create,
+     .learned = true,
+     .shipped = true,
+     .threaded = true},
     {.name = "oracletsc"},
     {.name = "ddr"},
     {.name = "llm"},
@@ -26,8 +31,9 @@ static const gw_controller_kind kinds[] = {
 
 void gw_controller_list(gw_text *text) {
     for (size_t i = 0; i < GW_COUNT(kinds); i++) {
-        if (kinds[i].create)
-            gw_text_addf(text, "%s%s%s", i ? ", " : "", kinds[i].name, kinds[i].learned ? ":MODEL" : "");
+        if (!kinds[i].create) continue;
+        gw_text_addf(text, "%s%s", i ? ", " : "", kinds[i].name);
+        if (kinds[i].learned) gw_text_add(text, kinds[i].shipped ? "[:MODEL]" : ":MODEL");
     }
 }
 
@@ -48,17 +54,19 @@ static bool check_available(const gw_controller_kind *kind, const char *spec, gw
 
 static const char *model_of(const char *spec) {
     const char *colon = strchr(spec, ':');
-    return colon && colon[1] ? colon + 1 : NULL;
+    return colon ? colon + 1 : NULL;
 }
 
 static bool check_model(const gw_controller_kind *kind, const char *spec, gw_error *err) {
-    if (kind->learned == (model_of(spec) != NULL)) return true;
-    if (!kind->learned)
+    const char *model = model_of(spec);
+    if (model && !kind->learned)
         return gw_fail(err, GW_BAD_USAGE, "controller %s takes no model; leave out \":%s\"", kind->name,
-                       model_of(spec));
-    return gw_fail(err, GW_UNSUPPORTED,
-                   "no %s model ships with this version; make one with `greenwise train %s SCENARIO --out "
-                   "DIR`, then use %s:DIR",
+                       model);
+    // An unset shell variable must not quietly choose the shipped model.
+    if (model && !*model)
+        return gw_fail(err, GW_BAD_USAGE, "controller %s names no model after the colon", spec);
+    if (model || !kind->learned || kind->shipped) return true;
+    return gw_fail(err, GW_UNSUPPORTED, "no %s model ships with this version; " GW_TRAIN_ONE_FORMAT,
                    kind->name, kind->name, kind->name);
 }
 
@@ -71,10 +79,20 @@ const gw_controller_kind *gw_controller_find(const char *spec, gw_error *err) {
     return check_available(kind, spec, err) && check_model(kind, spec, err) ? kind : NULL;
 }
 
+bool gw_controller_model(gw_path *folder, const char *spec, const gw_protocol *protocol, gw_error *err) {
+    const gw_controller_kind *kind = gw_controller_find(spec, err);
+    if (!kind) return false;
+    if (!kind->learned) return gw_fail(err, GW_BAD_USAGE, "controller %s has no model", kind->name);
+    return model_of(spec) ? gw_path_format(folder, err, "%s", model_of(spec))
+                          : gw_shipped_model(folder, kind->name, protocol, err);
+}
+
 gw_controller *gw_controller_create(const char *spec, const gw_controller_def *def, gw_error *err) {
     const gw_controller_kind *kind = gw_controller_find(spec, err);
-    if (!kind) return NULL;
+    gw_path folder;
+    if (!kind || (kind->learned && !gw_controller_model(&folder, spec, &def->layout->protocol, err)))
+        return NULL;
     gw_controller_def with_model = *def;
-    with_model.model = model_of(spec);
+    with_model.model = kind->learned ? folder.text : NULL;
     return kind->create(&with_model, err);
 }

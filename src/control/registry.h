@@ -5,11 +5,12 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "base/file.h"
 #include "episode/controller.h"
 
 typedef struct gw_controller_def {
     const gw_layout *layout;  // with its protocol; it must outlive the controller
-    const char *model;        // what follows "NAME:"; set by gw_controller_create
+    const char *model;        // its folder; set by gw_controller_create, and valid only during that call
     uint64_t seed;
     int threads;
     const json_t *config;  // the whole --config file, for gw_settings_read; may be NULL
@@ -22,12 +23,16 @@ typedef struct gw_controller_kind {
     const char *name;
     gw_controller_constructor *create;  // NULL for a name that this version does not have
     bool follows_plan;                  // it decides nothing, so no rule of a protocol applies to it
-    bool learned;                       // it needs :MODEL, which no other kind takes
+    bool learned;                       // it takes :MODEL, as no other kind does
+    bool shipped;                       // it may leave :MODEL out, for the one that ships
     bool threaded;  // it is large and uses def->threads itself, so a study runs one of them at a time
 } gw_controller_kind;
 
 // The kind that NAME[:MODEL] names. Fails if it is unknown, not available, or wrongly has or lacks a model.
 const gw_controller_kind *gw_controller_find(const char *spec, gw_error *err);
+
+// The folder of a learned controller's model: its MODEL, or else the one that ships for the protocol.
+bool gw_controller_model(gw_path *folder, const char *spec, const gw_protocol *protocol, gw_error *err);
 
 gw_controller *gw_controller_create(const char *spec, const gw_controller_def *def, gw_error *err);
 

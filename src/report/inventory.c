@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "control/manifest.h"
 #include "report/summary.h"
 #include "report/table.h"
 #include "report/unicode.h"
@@ -185,8 +186,10 @@ json_t *gw_inventory_json(const gw_inventory *inventory, gw_error *err) {
                                layout->signal_count, "roads", network->road_count, "lanes",
                                network->lane_count, "movements", network->movement_count, "flows",
                                scenario->demand->flow_count, "trips", inventory->trips);
-    return gw_json_built(json_pack("{si ss so so so so so}", "version", GW_SUMMARY_VERSION, "greenwise",
-                                   GW_VERSION, "scenario", gw_json_name(scenario->name), "counts", counts,
-                                   "signals", signals, "held", held, "settings", settings_json(inventory)),
+    return gw_json_built(json_pack("{si ss so so so so so so}", "version", GW_SUMMARY_VERSION, "greenwise",
+                                   GW_VERSION, "scenario", gw_json_name(scenario->name),
+                                   "scenario_fingerprint", gw_fingerprint_json(scenario->fingerprint),
+                                   "counts", counts, "signals", signals, "held", held, "settings",
+                                   settings_json(inventory)),
                          err);
 }
