@@ -1,5 +1,5 @@
-// Generated scenarios: a grid of four-leg signals laid out like the Jinan and Hangzhou benchmarks, with
-// demand that varies in time and place.
+// Generated scenarios: a grid of signals laid out like the Jinan and Hangzhou benchmarks, or in part like an
+// older town, with demand that varies in time and place.
 #ifndef GW_SCENARIO_GRID_H
 #define GW_SCENARIO_GRID_H
 
@@ -20,17 +20,16 @@ typedef struct gw_grid_def {
     double surge;            // 0 to 1: how far a road's load swings over time, as a share of its own mean
     double left_share;       // mean share of vehicles that turn left at a junction
     double right_share;      // and right
-    double irregular_share;  // of junctions, whose lane use and plan are drawn from other common kinds
+    double irregular_share;  // of junctions, whose legs, lanes and plan are drawn from other common kinds
     double demand_s;         // trips are generated for this long
 } gw_grid_def;
 
 gw_grid_def gw_default_grid_def(void);
 extern const gw_setting gw_grid_settings[];
 
-// `rows` and `columns` count signals, from 1 to GW_MAX_GRID_SIDE.
-gw_network *gw_grid_network(int rows, int columns, const gw_grid_def *def, uint64_t seed, gw_error *err);
-
-// `network` must come from gw_grid_network.
-gw_demand *gw_grid_demand(const gw_network *network, const gw_grid_def *def, uint64_t seed, gw_error *err);
+// `rows` and `columns` count signals, from 1 to GW_MAX_GRID_SIDE. The caller destroys both results, whether
+// or not it succeeds.
+bool gw_grid_generate(gw_network **network, gw_demand **demand, int rows, int columns, const gw_grid_def *def,
+                      uint64_t seed, gw_error *err);
 
 #endif

@@ -4,25 +4,30 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "scenario/demand_builder.h"
-#include "scenario/grid.h"
+#include "scenario/grid_build.h"
 
-enum { TURNS = 3, MAX_TRIPS = 10000000, DEMAND_STREAM = 0x3e5a };
+// A junction of five legs has two lefts or two rights, so each turn has two choices: `turn` and `turn +
+// TURNS`.
+enum { TURNS = GW_GRID_TURNS, CHOICES = 2 * TURNS, MAX_TRIPS = 10000000, DEMAND_STREAM = 0x3e5a };
 
 static const double MIN_PERIOD_S = 1200, MAX_PERIOD_S = 3600;  // of a road's swing in load
 static const double SHARE_SPREAD = 0.5;                        // of turning shares between approaches
+static const double LEAST_SHARE = 0.01;
 static const int QUARTERS_LEFT[TURNS] = {[GW_TURN_LEFT] = 1, [GW_TURN_RIGHT] = -1};
 
 // What vehicles do at the end of a road.
 typedef struct approach {
-    double weights[TURNS];
-    int next_road[TURNS];
+    double weights[CHOICES];
+    int next_road[CHOICES];  // GW_NONE where there is no such choice
 } approach;
 
 typedef struct generator {
     const gw_network *network;
+    const double *loads;  // [road_count]
     const gw_grid_def *def;
     gw_demand_builder builder;
     approach *approaches;  // [road_count]
+    double top_speed_mps;
     gw_random random;
 } generator;
 
@@ -35,6 +40,24 @@ static bool is_entry(const gw_network *network, int road) {
     return network->junctions[network->roads[road].from_junction].is_virtual;
 }
 
+static void list_choices(generator *g) {
+    for (int road = 0; road < g->network->road_count; road++) {
+        for (int i = 0; i < CHOICES; i++) g->approaches[road].next_road[i] = GW_NONE;
+    }
+    for (int i = 0; i < g->network->movement_count; i++) {
+        const gw_movement *movement = &g->network->movements[i];
+        int *next = &g->approaches[movement->from_road].next_road[movement->turn];
+        next[*next == GW_NONE ? 0 : TURNS] = movement->to_road;
+    }
+}
+
+static bool has_every_turn(const approach *from) {
+    return from->next_road[GW_TURN_LEFT] != GW_NONE && from->next_road[GW_TURN_STRAIGHT] != GW_NONE &&
+           from->next_road[GW_TURN_RIGHT] != GW_NONE;
+}
+
+// A street draws traffic in proportion to its own load, so a minor one stays quiet. Where a turn is missing,
+// the others stay open whatever the shares.
 static void draw_turning(generator *g) {
     const gw_grid_def *def = g->def;
     double shares[TURNS] = {[GW_TURN_LEFT] = def->left_share,
@@ -44,16 +67,25 @@ static void draw_turning(generator *g) {
         const gw_movement *movement = &g->network->movements[i];
         approach *from = &g->approaches[movement->from_road];
         double factor = movement->turn == GW_TURN_STRAIGHT ? 1 : draw_factor(g, SHARE_SPREAD);
-        from->weights[movement->turn] = shares[movement->turn] * factor;
-        from->next_road[movement->turn] = movement->to_road;
+        double share = fmax(shares[movement->turn], has_every_turn(from) ? 0 : LEAST_SHARE);
+        int choice = (int)movement->turn + (from->next_road[movement->turn] == movement->to_road ? 0 : TURNS);
+        from->weights[choice] = share * factor * g->loads[movement->to_road];
     }
 }
 
-// A vehicle turns at random until it leaves the grid, but never more than half a circle either way.
+// A vehicle never turns more than half a circle either way in all.
+static int draw_choice(generator *g, const approach *from, int quarters_left) {
+    int choice = gw_random_weighted(&g->random, from->weights, CHOICES);
+    if (abs(quarters_left + QUARTERS_LEFT[choice % TURNS]) <= 2) return choice;
+    if (from->next_road[GW_TURN_STRAIGHT] != GW_NONE) return GW_TURN_STRAIGHT;
+    return quarters_left > 0 ? GW_TURN_RIGHT : GW_TURN_LEFT;
+}
+
+// A vehicle turns at random until it leaves the grid.
 static bool add_trip(generator *g, int road, double time_s, gw_error *err) {
     const gw_vehicle_type car = {.length_m = 5,
                                  .min_gap_m = 2.5,
-                                 .max_speed_mps = g->def->speed_limit_mps,
+                                 .max_speed_mps = g->top_speed_mps,
                                  .max_accel_mps2 = 2,
                                  .max_brake_mps2 = 4.5,
                                  .usual_accel_mps2 = 2,
@@ -63,10 +95,9 @@ static bool add_trip(generator *g, int road, double time_s, gw_error *err) {
         if (g->network->junctions[g->network->roads[road].to_junction].is_virtual) {
             return gw_demand_add_flow(&g->builder, &car, time_s, time_s, 1, err);
         }
-        int turn = gw_random_weighted(&g->random, g->approaches[road].weights, TURNS);
-        if (abs(quarters_left + QUARTERS_LEFT[turn]) > 2) turn = GW_TURN_STRAIGHT;
-        quarters_left += QUARTERS_LEFT[turn];
-        road = g->approaches[road].next_road[turn];
+        int choice = draw_choice(g, &g->approaches[road], quarters_left);
+        quarters_left += QUARTERS_LEFT[choice % TURNS];
+        road = g->approaches[road].next_road[choice];
     }
     return false;
 }
@@ -86,7 +117,7 @@ static bool add_entry_trips(generator *g, int road, double mean_vph, gw_error *e
     return true;
 }
 
-// The entries' loads are uneven but average load_vph, so seeds differ in pattern and not in weight.
+// The entries' factors are uneven but average 1, so seeds differ in pattern and not in weight.
 static bool add_trips(generator *g, double *factors, gw_error *err) {
     int entry_count = 0;
     double factor_sum = 0;
@@ -102,26 +133,26 @@ static bool add_trips(generator *g, double *factors, gw_error *err) {
                        MAX_TRIPS);
     }
     for (int road = 0; road < g->network->road_count; road++) {
-        if (factors[road] > 0 && !add_entry_trips(g, road, total_vph * factors[road] / factor_sum, err)) {
-            return false;
-        }
+        double mean_vph = total_vph * factors[road] / factor_sum * g->loads[road];
+        if (factors[road] > 0 && !add_entry_trips(g, road, mean_vph, err)) return false;
     }
     return true;
 }
 
-gw_demand *gw_grid_demand(const gw_network *network, const gw_grid_def *def, uint64_t seed, gw_error *err) {
-    if (def->left_share + def->right_share > 1) {
-        gw_error_set(err, GW_BAD_INPUT, "left_share and right_share must add up to 1 at most");
-        return NULL;
-    }
+gw_demand *gw_grid_demand(const gw_grid_roads *roads, const gw_grid_def *def, uint64_t seed, gw_error *err) {
+    const gw_network *network = roads->network;
     generator g = {.network = network,
+                   .loads = roads->loads,
                    .def = def,
                    .builder = {.network = network},
                    .approaches = gw_alloc(network->road_count, sizeof(approach), err),
                    .random = gw_random_stream(seed, DEMAND_STREAM)};
+    for (int l = 0; l < network->lane_count; l++)
+        g.top_speed_mps = fmax(g.top_speed_mps, network->lanes[l].max_speed_mps);
     double *factors = gw_alloc(network->road_count, sizeof *factors, err);
     bool ok = g.approaches && factors;
     if (ok) {
+        list_choices(&g);
         draw_turning(&g);
         ok = add_trips(&g, factors, err);
     }

@@ -44,9 +44,9 @@ static bool load_grid(gw_scenario *scenario, const gw_scenario_def *def, gw_erro
                        "%.200s: write a grid as grid:ROWSxCOLUMNS, each from 1 to %d, such as grid:4x4",
                        def->name, GW_MAX_GRID_SIDE);
     }
-    scenario->network = gw_grid_network(rows, columns, &def->grid, def->seed, err);
-    if (scenario->network) scenario->demand = gw_grid_demand(scenario->network, &def->grid, def->seed, err);
-    return scenario->demand || gw_fail_within(err, "%s", def->name);
+    return gw_grid_generate(&scenario->network, &scenario->demand, rows, columns, &def->grid, def->seed,
+                            err) ||
+           gw_fail_within(err, "%s", def->name);
 }
 
 static bool load_config(gw_scenario *scenario, const char *path, gw_error *err) {

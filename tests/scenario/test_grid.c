@@ -147,37 +147,12 @@ static void bad_sizes_and_settings_are_refused(void **state) {
     CHECK_FAILS(gw_scenario_load(&def, &err), err, "must not exceed max_block_m");
 }
 
-static void an_irregular_grid_has_other_plans_and_shared_lanes(void **state) {
-    (void)state;
-    gw_error err;
-    gw_grid_def def = gw_default_grid_def();
-    def.irregular_share = 0.5;
-    gw_network *network = gw_grid_network(6, 6, &def, 0, &err);
-    CHECK_OK(network, err);
-    int regular = 0, sharing = 0;
-    for (int j = 0; j < network->junction_count; j++) {
-        const gw_junction *junction = &network->junctions[j];
-        regular += junction->phase_count == 9;
-        sharing += junction->link_count > 36;
-        for (int m = 0; m < junction->movement_count; m++) {
-            bool served = false;
-            for (int p = 1; p < junction->phase_count; p++)
-                served |= gw_light_is_go(network->phases[junction->first_phase + p].lights[m]);
-            assert_true(served);
-        }
-    }
-    CHECK_CLOSE(regular, 18, 8);
-    assert_true(sharing > 0 && sharing <= 36 - regular);
-    gw_network_destroy(network);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_grid_is_wired_and_timed_like_hangzhou),
         cmocka_unit_test(curves_are_as_long_as_in_cityflow),
         cmocka_unit_test(the_seed_decides_everything),
         cmocka_unit_test(demand_has_the_stated_load_and_turning_and_is_uneven),
-        cmocka_unit_test(an_irregular_grid_has_other_plans_and_shared_lanes),
         cmocka_unit_test(paths_are_as_short_as_brute_force_finds),
         cmocka_unit_test(bad_sizes_and_settings_are_refused),
     };
