@@ -1,6 +1,8 @@
-# make        build build/greenwise
-# make demo   train and compare controllers on a generated grid
-# make test   run the tests; GREENWISE_DATA=FOLDER adds those on real cities
+# make          build build/greenwise
+# make demo     train and compare controllers on a generated grid
+# make test     run the tests; GREENWISE_DATA=FOLDER adds those on real cities
+# make models   retrain the shipped models
+# make results  rebuild docs/results.md; models/README.md lists the ARGS of these two
 BUILD ?= build
 SANITIZE ?= 0
 WERROR ?= 0
@@ -14,7 +16,7 @@ override GREENWISE_DATA := $(shell cd "$(GREENWISE_DATA)" && pwd || echo "$(GREE
 export GREENWISE_DATA
 endif
 
-.PHONY: all demo test clean configure environment
+.PHONY: all demo test models results clean configure environment
 .NOTPARALLEL:
 
 all: $(BUILD)/greenwise
@@ -37,6 +39,14 @@ demo: all
 
 test: $(BUILD)/test_programs
 	"$(DEPS)/bin/ctest" --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel 2
+
+CELLS = "$(DEPS)/bin/python" -m bench.results --program $(BUILD)/greenwise --cache $(BUILD)/results
+
+models: all
+	@$(CELLS) models $(ARGS)
+
+results: all
+	@$(CELLS) page $(ARGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,1 @@
+"""Trains the shipped models and rebuilds docs/results.md, from cached runs of the program."""
