@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "control/rules.h"
+#include "study/sample.h"
 #include "study/study.h"
 #include "train/colight/def.h"
 #include "train/critic/def.h"
@@ -17,12 +18,19 @@ static const struct {
     const char *name;
     const gw_setting *table;
 } sections[] = {
-    {"protocol", gw_protocol_settings}, {"run", gw_run_settings},
-    {"grid", gw_grid_settings},         {"fixed", gw_fixed_settings},
-    {"webster", gw_webster_settings},   {"actuated", gw_actuated_settings},
-    {"sotl", gw_sotl_settings},         {GW_COLIGHT_SECTION, gw_colight_settings},
-    {"dglight", gw_dglight_settings},   {"learner", gw_learner_settings},
-    {"lm", gw_speaker_settings},        {GW_CRITIC_SECTION, gw_critic_settings},
+    {"protocol", gw_protocol_settings},
+    {"run", gw_run_settings},
+    {"grid", gw_grid_settings},
+    {"fixed", gw_fixed_settings},
+    {"webster", gw_webster_settings},
+    {"actuated", gw_actuated_settings},
+    {"sotl", gw_sotl_settings},
+    {GW_COLIGHT_SECTION, gw_colight_settings},
+    {"dglight", gw_dglight_settings},
+    {"learner", gw_learner_settings},
+    {"lm", gw_speaker_settings},
+    {GW_CRITIC_SECTION, gw_critic_settings},
+    {GW_DIAGNOSE_SECTION, gw_diagnose_settings},
 };
 
 static bool check_settings(const json_t *config, const char *name, const gw_setting *table, gw_error *err) {

@@ -9,10 +9,7 @@
 enum { EXIT_DONE, EXIT_FAILED, EXIT_WRONG_USAGE };
 
 static const gw_command *const commands[] = {
-    &gw_run_command,
-    &gw_compare_command,
-    &gw_train_command,
-    &gw_check_command,
+    &gw_run_command, &gw_compare_command, &gw_train_command, &gw_diagnose_command, &gw_check_command,
 };
 
 static const char *const planned_commands[] = {"import", "count", "serve", "fetch"};
@@ -32,7 +29,7 @@ static bool print_overview(gw_error *err) {
                        "       greenwise COMMAND --help\n"
                        "       greenwise --version\n\n");
     for (size_t i = 0; i < GW_COUNT(commands); i++)
-        gw_text_addf(&text, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        gw_text_addf(&text, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     gw_text_add(&text,
                 "\nExample:\n  greenwise compare grid:4x4 --controller fixed --controller maxpressure\n");
     return gw_print_text(&text, err);

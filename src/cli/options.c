@@ -8,7 +8,6 @@
 
 #include "cli/config.h"
 #include "control/registry.h"
-#include "study/study.h"
 
 enum { MAX_THREADS = 1024, MAX_SEEDS = 100000, FIRST_OPTION_CODE = 256 };
 
@@ -208,9 +207,34 @@ bool gw_options_one_scenario(const gw_options *options, gw_scenario_def *def, gw
     if (count == 0) return gw_fail(err, GW_BAD_USAGE, "name a scenario, such as grid:4x4 or hangzhou1");
     if (count > 1) {
         return gw_fail(err, GW_BAD_USAGE,
-                       "\"%s\" is one scenario too many; only compare and train take several",
+                       "\"%s\" is one scenario too many; only compare, diagnose and train take several",
                        options->operands[options->operand_count - 1]);
     }
     *def = gw_options_scenario(options, options->roadnet ? NULL : options->operands[0]);
     return true;
+}
+
+bool gw_options_scenarios(const gw_options *options, gw_scenario_def **defs, int *count, gw_error *err) {
+    *count = options->operand_count + (options->roadnet != NULL);
+    if (*count == 0)
+        return gw_fail(err, GW_BAD_USAGE, "name one or more scenarios, such as grid:4x4 or hangzhou1");
+    *defs = gw_alloc((size_t)*count, sizeof **defs, err);
+    for (int i = 0; *defs && i < *count; i++)
+        (*defs)[i] = gw_options_scenario(options, i < options->operand_count ? options->operands[i] : NULL);
+    return *defs != NULL;
+}
+
+gw_study_def gw_options_study(const gw_options *options, const gw_scenario_def *scenarios, int count) {
+    return (gw_study_def){
+        .scenarios = scenarios,
+        .scenario_count = count,
+        .controllers = options->controllers,
+        .controller_count = options->controller_count,
+        .seed_count = options->seeds,
+        .protocol = options->protocol,
+        .traffic = options->traffic,
+        .seed_given = options->seed_given,
+        .threads = options->threads,
+        .config = options->config,
+    };
 }

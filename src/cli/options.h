@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "scenario/scenario.h"
 #include "signal/protocol.h"
+#include "study/study.h"
 #include "traffic/traffic.h"
 
 // Which options a command takes, as a sum of these. Every command takes --help.
@@ -54,5 +55,11 @@ gw_scenario_def gw_options_scenario(const gw_options *options, const char *name)
 
 // The same for a command that takes exactly one scenario.
 bool gw_options_one_scenario(const gw_options *options, gw_scenario_def *def, gw_error *err);
+
+// For a command that takes one or more. *defs is [*count], released with free().
+bool gw_options_scenarios(const gw_options *options, gw_scenario_def **defs, int *count, gw_error *err);
+
+// The study of these scenarios that the options ask for.
+gw_study_def gw_options_study(const gw_options *options, const gw_scenario_def *scenarios, int count);
 
 #endif

@@ -48,18 +48,7 @@ static bool run_with_progress(gw_study *study, gw_recorder *recorder, gw_error *
 
 static bool study_and_show(const gw_options *options, const gw_scenario_def *scenarios, int scenario_count,
                            view how, gw_error *err) {
-    gw_study_def def = {
-        .scenarios = scenarios,
-        .scenario_count = scenario_count,
-        .controllers = options->controllers,
-        .controller_count = options->controller_count,
-        .seed_count = options->seeds,
-        .protocol = options->protocol,
-        .traffic = options->traffic,
-        .seed_given = options->seed_given,
-        .threads = options->threads,
-        .config = options->config,
-    };
+    gw_study_def def = gw_options_study(options, scenarios, scenario_count);
     gw_study *study = gw_study_create(&def, err);
     gw_recorder *recorder = study ? gw_recorder_create(study, options->out, !options->json, err) : NULL;
     bool ok = recorder && run_with_progress(study, recorder, err);
@@ -107,17 +96,12 @@ static bool find_baseline(const gw_options *options, int *baseline, gw_error *er
 }
 
 static bool compare(const gw_options *options, gw_error *err) {
-    int count = options->operand_count + (options->roadnet != NULL);
-    if (count == 0)
-        return gw_fail(err, GW_BAD_USAGE, "name one or more scenarios, such as grid:4x4 or hangzhou1");
+    gw_scenario_def *scenarios;
+    int count;
+    if (!gw_options_scenarios(options, &scenarios, &count, err)) return false;
     view how = {.is_comparison = true};
-    if (!check_any_controller(options, err) || !find_baseline(options, &how.baseline, err)) return false;
-    gw_scenario_def *scenarios = gw_alloc((size_t)count, sizeof *scenarios, err);
-    if (!scenarios) return false;
-    for (int i = 0; i < count; i++) {
-        scenarios[i] = gw_options_scenario(options, i < options->operand_count ? options->operands[i] : NULL);
-    }
-    bool ok = study_and_show(options, scenarios, count, how, err);
+    bool ok = check_any_controller(options, err) && find_baseline(options, &how.baseline, err) &&
+              study_and_show(options, scenarios, count, how, err);
     free(scenarios);
     return ok;
 }

@@ -74,3 +74,7 @@ gw_controller *gw_valuer_controller_create(gw_valuer *valuer, gw_error *err) {
         (greedy){{.decide = decide, .destroy = destroy, .model_fingerprint = valuer->fingerprint}, valuer};
     return &made->controller;
 }
+
+const gw_valuer *gw_valuer_of(const gw_controller *controller) {
+    return controller->decide == decide ? ((const greedy *)controller)->valuer : NULL;
+}

@@ -7,12 +7,22 @@
 
 #include "episode/controller.h"
 
+// What a critic's values predict: minus a signal's discounted cost to come, while the critic drives.
+typedef struct gw_return_def {
+    // The vehicles' worth of delay at the signal, less the vehicles that were waiting to enter at the start;
+    // or the queue on its entering lanes.
+    enum { GW_COST_DELAY, GW_COST_QUEUE } cost;
+    double discount_s;   // cost this far ahead counts for 1/e as much
+    double steady_cost;  // of one vehicle held for ever, in the values' unit
+} gw_return_def;
+
 // A critic for one layout. One thread at a time uses it.
 typedef struct gw_valuer gw_valuer;
 
 struct gw_valuer {
     const char *method;    // "critic" or "colight"
     uint64_t fingerprint;  // of the model, not of where it lies
+    gw_return_def predicts;
 
     // Each kind puts this struct first in its own, and fills in the rest.
     void (*evaluate)(gw_valuer *self, const gw_observation *observation);
@@ -39,5 +49,8 @@ static inline const double *gw_valuer_values(const gw_valuer *valuer, int signal
 // A controller that chooses the phase of highest value. It owns the valuer, even if it fails. A NULL valuer
 // gives NULL and leaves `err` as it is.
 gw_controller *gw_valuer_controller_create(gw_valuer *valuer, gw_error *err);
+
+// The valuer behind such a controller, or NULL for any other controller.
+const gw_valuer *gw_valuer_of(const gw_controller *controller);
 
 #endif

@@ -1,9 +1,11 @@
 #include "control/colight/colight.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
 #include "control/colight/model.h"
+#include "control/manifest.h"
 
 typedef struct colight {
     gw_valuer valuer;
@@ -48,6 +50,27 @@ static uint64_t fingerprint(const gw_colight_model *model) {
     return gw_hash(hash, model->weights, gw_qnet_layer_count(model->shape) * sizeof *model->weights);
 }
 
+// The model learnt the reward that its training settings describe.
+static bool read_reward(gw_return_def *predicts, const char *folder, const gw_protocol *protocol,
+                        gw_error *err) {
+    json_t *manifest = gw_manifest_read(folder, GW_COLIGHT_METHOD, GW_COLIGHT_FORMAT, protocol, err);
+    if (!manifest) return false;
+    double weight, divisor, discount, interval_s;
+    bool found = json_unpack(manifest, "{s:{s:{s:F, s:F, s:F, s:F}}}", "settings", GW_COLIGHT_METHOD,
+                             "queue_weight", &weight, "reward_divisor", &divisor, "discount", &discount,
+                             "interval_s", &interval_s) == 0;
+    json_decref(manifest);
+    if (!found || weight <= 0 || divisor <= 0 || discount < 0 || discount >= 1 || interval_s <= 0) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "%s/" GW_MANIFEST_FILE
+                       ": settings.colight lacks a valid reward or discount; train again",
+                       folder);
+    }
+    *predicts =
+        (gw_return_def){GW_COST_QUEUE, -interval_s / log(discount), weight / divisor / (1 - discount)};
+    return true;
+}
+
 static bool load(colight *self, const char *folder, const gw_layout *layout, gw_error *err) {
     if (!gw_colight_model_read(&self->model, folder, &layout->protocol, err)) return false;
     self->valuer = (gw_valuer){.method = GW_COLIGHT_METHOD,
@@ -56,6 +79,7 @@ static bool load(colight *self, const char *folder, const gw_layout *layout, gw_
                                .values = values_at,
                                .explain = explain_choice,
                                .destroy = destroy};
+    if (!read_reward(&self->valuer.predicts, folder, &layout->protocol, err)) return false;
     self->view = gw_colight_view_create(layout, &self->model.phases, err);
     if (!self->view) return gw_fail_within(err, "%s", folder);
     self->values = gw_alloc(layout->signal_count, sizeof *self->values, err);

@@ -1,0 +1,76 @@
+#include "study/diagnosis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "control/colight/model.h"
+#include "control/critic/model.h"
+
+static bool is_named(const char *spec, const char *name) {
+    return strcspn(spec, ":") == strlen(name) && strncmp(spec, name, strlen(name)) == 0;
+}
+
+static bool check_controllers(const gw_study_def *def, gw_error *err) {
+    static const char choices[] = "choose from critic[:MODEL], colight:MODEL";
+    if (def->controller_count == 0) return gw_fail(err, GW_BAD_USAGE, "--controller is missing; %s", choices);
+    for (int c = 0; c < def->controller_count; c++) {
+        const char *spec = def->controllers[c];
+        if (!is_named(spec, GW_CRITIC_METHOD) && !is_named(spec, GW_COLIGHT_METHOD))
+            return gw_fail(err, GW_BAD_USAGE, "controller \"%s\" cannot be diagnosed; %s", spec, choices);
+    }
+    return true;
+}
+
+static bool prepare(gw_diagnosis *diagnosis, const gw_study_def *def, gw_error *err) {
+    diagnosis->def = gw_default_diagnose_def();
+    if (!check_controllers(def, err) ||
+        !gw_settings_read(&diagnosis->def, gw_diagnose_settings, def->config, GW_DIAGNOSE_SECTION, err))
+        return false;
+    const gw_study *study = diagnosis->study = gw_study_create(def, err);
+    if (!study) return false;
+    diagnosis->examinations = gw_alloc(study->run_count, sizeof(gw_examination), err);
+    bool ok = diagnosis->examinations != NULL;
+    for (int i = 0; ok && i < study->run_count; i++) {
+        gw_examination *examination = &diagnosis->examinations[i];
+        ok = gw_trials_init(&examination->trials, study, &study->runs[i], &diagnosis->def, err);
+    }
+    return ok;
+}
+
+gw_diagnosis *gw_diagnosis_create(const gw_study_def *def, gw_error *err) {
+    gw_diagnosis *diagnosis = gw_alloc(1, sizeof *diagnosis, err);
+    if (diagnosis && prepare(diagnosis, def, err)) return diagnosis;
+    gw_diagnosis_destroy(diagnosis);
+    return NULL;
+}
+
+void gw_diagnosis_destroy(gw_diagnosis *diagnosis) {
+    if (!diagnosis) return;
+    for (int i = 0; diagnosis->examinations && i < diagnosis->study->run_count; i++) {
+        gw_trials_free(&diagnosis->examinations[i].trials);
+    }
+    free(diagnosis->examinations);
+    gw_study_destroy(diagnosis->study);
+    free(diagnosis);
+}
+
+static bool begin(void *context, const gw_run *run, gw_episode_listener *listener, gw_error *err) {
+    (void)err;
+    gw_examination *examination = &((gw_diagnosis *)context)->examinations[run->index];
+    *listener = gw_trials_listener(&examination->trials);
+    return true;
+}
+
+bool gw_diagnosis_run(gw_diagnosis *diagnosis, gw_progress progress, gw_error *err) {
+    gw_study *study = diagnosis->study;
+    bool ok = gw_study_run(
+        study, &(gw_study_listener){.begin = begin, .context = diagnosis, .progress = progress}, err);
+    double started_s = gw_clock_s();
+    for (int i = 0; ok && i < study->run_count; i++) {
+        gw_examination *examination = &diagnosis->examinations[i];
+        ok = gw_trials_finish(&examination->trials, study, &study->runs[i], &diagnosis->def, &progress, err);
+    }
+    diagnosis->examine_s = gw_clock_s() - started_s;
+    return ok;
+}
