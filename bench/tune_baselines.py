@@ -1,6 +1,6 @@
 """Tunes a baseline's settings on generated grids, one setting at a time until none improves.
 
-Usage: tune_baselines.py PROGRAM webster|actuated|sotl
+Usage: tune_baselines.py PROGRAM webster|actuated|sotl field|llmlight
 
 It starts from the defaults, so once they are tuned it shows what each other value would cost.
 """
@@ -24,7 +24,7 @@ GRIDS: list[tuple[str, Settings]] = [
     ("grid:2x5", {"load_vph": 300, "min_block_m": 120, "max_block_m": 350}),
     ("grid:2x2", {"load_vph": 450, "left_share": 0.25, "imbalance": 0.8}),
 ]
-CANDIDATES: dict[str, dict[str, list[float]]] = {
+FIELD_CANDIDATES: dict[str, dict[str, list[float]]] = {
     "actuated": {
         "passage_s": [2, 3, 4, 5, 6, 7],
         "call_s": [0, 5, 8, 10, 12],
@@ -52,9 +52,34 @@ CANDIDATES: dict[str, dict[str, list[float]]] = {
         "coordinate": [False, True],
     },
 }
+# With 30 s between decisions, other settings matter, and other values.
+LLMLIGHT_CANDIDATES: dict[str, dict[str, list[float]]] = {
+    "actuated": {
+        "passage_s": [0, 0.5, 1, 2, 5, 15],
+        "call_s": [0, 10, 20, 30],
+        "max_green_s": [25, 55, 85, 115],
+        "max_turn_green_s": [25, 55],
+    },
+    "sotl": {
+        "max_platoon": [0, 2, 10],
+        "approach_s": [5, 10, 20, 35],
+        "threshold_veh_s": [0, 25, 100, 200, 400, 800],
+        "min_green_s": [5, 55],
+        "blocked_m": [0, 10, 25],
+    },
+    "webster": {
+        "max_cycle_s": [120, 150, 180, 210, 240],
+        "saturation_vph": [1200, 1400, 1600, 1800],
+        "max_saturation": [0.7, 0.8, 0.9, 1],
+        "retime_s": [120, 300],
+        "memory_s": [150, 300, 1200],
+        "coordinate": [False, True],
+    },
+}
+CANDIDATES = {"field": FIELD_CANDIDATES, "llmlight": LLMLIGHT_CANDIDATES}
 
 
-def mean_delay_s(program: str, controller: str, settings: Settings) -> float:
+def mean_delay_s(program: str, controller: str, protocol: str, settings: Settings) -> float:
     """The geometric mean over the grids, so that the busiest does not decide alone."""
     delays = []
     with tempfile.TemporaryDirectory() as folder:
@@ -62,20 +87,22 @@ def mean_delay_s(program: str, controller: str, settings: Settings) -> float:
         for name, grid in GRIDS:
             config.write_text(json.dumps({"grid": grid, controller: settings}))
             options = [f"--controller={controller}", f"--seeds={SEEDS}", f"--config={config}"]
-            command = [program, "compare", name, *options, "--threads=1", "--json"]
+            command = [program, "compare", name, *options, f"--protocol={protocol}", "--threads=1", "--json"]
             output = subprocess.run(command, check=True, capture_output=True).stdout
             delays.append(json.loads(output)["results"][0]["delay_s"])
     return statistics.geometric_mean(delays)
 
 
-def tune(program: str, controller: str) -> None:
+def tune(program: str, controller: str, protocol: str) -> None:
     best: Settings = {}
-    least_s = mean_delay_s(program, controller, best)
+    least_s = mean_delay_s(program, controller, protocol, best)
     print(f"defaults: {least_s:.2f} s")
     while True:
         before = best
-        for name, values in CANDIDATES[controller].items():
-            delays = {value: mean_delay_s(program, controller, {**best, name: value}) for value in values}
+        for name, values in CANDIDATES[protocol][controller].items():
+            delays = {
+                value: mean_delay_s(program, controller, protocol, {**best, name: value}) for value in values
+            }
             print(name, *(f"{value}: {delay:.2f}" for value, delay in delays.items()), sep="  ", flush=True)
             delay_s, value = min((delay, value) for value, delay in delays.items())
             if delay_s < least_s * (1 - MIN_GAIN):
@@ -87,7 +114,7 @@ def tune(program: str, controller: str) -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case [path, rule] if rule in CANDIDATES:
-            tune(path, rule)
+        case [path, rule, name] if rule in CANDIDATES.get(name, {}):
+            tune(path, rule, name)
         case _:
             sys.exit(__doc__)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/print.h"
 #include "report/recorder.h"
 #include "report/summary.h"
@@ -95,12 +96,31 @@ static bool find_baseline(const gw_options *options, int *baseline, gw_error *er
                    options->baseline);
 }
 
+// A repeat adds nothing, but would count in Holm's correction and raise every p.
+static bool check_distinct(const char *const *names, int count, const char *what, gw_error *err) {
+    for (int i = 0; i < count; i++) {
+        for (int earlier = 0; earlier < i; earlier++) {
+            if (strcmp(names[i], names[earlier]) == 0)
+                return gw_fail(err, GW_BAD_USAGE, "%s %s is given twice; drop one", what, names[i]);
+        }
+    }
+    return true;
+}
+
+static bool check_comparison(const gw_options *options, gw_error *err) {
+    if (options->traffic.seed + (uint64_t)options->seeds - 1 > GW_MAX_SEED)
+        return gw_fail(err, GW_BAD_USAGE, "the last seed would be over %lld; lower --seed", GW_MAX_SEED);
+    return check_any_controller(options, err) &&
+           check_distinct(options->controllers, options->controller_count, "controller", err) &&
+           check_distinct((const char *const *)options->operands, options->operand_count, "scenario", err);
+}
+
 static bool compare(const gw_options *options, gw_error *err) {
     gw_scenario_def *scenarios;
     int count;
     if (!gw_options_scenarios(options, &scenarios, &count, err)) return false;
     view how = {.is_comparison = true};
-    bool ok = check_any_controller(options, err) && find_baseline(options, &how.baseline, err) &&
+    bool ok = check_comparison(options, err) && find_baseline(options, &how.baseline, err) &&
               study_and_show(options, scenarios, count, how, err);
     free(scenarios);
     return ok;

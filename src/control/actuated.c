@@ -21,12 +21,15 @@ const gw_setting gw_actuated_settings[] = {
     {0},
 };
 
-static const actuated_def defaults = {.min_green_s = 5,
-                                      .passage_s = 5,
-                                      .call_s = 10,
-                                      .max_green_s = 60,
-                                      .max_turn_green_s = 30,
-                                      .overlaps = true};
+static actuated_def default_def(const gw_protocol *protocol) {
+    bool seldom = gw_asks_seldom(protocol);
+    return (actuated_def){.min_green_s = 5,
+                          .passage_s = seldom ? 2 : 5,
+                          .call_s = seldom ? 0 : 10,
+                          .max_green_s = 60,
+                          .max_turn_green_s = seldom ? 25 : 30,
+                          .overlaps = true};
+}
 
 // What one signal remembers.
 typedef struct ring {
@@ -233,7 +236,7 @@ gw_controller *gw_actuated_create(const gw_controller_def *def, gw_error *err) {
     actuated_rule *rule =
         gw_rule_create(sizeof *rule + (size_t)layout->signal_count * sizeof(ring), decide, err);
     if (!rule) return NULL;
-    rule->def = defaults;
+    rule->def = default_def(&layout->protocol);
     for (int s = 0; s < layout->signal_count; s++)
         rule->rings[s] = (ring){.stages = gw_find_stages(&layout->signals[s]), .chosen = GW_NONE};
     return gw_rule_configure(&rule->controller, &rule->def, gw_actuated_settings, def->config, "actuated",

@@ -12,6 +12,12 @@ gw_controller_constructor gw_webster_create, gw_actuated_create, gw_sotl_create;
 extern const gw_setting gw_fixed_settings[], gw_webster_settings[], gw_actuated_settings[],
     gw_sotl_settings[];
 
+// Whether decisions are so far apart, as under llmlight, that keeping a green for one more vehicle wastes
+// most of an interval. The baselines have a second set of defaults for that.
+static inline bool gw_asks_seldom(const gw_protocol *protocol) {
+    return protocol->decision_s >= 20;
+}
+
 // For a rule whose struct, of size_bytes, owns nothing: that struct, zeroed but for `decide` and `destroy`.
 void *gw_rule_create(size_t size_bytes, gw_controller_decider *decide, gw_error *err);
 

@@ -25,12 +25,15 @@ const gw_setting gw_sotl_settings[] = {
     {0},
 };
 
-static const sotl_def defaults = {.threshold_veh_s = 25,
-                                  .min_green_s = 5,
-                                  .approach_s = 10,
-                                  .platoon_s = 5,
-                                  .max_platoon = 10,
-                                  .blocked_m = 10};
+static sotl_def default_def(const gw_protocol *protocol) {
+    bool seldom = gw_asks_seldom(protocol);
+    return (sotl_def){.threshold_veh_s = 25,
+                      .min_green_s = 5,
+                      .approach_s = seldom ? 20 : 10,
+                      .platoon_s = 5,
+                      .max_platoon = seldom ? 0 : 10,
+                      .blocked_m = 10};
+}
 
 // What one signal remembers.
 typedef struct counters {
@@ -143,9 +146,9 @@ static void explain_verdict(gw_text *reason, verdict rule, const contest *found,
         break;
     case THRESHOLD:
         gw_text_addf(reason,
-                     "%s has built up %.0f vehicle-seconds at red, which reaches the threshold of %g, and no "
-                     "short platoon is cut.",
-                     rival, found->demand_veh_s, def->threshold_veh_s);
+                     "%s has built up %.0f vehicle-seconds at red, which reaches the threshold of %g%s.",
+                     rival, found->demand_veh_s, def->threshold_veh_s,
+                     def->max_platoon ? ", and no short platoon is cut" : "");
         break;
     case UNUSED:
     case BLOCKED:
@@ -190,6 +193,6 @@ gw_controller *gw_sotl_create(const gw_controller_def *def, gw_error *err) {
     sotl_rule *rule =
         gw_rule_create(sizeof *rule + (size_t)def->layout->signal_count * sizeof(counters), decide, err);
     if (!rule) return NULL;
-    rule->def = defaults;
+    rule->def = default_def(&def->layout->protocol);
     return gw_rule_configure(&rule->controller, &rule->def, gw_sotl_settings, def->config, "sotl", err);
 }

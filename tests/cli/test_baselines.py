@@ -21,6 +21,14 @@ def test_each_clearly_beats_fixed_time(greenwise, protocol, share):
     assert all(found[name] < share * found["fixed"] for name in BASELINES), found
 
 
+@pytest.mark.parametrize("controller", BASELINES)
+def test_each_has_its_own_tuning_for_llmlight(greenwise, tmp_path, controller):
+    field = greenwise.json("run", "grid:1x1", "--duration=1", "--controller", controller)["settings"]
+    (tmp_path / "field.json").write_text(json.dumps({controller: field[controller]}))
+    run = [greenwise, "grid:3x3", [controller], "--protocol=llmlight", "--seed=100", "--seeds=3"]
+    assert delays(*run)[controller] < delays(*run, "--config=field.json")[controller]
+
+
 @pytest.mark.parametrize(("controller", "feature"), [("webster", "coordinate"), ("actuated", "overlaps")])
 def test_a_feature_earns_its_place(greenwise, tmp_path, controller, feature):
     (tmp_path / "off.json").write_text(json.dumps({controller: {feature: False}}))

@@ -42,7 +42,10 @@ def test_tables_end_with_an_explained_decision(greenwise):
     table = greenwise(*RUN).stdout
     assert f"{greenwise.json(*RUN)['trip_time_s']:.2f}" in table
     assert "has the highest pressure" in table.split("\n\n")[-1]
-    assert "One decision by fixed" in greenwise(*COMPARE, "--controller=plan").stdout
+    assert (
+        "One decision by fixed"
+        in greenwise("compare", *SHORT, "--controller=fixed", "--controller=plan").stdout
+    )
     assert "One decision" not in greenwise("run", *SHORT, "--controller=plan").stdout
 
 
@@ -167,6 +170,9 @@ def test_version(greenwise):
         ("run grid:1x1 --controller best", 2, "choose from plan, random, fixed"),
         ("run grid:1x1 --controller ddr", 1, "not available in this version"),
         ("run grid:1x1 --controller fixed:model", 2, "takes no model"),
+        ("compare grid:1x1 grid:1x1 --controller fixed", 2, "grid:1x1 is given twice"),
+        ("compare grid:1x1 --controller fixed --controller fixed", 2, "fixed is given twice"),
+        ("compare grid:1x1 --controller fixed --seed 9007199254740991 --seeds 2", 2, "lower --seed"),
         ("run grid:1x1 --controller colight", 1, "greenwise train colight"),
         ("run grid:1x1 --controller fixed --protocol mine", 2, "choose from field, llmlight"),
         ("run grid:1x1 --controller fixed --protocol resco", 1, "not available in this version"),

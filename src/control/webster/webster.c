@@ -21,14 +21,15 @@ const gw_setting gw_webster_settings[] = {
     {0},
 };
 
-// Where decisions are far apart, the longest cycle must still leave two of them for four stages to share.
+// Where decisions are far apart, the longest cycle must still leave four stages some of them to share.
 static gw_webster_def default_def(const gw_protocol *protocol) {
+    bool seldom = gw_asks_seldom(protocol);
     return (gw_webster_def){.saturation_vph = 1400,
                             .startup_lost_s = 0,
-                            .max_cycle_s = fmin(fmax(120, 6 * protocol->decision_s), MAX_CYCLE_S),
+                            .max_cycle_s = fmin(fmax(120, 8 * protocol->decision_s), MAX_CYCLE_S),
                             .max_saturation = 0.9,
-                            .retime_s = 120,
-                            .memory_s = 300,
+                            .retime_s = seldom ? 300 : 120,
+                            .memory_s = seldom ? 1200 : 300,
                             .coordinate = true,
                             .min_platoon_vph = 100};
 }
