@@ -4,6 +4,7 @@ from .ablation import ablation_section
 from .benchmarks import answers_section, field_section, llmlight_section, pretrained_section
 from .cache import Result, model_fingerprint
 from .cells import Model
+from .diagnostics import diagnostics_section
 from .evidence import Evidence
 from .markdown import cpu_seconds, paragraph, table
 from .shipping import SHIPPED
@@ -16,6 +17,7 @@ SECTIONS = (
     paired_section,
     answers_section,
     ablation_section,
+    diagnostics_section,
     pretrained_section,
 )
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ from bench.results.recipes import Recipes  # noqa: E402
 from bench.results.traffic_seeds import paired_difference  # noqa: E402
 
 RECIPES = Recipes(ROOT / "models/recipes")
+FIGURES = defaultdict(lambda: {"value": 0.5, "low": 0.25, "high": 0.75})
+DIAGNOSIS = {"returns": defaultdict(lambda: FIGURES)}
 
 
 def made_up_run(cell, seed):
@@ -45,6 +48,8 @@ class MadeUpCache:
 
     def result(self, cell):
         output = made_up_run(cell, cell.training_seed)
+        if cell.command == ("diagnose",):
+            output = {"results": [{**output, **DIAGNOSIS}]}
         if cell.command == ("compare",):
             output = {"results": [{**output, "runs": [made_up_run(cell, seed) for seed in range(5)]}]}
         return Result(output, 10, True, "a processor") if self.holds(cell) else None
