@@ -29,7 +29,8 @@ def test_the_summary_is_what_run_measures_and_each_decision_has_a_reason(greenwi
     lines = (tmp_path / "run/decisions.jsonl").read_text().splitlines()
     assert len(lines) > 50
     form = r"\w+ (stays|turns) green, with \d+ queued and \d+ arriving within 15 s\. The next best, .* would "
-    assert all(re.search(form, json.loads(line)["reason"]) for line in lines)
+    for decision in map(json.loads, lines):
+        assert re.search(form, decision.get("override", decision)["reason"])
 
 
 @pytest.mark.parametrize("protocol", ["field", "llmlight"])

@@ -183,6 +183,85 @@ static void a_signal_sees_the_lanes_that_it_feeds_and_is_fed_by(void **state) {
     tear_down(&f);
 }
 
+static bool sees(const gw_critic_graph *graph, gw_critic_side side, int row, int other) {
+    for (int i = 0; i < GW_CRITIC_SPAN; i++) {
+        if (graph->seen[side][row * GW_CRITIC_SPAN + i] == other) return true;
+    }
+    return false;
+}
+
+// Returns how many rows upstream run straight on into this one's road.
+static int check_through_lanes_seen(const fixture *f, const gw_approach *approach, int row) {
+    const gw_critic_graph *graph = &f->pass.graph;
+    const gw_signal *before = &f->site.layout->signals[approach->neighbour];
+    int count = 0;
+    for (int other = graph->first_row[approach->neighbour]; other < graph->first_row[approach->neighbour + 1];
+         other++) {
+        GW_EACH(m, before->lanes[graph->lanes[other]].movements) {
+            const gw_signal_movement *movement = &before->movements[m];
+            if (movement->turn != GW_TURN_STRAIGHT ||
+                movement->network_exit_road != approach->network_neighbour_exit)
+                continue;
+            assert_true(sees(graph, GW_CRITIC_UPSTREAM, row, other) &&
+                        sees(graph, GW_CRITIC_DOWNSTREAM, other, row));
+            count++;
+        }
+    }
+    return count;
+}
+
+static void through_lanes_are_joined_even_across_a_junction_with_no_signal(void **state) {
+    (void)state;
+    fixture f;
+    set_up(&f, grid_site("grid:6x6", 1));
+    const gw_critic_graph *graph = &f.pass.graph;
+    int across = 0;
+    for (int s = 0; s < graph->signal_count; s++) {
+        const gw_signal *signal = &f.site.layout->signals[s];
+        for (int row = graph->first_row[s]; row < graph->first_row[s + 1]; row++) {
+            const gw_approach *approach = &signal->approaches[signal->lanes[graph->lanes[row]].approach];
+            if (approach->neighbour == GW_NONE) continue;
+            int count = check_through_lanes_seen(&f, approach, row);
+            if (approach->network_neighbour_exit != approach->network_road) across += count;
+        }
+    }
+    assert_true(across > 10);
+    tear_down(&f);
+}
+
+// The junction where a bay starts has its signal's name and a suffix.
+static void a_signal_answers_for_the_queue_behind_its_bays(void **state) {
+    (void)state;
+    gw_site site = grid_site("grid:4x4", 1);
+    const gw_network *network = site.scenario->network;
+    int owners[100], bays = 0;
+    assert_int_in_range(network->junction_count, 1, GW_COUNT(owners));
+    gw_critic_find_owners(owners, site.layout);
+    for (int j = 0; j < network->junction_count; j++) {
+        if (network->junctions[j].is_virtual) continue;
+        assert_int_not_equal(owners[j], GW_NONE);
+        const char *owner = site.layout->signals[owners[j]].name;
+        assert_memory_equal(network->junctions[j].name, owner, strlen(owner));
+        bays += network->junctions[j].phase_count == 0;
+    }
+    assert_true(bays > 3);
+    gw_site_free(&site);
+}
+
+static void the_next_arrivals_time_counts_only_if_decisions_are_frequent(void **state) {
+    (void)state;
+    for (int frequent = 0; frequent < 2; frequent++) {
+        fixture f;
+        set_up(&f, named_site("grid:1x1", frequent ? "field" : "llmlight"));
+        gw_lane_observation *lane = &f.observation->lanes[lane_named(&f.site.layout->signals[0], "ET")];
+        *lane = (gw_lane_observation){.moving = 1, .arrivals = {1}, .next_arrival_s = 1};
+        double soon = value_of(&f, 0, "ETWT");
+        lane->next_arrival_s = 4;
+        assert_int_equal(value_of(&f, 0, "ETWT") != soon, frequent);
+        tear_down(&f);
+    }
+}
+
 static int service_of(const fixture *f, int phase, const char *lane) {
     const gw_critic_graph *graph = &f->pass.graph;
     for (int m = graph->first_member[phase]; m < graph->first_member[phase + 1]; m++) {
@@ -203,6 +282,11 @@ static void shared_lanes_are_served_in_full_in_part_or_by_giving_way(void **stat
     assert_int_equal(service_of(&f, 1, "ELT"), GW_CRITIC_PROTECTED);
     assert_int_equal(service_of(&f, 1, "WTR"), GW_NONE);
     assert_int_equal(service_of(&f, 2, "WTR"), GW_CRITIC_PARTIAL);
+    const gw_signal *signal = &f.site.layout->signals[0];
+    for (int row = 0; row < 3; row++) {
+        bool gives_way = f.pass.graph.lanes[row] == lane_named(signal, "ELT");
+        assert_int_equal(f.pass.graph.oncoming[row], gives_way ? gw_set_of(lane_named(signal, "WTR")) : 0);
+    }
     tear_down(&f);
 }
 
@@ -226,6 +310,9 @@ int main(void) {
         cmocka_unit_test(gradients_match_finite_differences),
         cmocka_unit_test(turning_the_traffic_turns_the_values),
         cmocka_unit_test(a_signal_sees_the_lanes_that_it_feeds_and_is_fed_by),
+        cmocka_unit_test(through_lanes_are_joined_even_across_a_junction_with_no_signal),
+        cmocka_unit_test(a_signal_answers_for_the_queue_behind_its_bays),
+        cmocka_unit_test(the_next_arrivals_time_counts_only_if_decisions_are_frequent),
         cmocka_unit_test(shared_lanes_are_served_in_full_in_part_or_by_giving_way),
         cmocka_unit_test(values_that_overflow_are_no_answer),
     };

@@ -148,14 +148,19 @@ static double delay_under(gw_site site, gw_controller *controller) {
     return metrics.delay_s;
 }
 
-static void a_model_from_four_legs_beats_pressure_on_three_and_five(void **state) {
+static void one_model_beats_pressure_on_three_four_and_five_legs(void **state) {
     (void)state;
     gw_site grid = named_site("grid:1x1", "field");
     gw_path model =
         train(grid, "any", "{\"critic\": {\"rounds\": 60}, \"grid\": {\"irregular_share\": 0.5}}");
     gw_site_free(&grid);
+    // The first two have one lane on each leg, which all its turns share.
     static const star shapes[] = {
         {3, {0, 180, 270}, .interval_s = 23, .phases = {{30, "01 02 10 12"}, {30, "20 21"}}},
+        {4,
+         {0, 90, 180, 270},
+         .interval_s = 41,
+         .phases = {{30, "01 02 03 20 21 23"}, {30, "10 12 13 30 31 32"}}},
         {5,
          {0, 72, 144, 216, 288},
          .left_lanes = true,
@@ -186,7 +191,7 @@ int main(void) {
         cmocka_unit_test(the_signals_delays_add_up_to_the_episodes),
         cmocka_unit_test(only_differences_between_phases_are_fitted),
         cmocka_unit_test(it_learns_to_serve_the_only_traffic),
-        cmocka_unit_test(a_model_from_four_legs_beats_pressure_on_three_and_five),
+        cmocka_unit_test(one_model_beats_pressure_on_three_four_and_five_legs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,11 +37,21 @@ static bool allocate(gw_critic_graph *graph, const gw_layout *layout, gw_error *
     graph->first_member = gw_arena_alloc(arena, phases + 1, sizeof(int), err);
     graph->members = gw_arena_alloc(arena, members, sizeof *graph->members, err);
     graph->lanes = gw_arena_alloc(arena, rows, sizeof(int), err);
+    graph->oncoming = gw_arena_alloc(arena, rows, sizeof(gw_set), err);
     for (int side = 0; side < GW_CRITIC_SIDES; side++) {
         int *seen = graph->seen[side] = gw_arena_alloc(arena, rows, GW_CRITIC_SPAN * sizeof(int), err);
         for (size_t i = 0; seen && i < rows * GW_CRITIC_SPAN; i++) seen[i] = -1;
     }
     return !arena->failed;
+}
+
+static gw_set oncoming_lanes(const gw_signal *signal, int lane) {
+    gw_set foes = 0;
+    GW_EACH(m, movements_turning(signal, signal->lanes[lane].movements, GW_TURN_LEFT)) {
+        GW_EACH(p, signal->movements[m].phases)
+        foes |= signal->movements[m].yields_to & signal->phases[p].green;
+    }
+    return gw_signal_lanes_of(signal, foes);
 }
 
 static void add_signal(gw_critic_graph *graph, const gw_signal *signal) {
@@ -55,33 +65,52 @@ static void add_signal(gw_critic_graph *graph, const gw_signal *signal) {
         }
         graph->first_member[++graph->phase_count] = member;
     }
-    GW_EACH(l, lanes) graph->lanes[graph->row_count++] = l;
+    GW_EACH(l, lanes) {
+        graph->oncoming[graph->row_count] = oncoming_lanes(signal, l);
+        graph->lanes[graph->row_count++] = l;
+    }
     graph->signal_count++;
     graph->first_row[graph->signal_count] = graph->row_count;
     graph->first_phase[graph->signal_count] = graph->phase_count;
 }
 
-static bool leads_to(const gw_signal *signal, int lane, int network_road) {
-    GW_EACH(m, signal->lanes[lane].movements) {
+static bool leads_to(const gw_signal *signal, int lane, gw_turn turn, int network_road) {
+    GW_EACH(m, movements_turning(signal, signal->lanes[lane].movements, turn)) {
         if (signal->movements[m].network_exit_road == network_road) return true;
     }
     return false;
 }
 
+// Keeps the rows in order.
 static void let_see(gw_critic_graph *graph, gw_critic_side side, int row, int other) {
-    int *seen = &graph->seen[side][row * GW_CRITIC_SPAN], count = 0;
-    while (count < GW_CRITIC_SPAN && seen[count] >= 0) count++;
-    if (count < GW_CRITIC_SPAN) seen[count] = other;
+    int *seen = &graph->seen[side][row * GW_CRITIC_SPAN], at = 0;
+    while (at < GW_CRITIC_SPAN && seen[at] >= 0) at++;
+    if (at == GW_CRITIC_SPAN) return;
+    for (; at > 0 && seen[at - 1] > other; at--) seen[at] = seen[at - 1];
+    seen[at] = other;
 }
 
-static void join_upstream(gw_critic_graph *graph, const gw_layout *layout, const gw_signal *signal, int row) {
+static void join_upstream(gw_critic_graph *graph, const gw_layout *layout, const gw_signal *signal, int row,
+                          gw_turn turn) {
     const gw_approach *approach = &signal->approaches[signal->lanes[graph->lanes[row]].approach];
     int neighbour = approach->neighbour;
     if (neighbour == GW_NONE) return;
     for (int other = graph->first_row[neighbour]; other < graph->first_row[neighbour + 1]; other++) {
-        if (!leads_to(&layout->signals[neighbour], graph->lanes[other], approach->network_road)) continue;
+        if (!leads_to(&layout->signals[neighbour], graph->lanes[other], turn,
+                      approach->network_neighbour_exit))
+            continue;
         let_see(graph, GW_CRITIC_UPSTREAM, row, other);
         let_see(graph, GW_CRITIC_DOWNSTREAM, other, row);
+    }
+}
+
+// Where a lane has too many to attend to, those joined by through traffic come first.
+static void join_lanes(gw_critic_graph *graph, const gw_layout *layout) {
+    for (int turn = GW_TURN_STRAIGHT; turn >= GW_TURN_RIGHT; turn--) {
+        for (int s = 0; s < layout->signal_count; s++) {
+            for (int row = graph->first_row[s]; row < graph->first_row[s + 1]; row++)
+                join_upstream(graph, layout, &layout->signals[s], row, (gw_turn)turn);
+        }
     }
 }
 
@@ -89,10 +118,7 @@ bool gw_critic_graph_init(gw_critic_graph *graph, const gw_layout *layout, gw_er
     *graph = (gw_critic_graph){0};
     if (!allocate(graph, layout, err)) return false;
     for (int s = 0; s < layout->signal_count; s++) add_signal(graph, &layout->signals[s]);
-    for (int s = 0; s < layout->signal_count; s++) {
-        for (int row = graph->first_row[s]; row < graph->first_row[s + 1]; row++)
-            join_upstream(graph, layout, &layout->signals[s], row);
-    }
+    join_lanes(graph, layout);
     return true;
 }
 
@@ -135,11 +161,36 @@ static float *describe_lane(float *at, const gw_signal *signal, const gw_signal_
     return at;
 }
 
-static void describe_light(float *at, const gw_signal_observation *signal, bool green, bool turning_green) {
+static float *describe_light(float *at, const gw_signal_observation *signal, bool green, bool turning_green) {
     *at++ = green;
     *at++ = turning_green;
     *at++ = green * (1 - capped(signal->green_s / 20, 1));
-    *at = capped(signal->green_s / 60, 1);
+    *at++ = capped(signal->green_s / 60, 1);
+    return at;
+}
+
+// What a junction like the benchmarks' does not have: each of these is 0 there.
+static float *describe_oddities(float *at, const gw_signal *signal, const gw_signal_observation *seen,
+                                int lane, gw_set oncoming) {
+    static const double USUAL_CLEARANCE_S = 5;
+    const gw_phase *phase = &signal->phases[seen->phase];
+    *at++ = capped((phase->yellow_s + phase->all_red_s) / USUAL_CLEARANCE_S - 1, 1.5);
+    int foes = 0;
+    GW_EACH(l, oncoming)
+    foes += seen->lanes[l].queue + seen->lanes[l].arrivals[0] + seen->lanes[l].arrivals[1];
+    *at++ = capped(0.2 * foes, 2);
+    const gw_approach *approach = &signal->approaches[signal->lanes[lane].approach];
+    bool no_signal_behind =
+        approach->neighbour == GW_NONE || approach->network_neighbour_exit != approach->network_road;
+    *at++ = no_signal_behind ? capped(0.2 * seen->lanes[lane].upstream / gw_set_size(approach->lanes), 3) : 0;
+    return at;
+}
+
+// A bin is too coarse to tell whether the next vehicle would pass on yellow. That matters only where a green
+// can be held for just a few seconds more.
+static float imminence(const gw_lane_observation *seen, const gw_protocol *protocol) {
+    bool matters = protocol->decision_s <= 2 * GW_ARRIVAL_BIN_S && seen->arrivals[0] + seen->arrivals[1] > 0;
+    return matters ? 1 - capped(seen->next_arrival_s / 8, 1) : 0;
 }
 
 void gw_critic_describe(gw_critic_inputs inputs, const gw_critic_graph *graph,
@@ -158,7 +209,9 @@ void gw_critic_describe(gw_critic_inputs inputs, const gw_critic_graph *graph,
             float *at = describe_traffic(inputs.rows[row].at, traffic);
             at = describe_lane(at, signal, lane, &layout->network->lanes[lane->network_lane],
                                traffic->queue + traffic->moving);
-            describe_light(at, seen, traffic->green, gw_set_has(next, l) && !traffic->green);
+            at = describe_light(at, seen, traffic->green, gw_set_has(next, l) && !traffic->green);
+            at = describe_oddities(at, signal, seen, l, graph->oncoming[row]);
+            *at = imminence(traffic, &layout->protocol);
         }
     }
 }

@@ -1,6 +1,6 @@
 // How the critic sees a layout: a row for each lane that some phase stops, joined to the phases that serve it
-// and to the lanes before and after it at the neighbouring signals. Nothing in it depends on the compass, on
-// the order of lanes or phases, or on how many there are.
+// and to the lanes before and after it at the neighbouring signals. Nothing in it depends on the compass or
+// on how many lanes and phases there are, and their order only breaks ties for the span of attention.
 #ifndef GW_CONTROL_CRITIC_GRAPH_H
 #define GW_CONTROL_CRITIC_GRAPH_H
 
@@ -32,6 +32,7 @@ typedef struct gw_critic_graph {
     int *first_member;             // [phase_count + 1]
     gw_critic_member *members;
     int *lanes;                  // [row_count] each row's lane within its signal
+    gw_set *oncoming;            // [row_count] the lanes that its left turn gives way to in some phase
     int *seen[GW_CRITIC_SIDES];  // [row_count, GW_CRITIC_SPAN] as in gw_narrow_graph
     gw_arena arena;
 } gw_critic_graph;

@@ -5,8 +5,25 @@
 #include "base/file.h"
 #include "control/manifest.h"
 #include "nn/tensors.h"
+#include "scenario/geometry.h"
 
 #define WEIGHTS_FILE "critic.safetensors"
+
+static double distance_from_m(const gw_layout *layout, int junction, int signal) {
+    return gw_distance_m(layout->network->junctions[junction].position, layout->signals[signal].position);
+}
+
+void gw_critic_find_owners(int *owners, const gw_layout *layout) {
+    for (int j = 0; j < layout->network->junction_count; j++) owners[j] = GW_NONE;
+    for (int s = 0; s < layout->signal_count; s++) {
+        for (int a = 0; a < layout->signals[s].approach_count; a++) {
+            int j = layout->network->roads[layout->signals[s].approaches[a].network_road].from_junction;
+            if (owners[j] == GW_NONE || distance_from_m(layout, j, s) < distance_from_m(layout, j, owners[j]))
+                owners[j] = s;
+        }
+    }
+    for (int s = 0; s < layout->signal_count; s++) owners[layout->signals[s].network_junction] = s;
+}
 
 void gw_critic_model_run(const gw_critic_model *model, gw_critic_pass *pass,
                          const gw_observation *observation) {

@@ -26,6 +26,11 @@ static inline double gw_critic_phase_unit_s(const gw_critic_model *model) {
     return 2 * model->discount_s;
 }
 
+// Whose cost the delay at each junction is: owners[the network's junction_count] are signals, or GW_NONE. A
+// queue can reach back past a junction that has no signal, so that belongs to the nearest signal that it
+// feeds.
+void gw_critic_find_owners(int *owners, const gw_layout *layout);
+
 // Runs the network on an observation of the pass's layout, which stays in pass->inputs.
 void gw_critic_model_run(const gw_critic_model *model, gw_critic_pass *pass,
                          const gw_observation *observation);

@@ -20,6 +20,7 @@ typedef struct collector {
     gw_episode *episode, *copy;
     gw_decision *chosen, *decisions;  // at the moment being tried, and within a rollout
     double *junction_costs_s;         // [junction_count]
+    int *owners;                      // [junction_count] the signal that answers for each, or GW_NONE
     double *costs_s;                  // [tried_phases, signal_count] of each rollout
     gw_arena arena;
 } collector;
@@ -95,9 +96,10 @@ static bool roll_out(double *costs_s, collector *c, gw_episode *episode, gw_erro
         gw_critic_model_decide(c->model, pass, observation, c->decisions);
     }
     gw_traffic_add_waiting(traffic, discount * for_ever_s, c->junction_costs_s);
-    for (int s = 0; s < c->layout->signal_count; s++) {
-        costs_s[s] = c->junction_costs_s[c->layout->signals[s].network_junction] +
-                     discount * gw_critic_signal_unit_s(c->model) * pass->out.signal_costs[s];
+    for (int s = 0; s < c->layout->signal_count; s++)
+        costs_s[s] = discount * gw_critic_signal_unit_s(c->model) * pass->out.signal_costs[s];
+    for (int j = 0; j < c->layout->network->junction_count; j++) {
+        if (c->owners[j] != GW_NONE) costs_s[c->owners[j]] += c->junction_costs_s[j];
     }
     return true;
 }
@@ -171,6 +173,8 @@ static bool start(collector *c, const gw_world *world, gw_error *err) {
     c->decisions = gw_decisions_create(c->layout, err);
     c->junction_costs_s = gw_arena_alloc(&c->arena, c->layout->network->junction_count, sizeof(double), err);
     c->costs_s = gw_arena_alloc(&c->arena, signals, c->def->tried_phases * sizeof(double), err);
+    c->owners = gw_arena_alloc(&c->arena, c->layout->network->junction_count, sizeof(int), err);
+    if (c->owners) gw_critic_find_owners(c->owners, c->layout);
     return c->copy && c->chosen && c->decisions && !c->arena.failed;
 }
 
