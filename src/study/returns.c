@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "control/critic/model.h"
 #include "control/registry.h"
 
 // Returns are rounded to this share of a steady vehicle's cost, so that phases with the same outcome tie.
@@ -15,6 +16,7 @@ struct gw_rollout {
     gw_episode *episode, *copy;
     gw_decision *decisions;
     double *waiting;  // [junction_count]
+    int *owners;      // [junction_count] the signal that answers for the delay at each
 };
 
 static bool allocate(gw_rollout *rollout, gw_error *err) {
@@ -28,7 +30,9 @@ static bool allocate(gw_rollout *rollout, gw_error *err) {
     rollout->copy = gw_episode_create(def->scenario, def->layout, &episode_def, err);
     rollout->decisions = gw_decisions_create(def->layout, err);
     rollout->waiting = gw_alloc(def->layout->network->junction_count, sizeof(double), err);
-    return rollout->copy && rollout->decisions && rollout->waiting;
+    rollout->owners = gw_alloc(def->layout->network->junction_count, sizeof(int), err);
+    if (rollout->owners) gw_critic_find_owners(rollout->owners, def->layout);
+    return rollout->copy && rollout->decisions && rollout->waiting && rollout->owners;
 }
 
 gw_rollout *gw_rollout_create(const gw_rollout_def *def, gw_error *err) {
@@ -46,6 +50,7 @@ void gw_rollout_destroy(gw_rollout *rollout) {
     gw_episode_destroy(rollout->copy);
     gw_decisions_destroy(rollout->decisions, rollout->def.layout);
     free(rollout->waiting);
+    free(rollout->owners);
     free(rollout);
 }
 
@@ -63,20 +68,26 @@ bool gw_rollout_seek(gw_rollout *rollout, double time_s, gw_error *err) {
     return true;
 }
 
+static double sum_owned(const gw_rollout *rollout, int signal, const double *by_junction) {
+    double sum = 0;
+    for (int j = 0; j < rollout->def.layout->network->junction_count; j++)
+        sum += rollout->owners[j] == signal ? by_junction[j] : 0;
+    return sum;
+}
+
 // No critic sees the vehicles that already wait to enter, so a return counts only the change in their number.
 static double backlog_at(gw_rollout *rollout, int signal) {
     const gw_layout *layout = rollout->def.layout;
     if (rollout->def.returns.cost != GW_COST_DELAY) return 0;
     memset(rollout->waiting, 0, layout->network->junction_count * sizeof(double));
     gw_traffic_add_waiting(gw_episode_traffic(rollout->episode), 1, rollout->waiting);
-    return rollout->waiting[layout->signals[signal].network_junction];
+    return sum_owned(rollout, signal, rollout->waiting);
 }
 
 // The mean over the copy's last advance.
 static double vehicles_held(const gw_rollout *rollout, int signal, double elapsed_s) {
     if (rollout->def.returns.cost == GW_COST_QUEUE) return gw_episode_mean_queues(rollout->copy)[signal];
-    return gw_episode_delays_s(rollout->copy)[rollout->def.layout->signals[signal].network_junction] /
-           elapsed_s;
+    return sum_owned(rollout, signal, gw_episode_delays_s(rollout->copy)) / elapsed_s;
 }
 
 // As in training, the cost of an advance is spread evenly over it.

@@ -12,15 +12,19 @@ typedef struct bench {
     gw_rollout *rollout;
 } bench;
 
-static void open_bench(bench *b, const char *grid, const char *protocol_name, double load_vph, gw_return_def returns) {
-    gw_error err;
+static gw_scenario_def grid(const char *name, double load_vph) {
     gw_scenario_def scenario = gw_default_scenario_def();
-    scenario.name = grid;
+    scenario.name = name;
     scenario.grid.load_vph = load_vph;
-    gw_protocol protocol = protocol_named(protocol_name);
+    return scenario;
+}
+
+static void open_bench(bench *b, gw_scenario_def scenario, gw_protocol protocol, gw_return_def returns) {
+    gw_error err;
     CHECK_OK(gw_site_load(&b->site, &scenario, &protocol, &err), err);
     b->controller = gw_fallback_controller();
-    gw_rollout_def def = {b->site.scenario, b->site.layout, gw_default_traffic_def(), &b->controller, returns, HORIZON_S};
+    gw_rollout_def def = {b->site.scenario, b->site.layout, gw_default_traffic_def(),
+                          &b->controller,   returns,        HORIZON_S};
     b->rollout = gw_rollout_create(&def, &err);
     CHECK_OK(b->rollout && gw_rollout_seek(b->rollout, START_S, &err), err);
 }
@@ -47,7 +51,8 @@ static void advance(gw_episode *episode, int signal, int phase) {
 
 static gw_episode *run_to_start(bench *b) {
     gw_error err;
-    gw_episode_def def = {.traffic = gw_default_traffic_def(), .fallback = &b->controller, .track_queues = true};
+    gw_episode_def def = {
+        .traffic = gw_default_traffic_def(), .fallback = &b->controller, .track_queues = true};
     gw_episode *episode = gw_episode_create(b->site.scenario, b->site.layout, &def, &err);
     CHECK_OK(episode, err);
     while (gw_episode_observation(episode)->time_s < START_S) advance(episode, 0, GW_NONE);
@@ -57,7 +62,8 @@ static gw_episode *run_to_start(bench *b) {
 static void a_queue_return_is_the_papers_discounted_sum(void **state) {
     (void)state;
     bench b;
-    open_bench(&b, "grid:2x2", "llmlight", 500, (gw_return_def){GW_COST_QUEUE, -INTERVAL_S / log(0.8), 0.25 / 20 / (1 - 0.8)});
+    open_bench(&b, grid("grid:2x2", 500), protocol_named("llmlight"),
+               (gw_return_def){GW_COST_QUEUE, -INTERVAL_S / log(0.8), 0.25 / 20 / (1 - 0.8)});
     for (int signal = 0; signal < 4; signal++) {
         for (int phase = 0; phase < 4; phase++) {
             gw_episode *episode = run_to_start(&b);
@@ -85,7 +91,8 @@ static void a_delay_return_is_what_the_trips_lose(void **state) {
     (void)state;
     for (int heavy = 0; heavy < 2; heavy++) {
         bench b;
-        open_bench(&b, "grid:1x1", "llmlight", heavy ? 3000 : 500, (gw_return_def){GW_COST_DELAY, 1e6, 1e6});
+        open_bench(&b, grid("grid:1x1", heavy ? 3000 : 500), protocol_named("llmlight"),
+                   (gw_return_def){GW_COST_DELAY, 1e6, 1e6});
         for (int phase = 0; phase < 4; phase++) {
             gw_episode *episode = run_to_start(&b);
             gw_trip_counts counts = gw_episode_metrics(episode).vehicles;
@@ -101,10 +108,34 @@ static void a_delay_return_is_what_the_trips_lose(void **state) {
     }
 }
 
+// The bays of an irregular grid begin at such junctions.
+static void the_signals_answer_for_a_junction_without_one(void **state) {
+    (void)state;
+    gw_scenario_def scenario = grid("grid:2x2", 1500);
+    scenario.grid.irregular_share = 1;
+    gw_protocol protocol = protocol_named("field");
+    protocol.asking = GW_ASK_ON_CLOCK;
+    protocol.decision_s = INTERVAL_S;
+    protocol.service_limit_s = 0;
+    bench b;
+    open_bench(&b, scenario, protocol, (gw_return_def){GW_COST_DELAY, 1e6, 1e6});
+    gw_episode *episode = run_to_start(&b);
+    gw_trip_counts counts = gw_episode_metrics(episode).vehicles;
+    double expected = total_delay_s(episode) + (counts.due - counts.entered) * HORIZON_S, realised = 0;
+    advance(episode, 0, GW_NONE);
+    for (int s = 0; s < b.site.layout->signal_count; s++)
+        realised += realise(&b, s, gw_episode_outcomes(episode)[s].phase);
+    for (int k = 1; k < HORIZON_S / INTERVAL_S; k++) advance(episode, 0, GW_NONE);
+    expected -= total_delay_s(episode);
+    CHECK_CLOSE(realised, expected, 0.02 * -expected);
+    gw_episode_destroy(episode);
+    close_bench(&b);
+}
+
 static void a_phase_that_the_guard_overrules_has_no_return(void **state) {
     (void)state;
     bench b;
-    open_bench(&b, "grid:1x1", "field", 1500, (gw_return_def){GW_COST_DELAY, 45, 45});
+    open_bench(&b, grid("grid:1x1", 1500), protocol_named("field"), (gw_return_def){GW_COST_DELAY, 45, 45});
     gw_episode *episode = run_to_start(&b);
     int overruled = 0, decisions = 40;
     for (int d = 0; d < decisions; d++) {
@@ -129,17 +160,20 @@ static void every_decision_is_as_likely_to_be_sampled(void **state) {
         gw_error err;
         gw_sample sample;
         CHECK_OK(gw_sample_init(&sample, KEPT, sizeof(gw_moment), seed, &err), err);
-        for (int d = 0; d < DECISIONS; d++) gw_sample_offer(&sample, &(gw_decision_record){.observation = &(gw_observation){.time_s = d}});
+        for (int d = 0; d < DECISIONS; d++)
+            gw_sample_offer(&sample, &(gw_decision_record){.observation = &(gw_observation){.time_s = d}});
         for (int i = 0; i < sample.count; i++) times_kept[(int)gw_sample_at(&sample, i)->time_s]++;
         free(sample.items);
     }
-    for (int d = 0; d < DECISIONS; d++) CHECK_CLOSE((double)times_kept[d] / SEEDS, (double)KEPT / DECISIONS, 0.02);
+    for (int d = 0; d < DECISIONS; d++)
+        CHECK_CLOSE((double)times_kept[d] / SEEDS, (double)KEPT / DECISIONS, 0.02);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_queue_return_is_the_papers_discounted_sum),
         cmocka_unit_test(a_delay_return_is_what_the_trips_lose),
+        cmocka_unit_test(the_signals_answer_for_a_junction_without_one),
         cmocka_unit_test(a_phase_that_the_guard_overrules_has_no_return),
         cmocka_unit_test(every_decision_is_as_likely_to_be_sampled),
     };
