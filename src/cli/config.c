@@ -28,6 +28,7 @@ static const struct {
     {GW_COLIGHT_SECTION, gw_colight_settings},
     {"dglight", gw_dglight_settings},
     {"learner", gw_learner_settings},
+    {"simulation", gw_joint_settings},
     {"lm", gw_speaker_settings},
     {GW_CRITIC_SECTION, gw_critic_settings},
     {GW_DIAGNOSE_SECTION, gw_diagnose_settings},

@@ -346,6 +346,14 @@ const gw_observation *gw_episode_observation(const gw_episode *episode) {
     return episode->observation;
 }
 
+gw_set gw_episode_allowed_phases(const gw_episode *episode, int signal) {
+    gw_set allowed = 0;
+    for (int p = 0; p < episode->layout->signals[signal].phase_count; p++) {
+        if (gw_cabinet_overdue(&episode->cabinets[signal], p) == GW_NONE) allowed |= gw_set_of(p);
+    }
+    return allowed;
+}
+
 const gw_outcome *gw_episode_outcomes(const gw_episode *episode) {
     return episode->outcomes;
 }

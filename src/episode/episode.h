@@ -60,6 +60,9 @@ bool gw_episode_advance(gw_episode *episode, const gw_decision *decisions, gw_er
 // The same for bare choices, phases[signal_count].
 bool gw_episode_advance_phases(gw_episode *episode, const int *phases, gw_error *err);
 
+// The phases that the guard would let an asked signal choose now. There is at least one.
+gw_set gw_episode_allowed_phases(const gw_episode *episode, int signal);
+
 // What became of a decision.
 typedef struct gw_outcome {
     int phase;       // the one carried out

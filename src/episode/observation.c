@@ -42,3 +42,10 @@ int gw_queue_on(const gw_signal_observation *seen, gw_set lanes) {
     GW_EACH(l, lanes) queue += seen->lanes[l].queue;
     return queue;
 }
+
+int gw_arriving_within(const gw_lane_observation *lane, double time_s) {
+    int count = 0;
+    for (int bin = 0; bin < GW_ARRIVAL_BINS && bin * GW_ARRIVAL_BIN_S < time_s; bin++)
+        count += lane->arrivals[bin];
+    return count;
+}

@@ -55,4 +55,7 @@ void gw_observation_copy(gw_observation *to, const gw_observation *from);
 // The vehicles queued on some of a signal's lanes.
 int gw_queue_on(const gw_signal_observation *seen, gw_set lanes);
 
+// The moving vehicles in the bins that start under `time_s` from the line.
+int gw_arriving_within(const gw_lane_observation *lane, double time_s);
+
 #endif

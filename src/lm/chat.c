@@ -132,20 +132,14 @@ static bool read_folder(gw_chat *chat, const char *folder, gw_error *err) {
     return adopt_config_template(chat, err) || gw_fail_within(err, "%s", config.text);
 }
 
-// Every prompt has the names of the roles, which the samples need not, so each is made one token.
-static bool learn(gw_chat *chat, gw_tokenizer_def def, gw_error *err) {
+// Every prompt has the names of the roles, which the sample need not.
+static bool learn(gw_chat *chat, const char *sample, gw_error *err) {
     static const char *const special_tokens[] = {"<|endoftext|>", "<|im_start|>", "<|im_end|>"};
-    static const char *const roles[] = {"system", "user", "assistant"};
-    const char **pieces =
-        (const char **)gw_alloc((size_t)def.whole_piece_count + GW_COUNT(roles), sizeof *pieces, err);
-    if (!pieces) return false;
-    for (int i = 0; i < def.whole_piece_count; i++) pieces[i] = def.whole_pieces[i];
-    for (size_t i = 0; i < GW_COUNT(roles); i++) pieces[def.whole_piece_count++] = roles[i];
-    def.whole_pieces = pieces;
-    def.special_tokens = special_tokens;
-    def.special_token_count = GW_COUNT(special_tokens);
+    char *with_roles = gw_format(err, "system\nuser\nassistant\n%s", sample);
+    if (!with_roles) return false;
+    gw_tokenizer_def def = {with_roles, special_tokens, GW_COUNT(special_tokens)};
     chat->tokenizer = gw_tokenizer_learn(&def, err);
-    free((void *)pieces);
+    free(with_roles);
     if (!chat->tokenizer) return false;
     chat->config = gw_json_built(
         json_pack("{s:s, s:b}", "pad_token", special_tokens[0], "clean_up_tokenization_spaces", 0), err);
@@ -163,9 +157,9 @@ bool gw_chat_is_in(const char *folder) {
     return gw_is_file_in(folder, "tokenizer.json") || gw_is_file_in(folder, "tokenizer_config.json");
 }
 
-gw_chat *gw_chat_create(const gw_tokenizer_def *def, gw_error *err) {
+gw_chat *gw_chat_create(const char *sample, gw_error *err) {
     gw_chat *chat = gw_alloc(1, sizeof *chat, err);
-    if (chat && learn(chat, *def, err)) return chat;
+    if (chat && learn(chat, sample, err)) return chat;
     gw_chat_free(chat);
     return NULL;
 }

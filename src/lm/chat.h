@@ -15,8 +15,8 @@ gw_chat *gw_chat_open(const char *folder, gw_error *err);
 // Whether the folder has tokenizer.json or tokenizer_config.json. An adapter's may have neither.
 bool gw_chat_is_in(const char *folder);
 
-// Learns a tokenizer for a new model. The format is ChatML with no default system prompt.
-gw_chat *gw_chat_create(const gw_tokenizer_def *def, gw_error *err);
+// Learns a tokenizer for a new model from a sample text. The format is ChatML with no default system prompt.
+gw_chat *gw_chat_create(const char *sample, gw_error *err);
 
 // Writes tokenizer.json and tokenizer_config.json into a folder that exists, for gw_chat_open and
 // for AutoTokenizer in transformers.

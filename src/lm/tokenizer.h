@@ -21,21 +21,15 @@ void gw_token_list_free(gw_token_list *list);
 
 typedef struct gw_tokenizer gw_tokenizer;
 
-// What to learn a new tokenizer from. Its ids are the special tokens, the 256 bytes, the whole pieces,
-// then the merges. Text is split into pieces that no token crosses: a word or a whole number with its leading
-// space, a tag such as <signal> or </signal>, a run of punctuation, a run of white space.
+// What to learn a new tokenizer from. Its ids are the special tokens, the 256 bytes, then each distinct piece
+// of the sample; any other piece is spelled in bytes. With its leading space, a piece is a tag such as
+// <signal>, a named number such as queued=12, a phrase in lower case, another word, a whole number, or a run
+// of punctuation or white space.
 typedef struct gw_tokenizer_def {
-    const char *const *texts;  // [text_count] samples, UTF-8
-    int text_count;
-    const char *const *whole_pieces;  // [whole_piece_count] each becomes one token, however rare
-    int whole_piece_count;
-    const char *const *special_tokens;  // [special_token_count]; gw_chat_create sets these itself
+    const char *sample;                 // UTF-8
+    const char *const *special_tokens;  // [special_token_count]
     int special_token_count;
-    int max_vocab_size;  // learning stops here, or when no pair occurs min_pair_count times
-    int min_pair_count;
 } gw_tokenizer_def;
-
-gw_tokenizer_def gw_default_tokenizer_def(void);
 
 // The same def always gives the same tokenizer.
 gw_tokenizer *gw_tokenizer_learn(const gw_tokenizer_def *def, gw_error *err);

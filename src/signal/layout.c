@@ -104,6 +104,15 @@ gw_set gw_signal_lanes_of(const gw_signal *signal, gw_set movements) {
     return lanes;
 }
 
+gw_service gw_lane_service(const gw_signal *signal, int phase, int lane) {
+    gw_set movements = signal->lanes[lane].movements & ~signal->unserved;
+    if (movements & ~signal->phases[phase].green) return GW_SERVICE_PARTIAL;
+    GW_EACH(m, movements & signal->phases[phase].permissive) {
+        if (signal->movements[m].turn == GW_TURN_LEFT) return GW_SERVICE_PERMISSIVE;
+    }
+    return GW_SERVICE_PROTECTED;
+}
+
 int gw_signal_find_phase(const gw_signal *signal, const char *name, size_t length) {
     for (int p = 0; p < signal->phase_count; p++) {
         const char *known = signal->phases[p].name;

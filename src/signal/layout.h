@@ -92,6 +92,16 @@ void gw_layout_destroy(gw_layout *layout);
 // The lanes that any of `movements` starts from.
 gw_set gw_signal_lanes_of(const gw_signal *signal, gw_set movements);
 
+// How a phase serves a lane.
+typedef enum gw_service {
+    GW_SERVICE_PROTECTED,
+    GW_SERVICE_PERMISSIVE,  // a left turn from it must give way
+    GW_SERVICE_PARTIAL,     // some of its movements stay red, and may block the others
+    GW_SERVICE_COUNT
+} gw_service;
+
+gw_service gw_lane_service(const gw_signal *signal, int phase, int lane);
+
 // The phase with this name, in any letter case, or GW_NONE. `name` need not end in NUL.
 int gw_signal_find_phase(const gw_signal *signal, const char *name, size_t length);
 

@@ -16,10 +16,19 @@ typedef struct gw_cases {
 
 bool gw_cases_add(gw_cases *cases, const gw_observation *observation, int signal, gw_error *err);
 void gw_cases_shuffle(gw_cases *cases, gw_random *random);
+
+// Puts each case's phases in random order, so that a model judges a phase by its line alone. A share of the
+// cases also get another number of phases, up to GW_MOST_TAUGHT_PHASES, or wider roads, to prepare it for
+// junctions unlike those that it trains on.
+enum { GW_MOST_TAUGHT_PHASES = 16 };
+bool gw_cases_vary(gw_cases *cases, double reshaped_share, gw_random *random, gw_error *err);
+
 void gw_cases_free(gw_cases *cases);  // leaves it empty
 
-// scores[count] = softmax(values / temperature), stretched to run from 0 to 1. All 1 if the values are equal.
-void gw_scores_from_values(double *scores, const double *values, int count, double temperature);
+// scores[count] = softmax(values / temperature), stretched to run from 0 to 1, or all 1 if the values are
+// equal. Phases that are not `allowed` rank with the worst, and score 0.
+void gw_scores_from_values(double *scores, const double *values, int count, gw_set allowed,
+                           double temperature);
 
 // Its phase's score, or 0 if it has no valid phase or, when that is demanded, no faithful explanation.
 double gw_reply_score(const gw_reply *reply, const double *scores, bool demand_faithful);

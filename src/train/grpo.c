@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "train/warm_start.h"
-
 // The answers of the groups that teach.
 typedef struct batch {
     int count, token_count;
@@ -14,16 +12,18 @@ typedef struct batch {
     gw_arena arena;
 } batch;
 
-// The best of the teacher's proposals if it scores above every phase in `replies`, else GW_NONE.
+// The best of the teacher's proposals if it scores above every one of `replies`, else GW_NONE.
 static int better_proposal(const gw_grpo_step *step, int index, const gw_reply *replies) {
     const double *scores = step->cases->scores[index];
     double to_beat = 0;
     for (int i = 0; i < step->group_size; i++)
-        to_beat = fmax(to_beat, gw_reply_score(&replies[i], scores, false));
+        to_beat = fmax(to_beat, gw_reply_score(&replies[i], scores, step->demand_faithful));
+    const gw_situation *situation = &step->cases->situations[index];
+    double shares[GW_MAX_PHASES];
+    gw_teacher_shares(shares, &step->teacher, situation, scores);
     int best = GW_NONE;
     for (int i = 0; i < step->proposals; i++) {
-        int phase =
-            gw_longest_queue_draw(&step->cases->situations[index], step->teacher_softness, step->random);
+        int phase = gw_random_weighted(step->random, shares, situation->phase_count);
         if (scores[phase] <= to_beat) continue;
         best = phase;
         to_beat = scores[phase];
@@ -35,7 +35,8 @@ static int better_proposal(const gw_grpo_step *step, int index, const gw_reply *
 static bool take_proposal(batch *lesson, gw_speaker *speaker, const gw_situation *situation, int phase,
                           gw_error *err) {
     gw_token_list tokens = {0};
-    int32_t *answer = gw_teacher_answer(speaker, situation, phase, &tokens, err)
+    gw_claim claim = gw_teacher_claim(situation, phase);
+    int32_t *answer = gw_teacher_answer(speaker, situation, &claim, &tokens, err)
                           ? gw_arena_alloc(&lesson->arena, tokens.count, sizeof *answer, err)
                           : NULL;
     if (answer) {

@@ -6,6 +6,7 @@
 #include "train/cases.h"
 #include "train/learner.h"
 #include "train/policy_loss.h"
+#include "train/teacher.h"
 
 enum { GW_MAX_GROUP_SIZE = 256 };
 
@@ -18,10 +19,10 @@ typedef struct gw_grpo_step {
     gw_policy_loss_def loss;
 
     // A phase that the model has stopped sampling gets no gradient, and would stay red for good. So the warm
-    // start's teacher proposes this many phases too, and one that scores above every sampled phase takes a
+    // start's teacher proposes this many phases too, and one that scores above every sampled answer takes a
     // place in the group.
     int proposals;
-    double teacher_softness;
+    gw_teacher teacher;
 
     double learning_rate;
     gw_random *random;

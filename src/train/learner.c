@@ -26,10 +26,10 @@ const gw_setting gw_learner_settings[] = {
 };
 
 gw_learner_def gw_default_learner_def(void) {
-    return (gw_learner_def){.layers = 3,
-                            .width = 96,
-                            .heads = 6,
-                            .mlp_width = 192,
+    return (gw_learner_def){.layers = 4,
+                            .width = 64,
+                            .heads = 4,
+                            .mlp_width = 128,
                             .lora_rank = 8,
                             .lora_alpha = 16,
                             .lora_dropout = 0.05,

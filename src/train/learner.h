@@ -31,9 +31,7 @@ typedef struct gw_learner {
 
 // Where a learner's model comes from.
 typedef struct gw_learner_source {
-    const char *base;             // a Hugging Face name or folder; NULL for a new model
-    const gw_situation *samples;  // [sample_count] for a new model's tokenizer to learn from
-    int sample_count;
+    const char *base;  // a Hugging Face name or folder; NULL for a new model
     gw_speaker_def speaker;
     uint64_t seed;
     int threads;

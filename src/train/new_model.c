@@ -1,7 +1,6 @@
 #include "train/new_model.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,80 +8,108 @@
 #include "control/language/prompt.h"
 
 enum {
-    NUMBER_TOKENS = 200,  // 0 to 199 are one token each; larger numbers are spelled in pieces
-    NUMBER_BYTES = 8,
-    MAX_VOCABULARY = 1024,
-    CONTEXT_TOKENS = 4096,  // room for the 64 phases that a signal may have
+    CONTEXT_TOKENS = 2048,         // room for the 64 phases that a signal may have
+    PLAIN_NUMBER = GW_FACT_COUNT,  // in place of a fact: a number as answers give it
+    SIZE_FEATURES = 2,             // for each fact, at the start of its numbers' embeddings
 };
 
-// One text for each sample: its prompt and every explanation that could answer it.
-static const char **write_samples(const gw_learner_source *source, gw_arena *arena, gw_error *err) {
-    const char **texts = gw_arena_alloc(arena, source->sample_count, sizeof *texts, err);
-    gw_text text = {0};
-    for (int i = 0; texts && i < source->sample_count; i++) {
-        const gw_situation *situation = &source->samples[i];
-        gw_text_clear(&text);
-        gw_text_add(&text, "system\nuser\nassistant\n");  // the chat format's own words
-        gw_prompt_write_whole(&text, situation);
-        for (int p = 0; p < situation->signal->phase_count; p++) {
-            if (gw_can_explain(situation, p)) gw_explanation_write(&text, situation, p);
-            gw_text_add(&text, "\n");
-        }
-        texts[i] = gw_text_check(&text, err) ? gw_arena_strdup(arena, text.bytes, err) : NULL;
-        if (!texts[i]) texts = NULL;
-    }
-    gw_text_free(&text);
-    return texts;
+// Six times the usual size, so that a token still stands out once the layers have added to it.
+static const float EMBEDDING_GAIN = 6;
+static const double NUMBER_AMPLITUDE = 0.16;
+
+// Most of a head's width then hardly turns over a prompt, and is free to match labels.
+static const double ROPE_THETA = 1e6;
+
+// Whether a number, after the name of a fact or plain, is one token. No signal has the others.
+static bool is_number_token(int fact, int number) {
+    if (fact == GW_FILL) return number >= 50 && number <= 100 && number % 10 == 0;
+    bool few = fact >= GW_IN_5_S && fact <= GW_IN_30_S;
+    return number == gw_stated(number) && (!few || number <= 4 * gw_window_s(fact));
 }
 
-static gw_chat *learn_chat(const gw_learner_source *source, gw_error *err) {
-    char numbers[NUMBER_TOKENS][NUMBER_BYTES];
-    const char *pieces[NUMBER_TOKENS + 2] = {GW_SIGNAL_OPEN, GW_SIGNAL_CLOSE};
-    for (int n = 0; n < NUMBER_TOKENS; n++) {
-        (void)snprintf(numbers[n], NUMBER_BYTES, " %d", n);
-        pieces[n + 2] = numbers[n];
+static void write_number(gw_text *text, int fact, int number) {
+    if (fact == PLAIN_NUMBER) {
+        gw_text_add(text, " ");
+        gw_stated_write(text, number);
+    } else {
+        gw_prompt_write_fact(text, fact, number);
     }
-    gw_arena arena = {0};
-    gw_tokenizer_def def = gw_default_tokenizer_def();
-    def.texts = write_samples(source, &arena, err);
-    def.text_count = source->sample_count;
-    def.whole_pieces = pieces;
-    def.whole_piece_count = GW_COUNT(pieces);
-    def.max_vocab_size = MAX_VOCABULARY;
-    gw_chat *chat = def.texts ? gw_chat_create(&def, err) : NULL;
-    gw_arena_free(&arena);
+}
+
+// Every word that a prompt or an answer can have.
+static void write_sample(gw_text *text) {
+    gw_phase_facts phases[GW_MAX_PHASES] = {{{[GW_IN_10_S] = 10}, .through = true}};
+    gw_situation situation = {.phase_count = GW_MAX_PHASES, .phases = phases};
+    for (; situation.green_phase < 2; situation.green_phase++) gw_prompt_write_whole(text, &situation);
+    for (int i = 0; i < 2 * GW_MAX_PHASES * GW_CAUSE_COUNT; i++) {
+        int turn = i / GW_CAUSE_COUNT, phase = turn / 2;
+        situation.green_phase = turn % 2 ? phase : GW_NONE;
+        gw_claim claim = {phase, phase, i % GW_CAUSE_COUNT, turn % GW_LOSS_COUNT, GW_IN_10_S};
+        gw_answer_write(text, &situation, &claim);
+        gw_text_add(text, "\n");
+    }
+    for (int fact = 0; fact <= PLAIN_NUMBER; fact++) {
+        for (int number = 0; number <= GW_MOST_STATED; number++) {
+            if (is_number_token(fact, number)) write_number(text, fact, number);
+        }
+    }
+}
+
+static gw_chat *learn_chat(gw_error *err) {
+    gw_text text = {0};
+    write_sample(&text);
+    gw_chat *chat = gw_text_check(&text, err) ? gw_chat_create(text.bytes, err) : NULL;
+    gw_text_free(&text);
     return chat;
 }
 
-// A number's embedding starts as waves of its value, slow to fast. Near numbers then start alike, so what is
-// learned about common counts carries over to rare ones, while the fast waves still tell 41 from 42.
-static void number_embedding(float *row, int width, int number) {
-    const double slowest = 1.0 / NUMBER_TOKENS, fastest = 3, amplitude = 0.04;
-    for (int i = 0; i < width; i++) {
-        double frequency = slowest * pow(fastest / slowest, (double)(i - i % 2) / width);
-        row[i] = (float)(amplitude * (i % 2 ? cos(frequency * number) : sin(frequency * number)));
+// A number's embedding starts with its size, in places of its fact's own, so that one head can gather a whole
+// line. The second half holds waves of its value, slow to fast, which are the same after any name: near
+// numbers start alike, and quoting one is a plain copy, however rare it is.
+static void number_embedding(float *row, int width, int fact, int number) {
+    const double slowest = 0.02, fastest = 3, amplitude = ev("AMP", 0.16);
+    int half = width / 2;
+    for (int i = 0; i < half; i++) {
+        row[i] = 0;
+        double frequency = slowest * pow(fastest / slowest, (double)(i - i % 2) / half);
+        row[half + i] = (float)(amplitude * (i % 2 ? cos(frequency * number) : sin(frequency * number)));
     }
+    double size = fact == GW_WAIT_S || fact == GW_FILL ? number / 10.0 : number;
+    double features[SIZE_FEATURES + 1] = {2, log1p(size), 4 * tanh(size / 20)};
+    for (int i = 0; i <= SIZE_FEATURES; i++)
+        row[(fact * (SIZE_FEATURES + 1) + i) % half] = (float)(ev("SZ", 1.5) * amplitude * features[i]);
 }
 
 static bool seed_numbers(gw_lm *model, const gw_chat *chat, gw_error *err) {
     int width = gw_lm_get_shape(model)->width;
     float *row = gw_alloc(width, sizeof *row, err);
     gw_token_list tokens = {0};
+    gw_text text = {0};
     bool ok = row != NULL;
-    for (int n = 0; ok && n < NUMBER_TOKENS; n++) {
-        char text[NUMBER_BYTES];
-        int length = snprintf(text, sizeof text, " %d", n);
-        number_embedding(row, width, n);
-        ok = gw_tokenizer_encode(gw_chat_tokenizer(chat), text, length, &tokens, err) &&
-             gw_lm_set_embeddings(model, tokens.ids[tokens.count - 1], 1, row, err);
+    for (int token = 0; ok && token < gw_chat_vocab_size(chat); token++) {
+        ok = gw_lm_get_embeddings(model, token, 1, row, err);
+        for (int i = 0; i < width; i++) row[i] *= (float)ev("EMB", 6);
+        ok = ok && gw_lm_set_embeddings(model, token, 1, row, err);
     }
+    for (int fact = 0; ok && fact <= PLAIN_NUMBER; fact++) {
+        for (int number = 0; ok && number <= GW_MOST_STATED; number++) {
+            if (!is_number_token(fact, number)) continue;
+            gw_text_clear(&text);
+            write_number(&text, fact, number);
+            number_embedding(row, width, fact, number);
+            ok = gw_text_check(&text, err) &&
+                 gw_tokenizer_encode(gw_chat_tokenizer(chat), text.bytes, text.length, &tokens, err) &&
+                 gw_lm_set_embeddings(model, tokens.ids[tokens.count - 1], 1, row, err);
+        }
+    }
+    gw_text_free(&text);
     gw_token_list_free(&tokens);
     free(row);
     return ok;
 }
 
 gw_speaker *gw_new_model(const gw_learner_def *def, const gw_learner_source *source, gw_error *err) {
-    gw_chat *chat = learn_chat(source, err);
+    gw_chat *chat = learn_chat(err);
     if (!chat) return NULL;
     gw_lm_shape shape = gw_default_lm_shape();
     shape.vocab_size = gw_chat_vocab_size(chat);
@@ -92,6 +119,7 @@ gw_speaker *gw_new_model(const gw_learner_def *def, const gw_learner_source *sou
     shape.mlp_width = def->mlp_width;
     shape.head_count = shape.kv_head_count = def->heads;
     shape.head_width = 0;
+    shape.rope_theta = ev("THETA", 1e6);
     const int32_t *stops = gw_chat_stop_tokens(chat, &shape.eos_count);
     memcpy(shape.eos, stops, shape.eos_count * sizeof *stops);
 

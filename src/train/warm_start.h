@@ -1,28 +1,28 @@
-// Supervised training on generated explanations of a plain rule's choices. It teaches a model the form of an
+// Supervised training on generated explanations of a teacher's choices. It teaches a model the form of an
 // answer and to quote its prompt truly, which GRPO needs before any answer scores.
 #ifndef GW_TRAIN_WARM_START_H
 #define GW_TRAIN_WARM_START_H
 
-#include "base/random.h"
+#include "train/cases.h"
 #include "train/learner.h"
-
-// The teacher: the longest queue, drawn softly among the phases for which a true reason can be given.
-// Each `softness` vehicles of queue make a phase e times as likely.
-int gw_longest_queue_draw(const gw_situation *situation, double softness, gw_random *random);
-
-// Appends the tokens of its answer for a phase that it drew.
-bool gw_teacher_answer(gw_speaker *speaker, const gw_situation *situation, int phase, gw_token_list *tokens,
-                       gw_error *err);
+#include "train/teacher.h"
 
 typedef struct gw_warm_step {
-    const gw_situation *situations;  // [count]
-    int count;
-    double softness;
+    const gw_cases *cases;
+    int first, count;  // the cases of this step
+    gw_teacher teacher;
+    int explanations;      // for each case: the teacher's, then those of other phases
+    double choice_weight;  // of the choice of phase, beside 1 for each token of the explanation
     double learning_rate;
     gw_random *random;
 } gw_warm_step;
 
-// One optimiser step. `loss` gets the cross-entropy per answer token.
-bool gw_warm_start_step(gw_learner *learner, const gw_warm_step *step, double *loss, gw_error *err);
+// Cross-entropies: per case, and per token of an explanation.
+typedef struct gw_warm_loss {
+    double choice, explanation;
+} gw_warm_loss;
+
+// One optimiser step.
+bool gw_warm_start_step(gw_learner *learner, const gw_warm_step *step, gw_warm_loss *loss, gw_error *err);
 
 #endif

@@ -10,6 +10,7 @@ from training import contents, resume_until_killed, train_on_a_full_disk
 
 WHERE = ["grid:2x2", "--protocol", "llmlight", "--duration", "600"]
 SMALL = {
+    "critic": {"rounds": 2, "episodes": 2},
     "colight": {"rounds": 2, "samples": 40, "max_epochs": 1},
     "learner": {"layers": 1, "width": 32, "heads": 2, "mlp_width": 32},
     "lm": {"max_answer_tokens": 40},
@@ -27,6 +28,7 @@ SMALL = {
         "held_out_every": 2,
     },
 }
+LETTERS = dict(zip(["ETWT", "NTST", "ELWL", "NLSL"], "ABCD", strict=True))
 QUICK = {"dglight": {"warm_rounds": 1, "warm_prompts": 16, "grpo_rounds": 1}}
 
 
@@ -63,16 +65,19 @@ def test_training_logs_each_round_and_decision(model):
     assert stages == (
         "warm_start:1 warm_start:2 warm_start:3 held_out:0 grpo:1 grpo:2 held_out:2 grpo:3 held_out:3"
     )
-    assert metrics[2]["loss"] < metrics[0]["loss"] / 2
+    assert metrics[2]["explanation_loss"] < metrics[0]["explanation_loss"] / 2
     assert sum(line.get("taught_groups", 0) for line in metrics) > 0
     assert (model / "model.safetensors").read_bytes() != (model / "warm-start/model.safetensors").read_bytes()
 
     decisions = lines(model / "decisions.jsonl")
     assert len(decisions) == sum(line.get("groups", 0) for line in metrics)
     for decision in decisions:
-        assert "- NLSL " in decision["prompt"]
+        assert "\nD queued=" in decision["prompt"]
         assert max(decision["scores"].values()) == 1
-        assert decision["phase"] is None or f"<signal>{decision['phase']}</signal>" in decision["answer"]
+        assert (
+            decision["phase"] is None
+            or f"<signal>{LETTERS[decision['phase']]}</signal>" in decision["answer"]
+        )
 
 
 @pytest.mark.parametrize("name", ["model", "model/warm-start"])
@@ -80,14 +85,14 @@ def test_training_logs_each_round_and_decision(model):
 def test_the_models_own_tokens_decide_and_false_reasons_are_withheld(greenwise, tmp_path, name):
     run = greenwise.json("run", *WHERE, "--controller", f"dglight:{name}", "--out", "run")
     decisions = lines(tmp_path / "run/decisions.jsonl")
-    tags = [re.findall(r"<signal>(ETWT|NTST|ELWL|NLSL)</signal>", line["answer"]) for line in decisions]
+    tags = [re.findall(r"<signal>\s*([A-D])\s*</signal>", line["answer"]) for line in decisions]
     assert run["language"]["decisions"] == len(decisions) == 80
     assert run["language"]["valid"] == sum(map(bool, tags)) > 40
     assert run["safety"]["fallbacks"] == 80 - run["language"]["valid"]
     for line, tag in zip(decisions, tags, strict=True):
-        assert not tag or line["phase"] == tag[-1]
+        assert not tag or LETTERS[line["phase"]] == tag[-1]
     # So short a training leaves the model guessing at most numbers.
-    assert run["language"]["faithful"] == sum(line["reason"].startswith("Serve") for line in decisions) < 80
+    assert run["language"]["faithful"] == sum(" loses " in line["reason"] for line in decisions) < 80
 
 
 def test_a_model_that_cannot_finish_an_answer_falls_back_and_is_counted(greenwise, tmp_path, model):
@@ -165,6 +170,22 @@ def test_an_adapter_without_a_tokenizer_uses_that_of_its_base(greenwise, tmp_pat
         assert (tmp_path / "borrowed" / name).read_bytes() == (tmp_path / "own" / name).read_bytes()
 
 
+def test_simulation_scores_without_a_critic(greenwise, tmp_path):
+    greenwise(*command(tmp_path, "model", dglight={"scorer": "simulation"}))
+    assert not (tmp_path / "model/critic").exists()
+    assert any(min(line["scores"].values()) == 0 for line in lines(tmp_path / "model/decisions.jsonl"))
+    assert sum(line.get("taught_groups", 0) for line in lines(tmp_path / "model/metrics.jsonl")) > 0
+
+
+def test_only_the_critic_as_teacher_lets_the_critic_into_the_warm_start(greenwise, tmp_path, model):
+    greenwise("train", "colight", *WHERE, "--config", command(tmp_path, "")[-3], "--out", "other")
+    weights = "warm-start/model.safetensors"
+    for teacher, same in (("longest-queue", True), ("critic", False)):
+        args = command(tmp_path, teacher, "--critic", "other", dglight={"teacher": teacher})
+        assert greenwise.json(*args)["model"]["teacher"] == teacher
+        assert ((tmp_path / teacher / weights).read_bytes() == (model / weights).read_bytes()) == same
+
+
 def test_a_path_that_is_not_utf8_is_logged(greenwise, tmp_path, data):
     config = tmp_path / os.fsdecode(b"caf\xe9.json")
     files = {"roadnetFile": "roadnet.json", "flowFile": "flow.json"}
@@ -176,7 +197,7 @@ def test_a_path_that_is_not_utf8_is_logged(greenwise, tmp_path, data):
 
 
 def test_a_prompt_too_long_is_an_error(greenwise, tmp_path, model):
-    edit(model / "config.json", max_position_embeddings=128)
+    edit(model / "config.json", max_position_embeddings=64)
     assert "too long for the model" in greenwise.error("run", *WHERE, "--controller", "dglight:model")
     assert "too long for the model" in greenwise.error(*command(tmp_path, "tuned", "--base", "model"))
     assert not (tmp_path / "tuned").exists()
@@ -196,9 +217,11 @@ def test_a_cut_or_missing_file_is_named(greenwise, model, name):
         (["--critic", "nowhere"], {}, "nowhere"),
         (["--critic", "model"], {}, "colight"),
         (["--base", "./nowhere"], {}, "nowhere"),
-        ([], {"colight": {"min_demand_scale": 9}}, "cannot train its critic: colight.min_demand_scale"),
+        ([], {"critic": {"min_demand_scale": 9}}, "cannot train its critic: critic.min_demand_scale"),
+        (["--critic", "model/critic"], {"dglight": {"scorer": "simulation"}}, "leave out --critic"),
+        ([], {"dglight": {"scorer": "simulation", "teacher": "critic"}}, "only if dglight.scorer"),
         ([], {"learner": {"heads": 5}}, "learner"),
-        ([], {"dglight": {"min_demand_scale": 9}}, "must not exceed"),
+        ([], {"dglight": {"min_demand_scale": 9}}, "must not be over"),
     ],
 )
 @pytest.mark.usefixtures("model")

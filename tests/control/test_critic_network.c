@@ -140,7 +140,7 @@ static void gradients_match_finite_differences(void **state) {
         check_slope(&f, &weights->layers[l].bias, WIDTH);
     }
     for (int current = 0; current < 2; current++)
-        check_slope(&f, weights->gates[current], GW_CRITIC_SERVICES * WIDTH);
+        check_slope(&f, weights->gates[current], GW_SERVICE_COUNT * WIDTH);
     check_slope(&f, &weights->phase_readout, WIDTH);
     check_slope(&f, &weights->signal_readout, WIDTH);
     check_slope(&f, &weights->total_readout, WIDTH);
@@ -277,11 +277,11 @@ static void shared_lanes_are_served_in_full_in_part_or_by_giving_way(void **stat
     fixture f;
     set_up(&f, star_site(&tee, "field"));
     assert_int_equal(f.pass.graph.row_count, 3);
-    assert_int_equal(service_of(&f, 0, "ELT"), GW_CRITIC_PERMISSIVE);
-    assert_int_equal(service_of(&f, 0, "WTR"), GW_CRITIC_PROTECTED);
-    assert_int_equal(service_of(&f, 1, "ELT"), GW_CRITIC_PROTECTED);
+    assert_int_equal(service_of(&f, 0, "ELT"), GW_SERVICE_PERMISSIVE);
+    assert_int_equal(service_of(&f, 0, "WTR"), GW_SERVICE_PROTECTED);
+    assert_int_equal(service_of(&f, 1, "ELT"), GW_SERVICE_PROTECTED);
     assert_int_equal(service_of(&f, 1, "WTR"), GW_NONE);
-    assert_int_equal(service_of(&f, 2, "WTR"), GW_CRITIC_PARTIAL);
+    assert_int_equal(service_of(&f, 2, "WTR"), GW_SERVICE_PARTIAL);
     const gw_signal *signal = &f.site.layout->signals[0];
     for (int row = 0; row < 3; row++) {
         bool gives_way = f.pass.graph.lanes[row] == lane_named(signal, "ELT");

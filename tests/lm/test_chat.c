@@ -147,19 +147,16 @@ static void broken_folders_are_refused(void **state) {
 
 static void a_new_chat_saves_and_speaks_chatml(void **state) {
     (void)state;
-    gw_tokenizer_def def = gw_default_tokenizer_def();
-    def.texts = (const char *[]){"Hi there", "Hi there"};
-    def.text_count = 2;
-    gw_chat *chat = gw_chat_create(&def, &err);
+    gw_chat *chat = gw_chat_create("Hi there", &err);
     CHECK_OK(chat, err);
     chat = save_and_reopen(chat);
     gw_token_list tokens = {0};
     CHECK_OK(gw_chat_encode_prompt(chat, NULL, "Hi", &tokens, &err) &&
                  gw_chat_encode_answer(chat, "Hi there", &tokens, &err),
              err);
-    assert_int_equal(tokens.count, 12);
+    assert_int_equal(tokens.count, 10);
     assert_int_equal(tokens.ids[0], 1);
-    assert_int_equal(tokens.ids[11], 2);
+    assert_int_equal(tokens.ids[9], 2);
     char *text = gw_chat_decode(chat, tokens.ids, tokens.count, &err);
     assert_string_equal(text, "user\nHi\nassistant\nHi there");
     CHECK_FAILS(gw_chat_encode_prompt(chat, NULL, "\xff", &tokens, &err), err,

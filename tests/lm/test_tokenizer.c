@@ -40,18 +40,9 @@ static int check_round_trip(const gw_tokenizer *tokenizer, const char *text) {
     return count;
 }
 
-static const char *const SAMPLES[] = {"The northern queue is 12 long.\n<signal>north</signal>",
-                                      "The southern queue is 340 long.\n<signal>south</signal>",
-                                      "The western queue is 340 long, caf\xc3\xa9 caf\xc3\xa9."};
-static const char *const WHOLE_PIECES[] = {" 12", " 99", "<signal>", "</signal>", "<never_seen>"};
-
 static gw_tokenizer_def sample_def(void) {
-    gw_tokenizer_def def = gw_default_tokenizer_def();
-    def.texts = SAMPLES;
-    def.text_count = GW_COUNT(SAMPLES);
-    def.whole_pieces = WHOLE_PIECES;
-    def.whole_piece_count = GW_COUNT(WHOLE_PIECES);
-    return def;
+    return (gw_tokenizer_def){
+        .sample = "The northern queue is 12 long, caf\xc3\xa9.\nA queued=45+ 99 <signal>North</signal>"};
 }
 
 static gw_tokenizer *learn(gw_tokenizer_def def) {
@@ -241,62 +232,20 @@ static void broken_files_are_refused(void **state) {
 static void learned_pieces_are_single_tokens(void **state) {
     (void)state;
     gw_tokenizer *tokenizer = learn(sample_def());
-    for (size_t i = 0; i < GW_COUNT(WHOLE_PIECES); i++)
-        assert_int_equal(check_round_trip(tokenizer, WHOLE_PIECES[i]), 1);
-    assert_int_equal(check_round_trip(tokenizer, "The queue is 340 caf\xc3\xa9"), 5);
-    assert_int_equal(check_round_trip(tokenizer, ":<signal> 99,</signal>"), 5);
+    assert_int_equal(check_round_trip(tokenizer, "The northern queue is 99 long, caf\xc3\xa9."), 4);
+    assert_int_equal(check_round_trip(tokenizer, "North queued=45+ <signal> 12</signal>"), 5);
     assert_int_equal(check_round_trip(tokenizer, " 998"), 4);  // one piece, so " 99" is not found inside it
     gw_tokenizer_free(tokenizer);
+    CHECK_FAILS(gw_tokenizer_learn(&(gw_tokenizer_def){.sample = "\xff"}, &err), err, "the sample");
 }
 
-static char *saved_text(gw_tokenizer *tokenizer) {
-    gw_path path = scratch_path("learned.json");
-    CHECK_OK(gw_tokenizer_save(tokenizer, path.text, &err), err);
-    gw_tokenizer_free(tokenizer);
-    return gw_file_read(path.text, 1 << 20, NULL, &err);
-}
-
-// The classic example of Sennrich et al., worked out on paper: es and st tie at 9, and es has the lower ids.
-static void learning_merges_the_commonest_pair_first(void **state) {
+static void a_piece_never_becomes_a_special_token(void **state) {
     (void)state;
-    const char *texts[] = {"low\nlow\nlow\nlow\nlow\nlower\nlower",
-                           "newest\nnewest\nnewest\nnewest\nnewest\nnewest", "widest\nwidest\nwidest"};
-    gw_tokenizer_def def = gw_default_tokenizer_def();
-    def.texts = texts;
-    def.text_count = GW_COUNT(texts);
-    def.max_vocab_size = 260;
-    char *first = saved_text(learn(def));
-    assert_non_null(strstr(first, "\"merges\":[[\"e\",\"s\"],[\"es\",\"t\"],[\"l\",\"o\"],[\"lo\",\"w\"]]"));
-    def.texts = (const char *[]){texts[2], texts[0], texts[1]};
-    char *reordered = saved_text(learn(def));
-    assert_string_equal(first, reordered);
-    free(first);
-    free(reordered);
-}
-
-static void impossible_defs_are_refused(void **state) {
-    (void)state;
-    gw_tokenizer_def def = sample_def();
-    def.max_vocab_size = 260;
-    CHECK_FAILS(gw_tokenizer_learn(&def, &err), err, "use 261 to");
-    def = sample_def();
-    def.whole_pieces = (const char *[]){"two words"};
-    def.whole_piece_count = 1;
-    CHECK_FAILS(gw_tokenizer_learn(&def, &err), err, "\"two words\" cannot be one token");
-    def.texts = (const char *[]){"fine", "fine", "\xff"};
-    CHECK_FAILS(gw_tokenizer_learn(&def, &err), err, "sample 2");
-}
-
-static void merges_never_make_a_special_token(void **state) {
-    (void)state;
-    gw_tokenizer_def def = gw_default_tokenizer_def();
-    def.texts = (const char *[]){"<s><s><s>"};
-    def.special_tokens = (const char *[]){"<s>"};
-    def.text_count = def.special_token_count = 1;
+    gw_tokenizer_def def = {"<s><s>", (const char *[]){"<s>"}, 1};
     gw_tokenizer *tokenizer = learn(def);
     assert_int_equal(gw_tokenizer_find_added(tokenizer, "<s>"), 0);
     assert_int_equal(gw_tokenizer_find_added(tokenizer, "<s>>"), -1);
-    assert_int_equal(check_round_trip(tokenizer, "<s>"), 2);
+    assert_int_equal(check_round_trip(tokenizer, "<s>"), 3);
     gw_tokenizer_free(tokenizer);
 }
 
@@ -310,9 +259,7 @@ int main(void) {
         cmocka_unit_test(bad_text_is_refused),
         cmocka_unit_test(broken_files_are_refused),
         cmocka_unit_test(learned_pieces_are_single_tokens),
-        cmocka_unit_test(learning_merges_the_commonest_pair_first),
-        cmocka_unit_test(impossible_defs_are_refused),
-        cmocka_unit_test(merges_never_make_a_special_token),
+        cmocka_unit_test(a_piece_never_becomes_a_special_token),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,6 +9,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "lm/chat.h"
 #include "lm/hub.h"
 
@@ -43,16 +44,12 @@ static bool encode(const gw_chat *chat, gw_error *err) {
 
 static gw_chat *learn(gw_error *err) {
     json_t *samples = read_input(err);
-    const char **texts =
-        samples ? (const char **)gw_alloc(json_array_size(samples), sizeof *texts, err) : NULL;
-    gw_tokenizer_def def = gw_default_tokenizer_def();
-    def.texts = texts;
-    def.text_count = texts ? (int)json_array_size(samples) : 0;
-    for (int i = 0; i < def.text_count; i++) texts[i] = json_string_value(json_array_get(samples, (size_t)i));
-    def.whole_pieces = (const char *[]){" 7", " 42", "<signal>", "</signal>"};
-    def.whole_piece_count = 4;
-    gw_chat *chat = texts ? gw_chat_create(&def, err) : NULL;
-    free((void *)texts);
+    gw_text sample = {0};
+    for (size_t i = 0; i < json_array_size(samples); i++)
+        gw_text_add(&sample, json_string_value(json_array_get(samples, i)));
+    gw_chat *chat =
+        samples && gw_text_check(&sample, err) ? gw_chat_create(gw_text_string(&sample), err) : NULL;
+    gw_text_free(&sample);
     json_decref(samples);
     return chat;
 }

@@ -2,29 +2,39 @@
 // though the teacher prefers the one with the longer queue.
 #include "support/support.h"
 
+#include <limits.h>
+
 #include "train/grpo.h"
 #include "train/warm_start.h"
 
 enum { PHASES = 2, BATCH = 8, LONGER_QUEUE = 0, BETTER = 1 };
 
-static gw_phase phases[PHASES] = {{.name = "ETWT"}, {.name = "NTST"}};
-static const gw_signal cross = {.name = "cross", .phase_count = PHASES, .phases = phases};
-static gw_phase_facts facts[PHASES] = {{.queued = 41, .arriving = 3}, {.queued = 40, .arriving = 90}};
-static const gw_situation task = {&cross, LONGER_QUEUE, facts};
+static gw_phase_facts facts[PHASES] = {{{[GW_QUEUED] = 11, [GW_IN_10_S] = 3}, true},
+                                       {{[GW_QUEUED] = 10, [GW_IN_10_S] = 20}, true}};
+static const gw_situation task = {PHASES, LONGER_QUEUE, GW_IN_10_S, INT_MAX, facts};
 
-static void the_teacher_favours_long_queues_that_it_can_explain(void **state) {
+static void teachers_choose_only_what_they_can_explain(void **state) {
     (void)state;
-    enum { DRAWS = 20000 };
-    gw_phase three[] = {{.name = "A"}, {.name = "B"}, {.name = "C"}};
-    gw_signal signal = {.phase_count = 3, .phases = three};
     // The first phase has a reason in its arrivals. The last has none.
-    gw_situation situation = {&signal, 1,
-                              (gw_phase_facts[]){{.queued = 4, .arriving = 1}, {.queued = 6}, {.queued = 5}}};
-    gw_random random = {2};
-    int counts[3] = {0};
-    for (int i = 0; i < DRAWS; i++) counts[gw_longest_queue_draw(&situation, 2, &random)]++;
-    CHECK_CLOSE((double)counts[1] / counts[0], M_E, 0.1);
-    assert_int_equal(counts[2], 0);
+    gw_phase_facts three[] = {
+        {{[GW_QUEUED] = 4, [GW_IN_10_S] = 1}, true}, {{[GW_QUEUED] = 6}, true}, {{[GW_QUEUED] = 3}, true}};
+    gw_situation situation = {3, 1, GW_IN_10_S, INT_MAX, three};
+    double shares[3];
+    gw_teacher_shares(shares, &(gw_teacher){GW_TEACHER_QUEUE, 2}, &situation, NULL);
+    CHECK_CLOSE(shares[1] / shares[0], M_E, 1e-12);
+    assert_true(shares[2] == 0);
+    gw_teacher_shares(shares, &(gw_teacher){GW_TEACHER_CRITIC, 2}, &situation, (double[]){0.3, 0.1, 1});
+    CHECK_CLOSE(shares[0], 0.75, 1e-12);
+    assert_true(shares[2] == 0);
+}
+
+// A batch of the task, in arrays of the caller's.
+static gw_cases repeat_task(gw_situation *batch, double **scores, double *phase_scores) {
+    for (int i = 0; i < BATCH; i++) {
+        batch[i] = task;
+        scores[i] = phase_scores;
+    }
+    return (gw_cases){BATCH, batch, .scores = scores};
 }
 
 // Whether the likeliest answer is faithful, and chooses this phase.
@@ -39,9 +49,10 @@ static bool chooses(gw_learner *learner, int phase) {
 // Of the teacher's answer for the better phase.
 static double better_log_prob(gw_learner *learner) {
     gw_error err;
+    gw_claim claim = gw_teacher_claim(&task, BETTER);
     gw_token_list prompt = {0}, answer = {0};
     CHECK_OK(gw_speaker_encode_prompt(learner->speaker, &task, &prompt, &err) &&
-                 gw_teacher_answer(learner->speaker, &task, BETTER, &answer, &err),
+                 gw_teacher_answer(learner->speaker, &task, &claim, &answer, &err),
              err);
     float log_probs[64];
     assert_true(answer.count <= (int)GW_COUNT(log_probs));
@@ -59,15 +70,15 @@ static void warm_up(gw_learner *learner, double softness, gw_random *random) {
     gw_learner_def def = gw_default_learner_def();
     def.layers = def.heads = 2;
     def.width = def.mlp_width = 64;
-    gw_learner_source source = {
-        .samples = &task, .sample_count = 1, .speaker = gw_default_speaker_def(), .threads = 1};
+    gw_learner_source source = {.speaker = gw_default_speaker_def(), .threads = 1};
     gw_error err;
     CHECK_OK(gw_learner_open(learner, &def, &source, &err), err);
     gw_situation batch[BATCH];
-    for (int i = 0; i < BATCH; i++) batch[i] = task;
+    gw_cases cases = repeat_task(batch, (double *[BATCH]){0}, NULL);
+    gw_warm_step step = {&cases, 0, BATCH, {GW_TEACHER_QUEUE, softness}, 2, 4, .random = random};
     for (int i = 1; i <= STEPS; i++) {
-        gw_warm_step step = {batch, BATCH, softness, gw_learning_rate(3e-3, (double)i / STEPS), random};
-        double loss;
+        step.learning_rate = gw_learning_rate(3e-3, (double)i / STEPS);
+        gw_warm_loss loss;
         CHECK_OK(gw_warm_start_step(learner, &step, &loss, &err), err);
     }
     assert_true(chooses(learner, LONGER_QUEUE));
@@ -79,12 +90,7 @@ static gw_grpo_totals run_grpo(gw_learner *learner, int steps, int proposals, do
                                gw_random *random) {
     double phase_scores[PHASES] = {[BETTER] = best_score};
     gw_situation batch[BATCH];
-    double *scores[BATCH];
-    for (int i = 0; i < BATCH; i++) {
-        batch[i] = task;
-        scores[i] = phase_scores;
-    }
-    gw_cases cases = {BATCH, batch, .scores = scores};
+    gw_cases cases = repeat_task(batch, (double *[BATCH]){0}, phase_scores);
     gw_grpo_step step = {.cases = &cases,
                          .count = BATCH,
                          .group_size = 8,
@@ -92,7 +98,7 @@ static gw_grpo_totals run_grpo(gw_learner *learner, int steps, int proposals, do
                          .demand_faithful = true,
                          .loss = {0.2, 0.2, 0.02},
                          .proposals = proposals,
-                         .teacher_softness = 2,
+                         .teacher = {GW_TEACHER_QUEUE, 2},
                          .learning_rate = 1e-4,
                          .random = random};
     gw_error err;
@@ -130,7 +136,7 @@ static void proposals_revive_a_phase_that_is_no_longer_sampled(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_teacher_favours_long_queues_that_it_can_explain),
+        cmocka_unit_test(teachers_choose_only_what_they_can_explain),
         cmocka_unit_test(grpo_overturns_the_teacher),
         cmocka_unit_test(proposals_revive_a_phase_that_is_no_longer_sampled),
     };

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "control/critic/model.h"
 
-enum { SOON_BINS = 3 };
+enum { SOON_S = 15 };
 
 typedef struct critic {
     gw_valuer valuer;
@@ -29,9 +29,7 @@ static const double *values_at(const gw_valuer *valuer, int signal) {
 
 static int arriving_soon(const gw_signal_observation *seen, gw_set lanes) {
     int count = 0;
-    GW_EACH(l, lanes) {
-        for (int bin = 0; bin < SOON_BINS; bin++) count += seen->lanes[l].arrivals[bin];
-    }
+    GW_EACH(l, lanes) count += gw_arriving_within(&seen->lanes[l], SOON_S);
     return count;
 }
 
@@ -43,7 +41,7 @@ static void explain_choice(gw_decision *decision, const gw_observation *observat
     const gw_phase *chosen = &signal->phases[best], *rival = &signal->phases[second];
     gw_text_addf(&decision->reason, "%s %s green, with %d queued and %d arriving within %d s. ", chosen->name,
                  best == seen->phase ? "stays" : "turns", gw_queue_on(seen, chosen->lanes),
-                 arriving_soon(seen, chosen->lanes), SOON_BINS * GW_ARRIVAL_BIN_S);
+                 arriving_soon(seen, chosen->lanes), SOON_S);
     gw_text_addf(&decision->reason, "The next best, %s%s, with %d queued and %d arriving, would ",
                  second == seen->phase ? "keeping " : "", rival->name, gw_queue_on(seen, rival->lanes),
                  arriving_soon(seen, rival->lanes));

@@ -16,13 +16,6 @@ static gw_set movements_turning(const gw_signal *signal, gw_set among, gw_turn t
     return found;
 }
 
-static gw_critic_service service_of(const gw_signal *signal, const gw_phase *phase, int lane) {
-    gw_set movements = signal->lanes[lane].movements & ~signal->unserved;
-    if (movements & ~phase->green) return GW_CRITIC_PARTIAL;
-    return movements_turning(signal, movements & phase->permissive, GW_TURN_LEFT) ? GW_CRITIC_PERMISSIVE
-                                                                                  : GW_CRITIC_PROTECTED;
-}
-
 static bool allocate(gw_critic_graph *graph, const gw_layout *layout, gw_error *err) {
     size_t rows = 0, phases = 0, members = 0, signals = (size_t)layout->signal_count;
     for (size_t s = 0; s < signals; s++) {
@@ -59,9 +52,8 @@ static void add_signal(gw_critic_graph *graph, const gw_signal *signal) {
     for (int p = 0; p < signal->phase_count; p++) {
         int member = graph->first_member[graph->phase_count];
         GW_EACH(l, signal->phases[p].lanes) {
-            graph->members[member++] =
-                (gw_critic_member){graph->row_count + gw_set_size(lanes & gw_set_below(l)),
-                                   service_of(signal, &signal->phases[p], l)};
+            graph->members[member++] = (gw_critic_member){
+                graph->row_count + gw_set_size(lanes & gw_set_below(l)), gw_lane_service(signal, p, l)};
         }
         graph->first_member[++graph->phase_count] = member;
     }

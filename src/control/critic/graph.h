@@ -11,17 +11,9 @@ enum { GW_CRITIC_SPAN = 4 };  // the most lanes that one attends to on each side
 
 typedef enum gw_critic_side { GW_CRITIC_UPSTREAM, GW_CRITIC_DOWNSTREAM, GW_CRITIC_SIDES } gw_critic_side;
 
-// What a phase gives a lane.
-typedef enum gw_critic_service {
-    GW_CRITIC_PROTECTED,
-    GW_CRITIC_PERMISSIVE,  // a turn across traffic must give way
-    GW_CRITIC_PARTIAL,     // some of its movements stay red, and may block the others
-    GW_CRITIC_SERVICES
-} gw_critic_service;
-
 typedef struct gw_critic_member {
     int row;
-    gw_critic_service service;
+    gw_service service;
 } gw_critic_member;
 
 // Rows and phases are numbered across all signals. Each `first_x` has one more entry, which ends the last

@@ -67,7 +67,7 @@ static void list_tensors(gw_tensor tensors[TENSORS], const gw_critic_weights *we
         *tensors++ = (gw_tensor){names[2 * l], GW_SHAPE2(WIDTH, WIDTH), (const float *)layer->weight};
         *tensors++ = (gw_tensor){names[2 * l + 1], GW_SHAPE1(WIDTH), layer->bias.at};
     }
-    *tensors++ = (gw_tensor){"gates", {3, {2, GW_CRITIC_SERVICES, WIDTH}}, (const float *)weights->gates};
+    *tensors++ = (gw_tensor){"gates", {3, {2, GW_SERVICE_COUNT, WIDTH}}, (const float *)weights->gates};
     *tensors++ = (gw_tensor){"phase_readout", GW_SHAPE1(WIDTH), weights->phase_readout.at};
     *tensors++ = (gw_tensor){"signal_readout", GW_SHAPE1(WIDTH), weights->signal_readout.at};
     *tensors = (gw_tensor){"total_readout", GW_SHAPE1(WIDTH), weights->total_readout.at};

@@ -19,7 +19,7 @@ void gw_critic_randomise(gw_critic_weights *weights, gw_random *random) {
             draw_row(&weights->layers[l].weight[i], 0, trunk ? 0.2 : 0.02, random);
     }
     for (int current = 0; current < 2; current++) {
-        for (int service = 0; service < GW_CRITIC_SERVICES; service++)
+        for (int service = 0; service < GW_SERVICE_COUNT; service++)
             draw_row(&weights->gates[current][service], 1 - 0.25 * service, 0.1, random);
     }
     draw_row(&weights->phase_readout, 0, 0.02, random);

@@ -26,7 +26,7 @@ enum {
 // Also the shape of a gradient. It holds nothing but floats.
 typedef struct gw_critic_weights {
     gw_narrow_layer layers[GW_CRITIC_LAYERS];
-    gw_narrow_row gates[2][GW_CRITIC_SERVICES];  // by whether the phase is the current one
+    gw_narrow_row gates[2][GW_SERVICE_COUNT];  // by whether the phase is the current one
     gw_narrow_row phase_readout, signal_readout, total_readout;
 } gw_critic_weights;
 

@@ -1,18 +1,15 @@
 #include "control/dglight/dglight.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/random.h"
+#include "control/language/explanation.h"
 #include "control/language/prompt.h"
 #include "control/language/speaker.h"
 #include "control/manifest.h"
 #include "lm/fingerprint.h"
-
-// Signals put to the model at once, which bounds its cache in a large city.
-enum { BATCH_SIGNALS = 64 };
 
 typedef struct dglight {
     gw_controller controller;
@@ -21,7 +18,8 @@ typedef struct dglight {
     gw_random random;
 } dglight;
 
-static void explain_reply(gw_decision *decision, const gw_reply *reply, const gw_situation *situation) {
+static void explain_reply(gw_decision *decision, const gw_reply *reply, const gw_situation *situation,
+                          const gw_signal *signal) {
     gw_prompt_write_whole(&decision->prompt, situation);
     gw_text_add(&decision->answer, reply->text);
     if (reply->faithfulness != GW_FAITHFUL) {
@@ -31,14 +29,12 @@ static void explain_reply(gw_decision *decision, const gw_reply *reply, const gw
                                            : "The model's explanation could not be checked.");
         return;
     }
-    size_t length = strcspn(reply->text, "<");
-    while (length > 0 && reply->text[length - 1] == ' ') length--;
-    gw_text_add_bytes(&decision->reason, reply->text, length);
+    gw_reason_write(&decision->reason, situation, &reply->claim, signal);
 }
 
 static bool decide_batch(dglight *self, const gw_observation *observation, const int *signals, int count,
                          bool explain, gw_decision *decisions, gw_error *err) {
-    gw_situation situations[BATCH_SIGNALS];
+    gw_situation situations[GW_SPEAKER_BATCH];
     gw_arena arena = {0};
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
@@ -54,7 +50,8 @@ static bool decide_batch(dglight *self, const gw_observation *observation, const
         gw_decision *decision = &decisions[signals[i]];
         decision->phase = replies[i].phase;
         decision->faithfulness = replies[i].faithfulness;
-        if (explain) explain_reply(decision, &replies[i], &situations[i]);
+        if (explain)
+            explain_reply(decision, &replies[i], &situations[i], &observation->layout->signals[signals[i]]);
     }
     gw_arena_free(&arena);
     return replies != NULL;
@@ -62,10 +59,10 @@ static bool decide_batch(dglight *self, const gw_observation *observation, const
 
 static bool decide(gw_controller *controller, const gw_observation *observation, bool explain,
                    gw_decision *decisions, gw_error *err) {
-    int signals[BATCH_SIGNALS];
+    int signals[GW_SPEAKER_BATCH];
     for (int next = 0; next < observation->layout->signal_count;) {
         int count = 0;
-        for (; next < observation->layout->signal_count && count < BATCH_SIGNALS; next++) {
+        for (; next < observation->layout->signal_count && count < GW_SPEAKER_BATCH; next++) {
             if (observation->signals[next].asked) signals[count++] = next;
         }
         if (count == 0) break;

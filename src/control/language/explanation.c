@@ -1,3 +1,5 @@
+// Writing and checking follow the same forms. In them, %P and %R stand for the phase and its rival, %T for
+// the window in seconds, and another letter for a fact: the phase's in upper case, the rival's in lower.
 #include "control/language/explanation.h"
 
 #include <ctype.h>
@@ -5,126 +7,178 @@
 
 #include "control/language/prompt.h"
 
-typedef enum cause { SHORTER_QUEUE, FEWER_ARRIVALS, COST_OF_CHANGE, TIE, CAUSE_COUNT } cause;
+static const char FACT_LETTERS[GW_FACT_COUNT + 1] = "q....mlw..yxb.";  // and "a" for the window's arrivals
+enum { PLATOON_VEHICLES = 3 };
 
-static const char *const cause_words[CAUSE_COUNT] = {
-    [SHORTER_QUEUE] = "on its shorter queue",
-    [FEWER_ARRIVALS] = "on its fewer arrivals",
-    [COST_OF_CHANGE] = "because a change costs green time",
-    [TIE] = "a tie",
+#define COUNTS " %Q queued and %A arriving within %T s."
+
+static const char *const openings[] = {"%P turns green", "%P stays green"};
+static const char *const causes[] = {
+    [GW_CAUSE_NONE] = " for a platoon:" COUNTS,  // GW_CAUSE_ARRIVALS, when there are enough
+    [GW_CAUSE_QUEUE] = " to clear its queue:" COUNTS,
+    [GW_CAUSE_ARRIVALS] = " for arriving traffic:" COUNTS,
+    [GW_CAUSE_WAIT] = " to end a long wait of %W s:" COUNTS,
+    [GW_CAUSE_GREEN] = " to avoid a change:" COUNTS,
+    [GW_CAUSE_EXIT] = " as its exit has room:" COUNTS,
+};
+static const char RIVAL[] = " %R, with %q queued and %a arriving, loses";
+static const char *const losses[] = {
+    [GW_LOSS_QUEUE] = " on its shorter queue.",
+    [GW_LOSS_ARRIVALS] = " on its fewer arrivals.",
+    [GW_LOSS_CHANGE] = " because a change costs green time.",
+    [GW_LOSS_TIE] = " a tie.",
+    [GW_LOSS_PARTIAL] = " because it only partly serves the lanes of %x vehicles.",
+    [GW_LOSS_YIELDING] = " because turns that give way could hold up %y vehicles.",
+    [GW_LOSS_ONE_LANE] = " because %l of them share one lane, which clears slowly.",
+    [GW_LOSS_MOVING] = " with less on its way: %m moving against %M.",
+    [GW_LOSS_WAIT] = " on its shorter wait of %w s.",
+    [GW_LOSS_EXIT] = " because a full exit holds back %b vehicles.",
 };
 
-// How strongly a cause speaks for `phase` over `rival`; it is true if this is above 0.
-static double cause_margin(cause why, const gw_situation *situation, int phase, int rival) {
-    int more_queued = situation->phases[phase].queued - situation->phases[rival].queued;
-    int more_arriving = situation->phases[phase].arriving - situation->phases[rival].arriving;
-    if (why == SHORTER_QUEUE) return more_queued;
-    if (why == FEWER_ARRIVALS) return more_arriving;
-    // Any difference in vehicles outweighs these two.
-    if (why == COST_OF_CHANGE) return phase == situation->green_phase ? 0.5 : 0;
-    return more_queued == 0 && more_arriving == 0 ? 0.25 : 0;
+static int fact_named(char letter, const gw_situation *situation, const gw_claim *claim) {
+    int lower = tolower((unsigned char)letter);
+    const int *facts = situation->phases[lower == letter ? claim->rival : claim->phase].at;
+    return lower == 'a' ? facts[claim->window] : facts[strchr(FACT_LETTERS, lower) - FACT_LETTERS];
 }
 
-static cause strongest_cause(const gw_situation *situation, int phase, int rival) {
-    cause best = SHORTER_QUEUE;
-    for (cause why = FEWER_ARRIVALS; why < CAUSE_COUNT; why++) {
-        if (cause_margin(why, situation, phase, rival) > cause_margin(best, situation, phase, rival)) {
-            best = why;
+static bool is_platoon(const gw_situation *situation, const gw_claim *claim) {
+    return fact_named('A', situation, claim) >= PLATOON_VEHICLES;
+}
+
+// ---- Writing ----
+
+// Phases go by their labels if `signal` is NULL.
+static void write_form(gw_text *text, const char *form, const gw_situation *situation, const gw_claim *claim,
+                       const gw_signal *signal) {
+    for (const char *mark; (mark = strchr(form, '%')); form = mark + 2) {
+        gw_text_add_bytes(text, form, (size_t)(mark - form));
+        int phase = mark[1] == 'P' ? claim->phase : claim->rival;
+        if (mark[1] != 'P' && mark[1] != 'R') {
+            gw_stated_write(text, mark[1] == 'T' ? gw_window_s(claim->window)
+                                                 : fact_named(mark[1], situation, claim));
+        } else if (signal) {
+            gw_text_add(text, signal->phases[phase].name);
+        } else {
+            gw_label_write(text, phase);
         }
     }
-    return best;
+    gw_text_add(text, form);
 }
 
-static int runner_up(const gw_situation *situation, int phase) {
-    int busiest = GW_NONE, most = -1;
-    for (int p = 0; p < situation->signal->phase_count; p++) {
-        int vehicles = situation->phases[p].queued + situation->phases[p].arriving;
-        if (p == phase || vehicles <= most) continue;
-        busiest = p;
-        most = vehicles;
-    }
-    return busiest;
+void gw_reason_write(gw_text *text, const gw_situation *situation, const gw_claim *claim,
+                     const gw_signal *signal) {
+    bool platoon = claim->cause == GW_CAUSE_ARRIVALS && is_platoon(situation, claim);
+    const char *forms[] = {openings[claim->phase == situation->green_phase],
+                           causes[platoon ? GW_CAUSE_NONE : claim->cause], RIVAL, losses[claim->loss]};
+    for (size_t i = 0; i < GW_COUNT(forms); i++) write_form(text, forms[i], situation, claim, signal);
 }
 
-bool gw_can_explain(const gw_situation *situation, int phase) {
-    int rival = runner_up(situation, phase);
-    return cause_margin(strongest_cause(situation, phase, rival), situation, phase, rival) > 0;
+void gw_answer_write(gw_text *text, const gw_situation *situation, const gw_claim *claim) {
+    gw_reason_write(text, situation, claim, NULL);
+    write_form(text, " " GW_SIGNAL_OPEN "%P" GW_SIGNAL_CLOSE, situation, claim, NULL);
 }
 
-void gw_explanation_write(gw_text *text, const gw_situation *situation, int phase) {
-    int rival = runner_up(situation, phase);
-    const gw_phase *phases = situation->signal->phases;
-    const gw_phase_facts *own = &situation->phases[phase], *other = &situation->phases[rival];
-    gw_text_addf(text, "Serve %s: %d queued and %d arriving within %d s. ", phases[phase].name, own->queued,
-                 own->arriving, GW_ARRIVING_S);
-    gw_text_addf(text, "%s, with %d queued and %d arriving, loses %s. ", phases[rival].name, other->queued,
-                 other->arriving, cause_words[strongest_cause(situation, phase, rival)]);
-    gw_text_addf(text, GW_SIGNAL_OPEN "%s" GW_SIGNAL_CLOSE, phases[phase].name);
-}
+// ---- Checking ----
 
-// Reads an answer from left to right, noting apart whether it has the form and whether it is true.
+// Reads an answer from left to right. `truthful` turns false at the first number or name that is not.
 typedef struct reader {
     const char *at;
-    bool readable, truthful;
+    const gw_situation *situation;
+    gw_claim claim;
+    int arriving;  // the phase's, which is said before its window
+    bool truthful;
 } reader;
 
-// Passes `words` if they come next, whatever their case and spacing.
-static bool skip_words(reader *in, const char *words) {
-    const char *at = in->at;
-    for (; *words; words++) {
-        if (*words == ' ') continue;
-        while (isspace((unsigned char)*at)) at++;
-        if (tolower((unsigned char)*at) != tolower((unsigned char)*words)) return false;
-        at++;
+static void skip_spaces(reader *in) {
+    while (isspace((unsigned char)*in->at)) in->at++;
+}
+
+// A label that is no phase here is false, and reading goes on as if it were the first.
+static bool read_phase(reader *in, int *phase) {
+    const char *label = in->at;
+    while (isalpha((unsigned char)*in->at)) in->at++;
+    *phase = gw_label_phase(label, (size_t)(in->at - label), in->situation->phase_count);
+    if (*phase == GW_NONE) {
+        in->truthful = false;
+        *phase = 0;
     }
-    while (isspace((unsigned char)*at)) at++;
-    in->at = at;
+    return in->at > label;
+}
+
+static bool read_number(reader *in, int *number) {
+    if (!isdigit((unsigned char)*in->at)) return false;
+    for (*number = 0; isdigit((unsigned char)*in->at); in->at++) {
+        if (*number <= GW_MOST_STATED) *number = 10 * *number + (*in->at - '0');
+    }
+    bool at_least = *in->at == '+';
+    in->at += at_least;
+    if (at_least != (*number >= GW_EXACT_BELOW)) in->truthful = false;
     return true;
 }
 
-static void read_words(reader *in, const char *words) {
-    if (!skip_words(in, words)) in->readable = false;
+static void set_window(reader *in, int window_s) {
+    gw_fact window = GW_IN_5_S;
+    while (window < GW_IN_30_S && gw_window_s(window) != window_s) window++;
+    in->claim.window = window;
+    if (gw_window_s(window) != window_s || in->arriving != fact_named('A', in->situation, &in->claim))
+        in->truthful = false;
 }
 
-static void read_number(reader *in, int observed, const char *words_after) {
-    enum { FAR_TOO_MANY = 100000000 };
-    if (!isdigit((unsigned char)*in->at)) in->readable = false;
-    int number = 0;
-    for (; isdigit((unsigned char)*in->at); in->at++) {
-        if (number < FAR_TOO_MANY) number = 10 * number + (*in->at - '0');
+static bool read_mark(reader *in, char letter) {
+    if (letter == 'P' || letter == 'R')
+        return read_phase(in, letter == 'P' ? &in->claim.phase : &in->claim.rival);
+    int number;
+    if (!read_number(in, &number)) return false;
+    if (letter == 'A') {
+        in->arriving = number;
+    } else if (letter == 'T') {
+        set_window(in, number);
+    } else if (number != fact_named(letter, in->situation, &in->claim)) {
+        in->truthful = false;
     }
-    if (number != observed) in->truthful = false;
-    read_words(in, words_after);
+    return true;
 }
 
-// A name that is no phase here makes the answer false, and reading goes on as if it were the first.
-static int read_phase(reader *in, const gw_signal *signal, const char *words_after) {
-    size_t length = strcspn(in->at, " \t\r\n:,.<");
-    int phase = gw_signal_find_phase(signal, in->at, length);
-    in->at += length;
-    read_words(in, words_after);
-    if (phase != GW_NONE) return phase;
-    in->truthful = false;
-    return 0;
+// Passes `form` if it comes next, whatever its letter case and spacing.
+static bool read_form(reader *in, const char *form) {
+    reader ahead = *in;
+    for (; *form; form++) {
+        if (*form == ' ') continue;
+        skip_spaces(&ahead);
+        bool fits = *form == '%' ? read_mark(&ahead, *++form)
+                                 : tolower((unsigned char)*ahead.at++) == tolower((unsigned char)*form);
+        if (!fits) return false;
+    }
+    *in = ahead;
+    return true;
 }
 
-gw_faithfulness gw_explanation_check(const char *answer, const gw_situation *situation) {
-    reader in = {.at = answer, .readable = true, .truthful = true};
-    read_words(&in, "Serve");
-    int phase = read_phase(&in, situation->signal, ":");
-    read_number(&in, situation->phases[phase].queued, "queued and");
-    read_number(&in, situation->phases[phase].arriving, "arriving within");
-    read_number(&in, GW_ARRIVING_S, "s.");
+// Which of the forms came next, or GW_NONE.
+static int read_one_of(reader *in, const char *const *forms, int count) {
+    for (int i = 0; i < count; i++) {
+        if (read_form(in, forms[i])) return i;
+    }
+    return GW_NONE;
+}
 
-    int rival = read_phase(&in, situation->signal, ", with");
-    read_number(&in, situation->phases[rival].queued, "queued and");
-    read_number(&in, situation->phases[rival].arriving, "arriving, loses");
-    cause why = SHORTER_QUEUE;
-    while (why < CAUSE_COUNT && !skip_words(&in, cause_words[why])) why++;
-    read_words(&in, "." GW_SIGNAL_OPEN);
-    int tagged = read_phase(&in, situation->signal, GW_SIGNAL_CLOSE);
+gw_faithfulness gw_explanation_check(const char *answer, const gw_situation *situation, gw_claim *claim) {
+    *claim = (gw_claim){0};
+    reader in = {.at = answer, .situation = situation, .truthful = true};
+    int stays = read_one_of(&in, openings, GW_COUNT(openings));
+    int cause = read_one_of(&in, causes, GW_COUNT(causes));
+    int loss = read_form(&in, RIVAL) ? read_one_of(&in, losses, GW_COUNT(losses)) : GW_NONE;
+    gw_claim said = in.claim;
+    bool tagged = read_form(&in, GW_SIGNAL_OPEN "%P" GW_SIGNAL_CLOSE);
+    skip_spaces(&in);
+    if (stays == GW_NONE || cause == GW_NONE || loss == GW_NONE || !tagged || *in.at) return GW_UNCHECKED;
 
-    if (!in.readable || why == CAUSE_COUNT || *in.at) return GW_UNCHECKED;
-    bool holds = rival != phase && cause_margin(why, situation, phase, rival) > 0;
-    return in.truthful && holds && tagged == phase ? GW_FAITHFUL : GW_UNFAITHFUL;
+    bool platoon = cause == GW_CAUSE_NONE;
+    said.cause = platoon ? GW_CAUSE_ARRIVALS : (gw_cause)cause;
+    said.loss = (gw_loss)loss;
+    if (!in.truthful || in.claim.phase != said.phase || stays != (said.phase == situation->green_phase) ||
+        (platoon && !is_platoon(situation, &said)) || !gw_claim_holds(&said, situation)) {
+        return GW_UNFAITHFUL;
+    }
+    *claim = said;
+    return GW_FAITHFUL;
 }

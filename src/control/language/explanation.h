@@ -1,22 +1,22 @@
-// The explanations that a model is taught to give, and the check that one is true:
+// The words of an explanation, and the check that they are true:
 //
-//     Serve ETWT: 12 queued and 3 arriving within 15 s. NTST, with 8 queued and 5 arriving, loses on
-//     its shorter queue. <signal>ETWT</signal>
+//     C turns green to clear its queue: 12 queued and 3 arriving within 10 s. A, with 8 queued and 5
+//     arriving, loses on its shorter queue. <signal>C</signal>
 #ifndef GW_CONTROL_LANGUAGE_EXPLANATION_H
 #define GW_CONTROL_LANGUAGE_EXPLANATION_H
 
-#include "control/language/situation.h"
+#include "control/language/cause.h"
 #include "episode/controller.h"
 
-// Whether a true reason exists why the runner-up, the busiest other phase, loses to `phase`. One always
-// does for some phase with the longest queue.
-bool gw_can_explain(const gw_situation *situation, int phase);
+// Adds a whole answer, tag included. It starts with the phase's label.
+void gw_answer_write(gw_text *text, const gw_situation *situation, const gw_claim *claim);
 
-// Adds a whole answer, tag included, for a phase that gw_can_explain.
-void gw_explanation_write(gw_text *text, const gw_situation *situation, int phase);
+// Adds the same words for people: with the signal's own names for its phases, and no tag.
+void gw_reason_write(gw_text *text, const gw_situation *situation, const gw_claim *claim,
+                     const gw_signal *signal);
 
-// Faithful if every number is the observed one, the reason why another phase loses is true, and the phase
-// argued for is the one in the tag. Text of any other form is unchecked.
-gw_faithfulness gw_explanation_check(const char *answer, const gw_situation *situation);
+// Faithful if every number is the observed one, the claim holds, and the phase argued for is the one in the
+// tag; `claim` is then what the answer says. Text of any other form is unchecked.
+gw_faithfulness gw_explanation_check(const char *answer, const gw_situation *situation, gw_claim *claim);
 
 #endif

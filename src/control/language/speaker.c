@@ -118,9 +118,9 @@ bool gw_speaker_encode_prompt(gw_speaker *speaker, const gw_situation *situation
     int count = tokens->count - first, context = gw_lm_get_shape(speaker->model)->context_length;
     if (count + speaker->def.max_answer_tokens <= context) return true;
     return gw_fail(err, GW_BAD_INPUT,
-                   "junction \"%s\": the prompt is too long for the model: its %d tokens and an answer of "
-                   "up to %d (lm.max_answer_tokens) exceed the context of %d",
-                   situation->signal->name, count, speaker->def.max_answer_tokens, context);
+                   "the prompt for a signal of %d phases is too long for the model: its %d tokens and an "
+                   "answer of up to %d (lm.max_answer_tokens) exceed the context of %d",
+                   situation->phase_count, count, speaker->def.max_answer_tokens, context);
 }
 
 static gw_lm_request *make_requests(gw_speaker *speaker, const gw_questions *questions, gw_error *err) {
@@ -147,8 +147,8 @@ static bool read_reply(gw_speaker *speaker, gw_reply *reply, const gw_situation 
     reply->text = text ? gw_arena_strdup(&speaker->arena, text, err) : NULL;
     free(text);
     if (!reply->text) return false;
-    reply->phase = gw_answer_phase(reply->text, situation->signal);
-    reply->faithfulness = gw_explanation_check(reply->text, situation);
+    reply->phase = gw_answer_phase(reply->text, situation->phase_count);
+    reply->faithfulness = gw_explanation_check(reply->text, situation, &reply->claim);
     return true;
 }
 

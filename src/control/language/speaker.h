@@ -4,7 +4,7 @@
 #define GW_CONTROL_LANGUAGE_SPEAKER_H
 
 #include "base/settings.h"
-#include "control/language/situation.h"
+#include "control/language/cause.h"
 #include "episode/controller.h"
 #include "lm/chat.h"
 #include "lm/sampler.h"
@@ -52,7 +52,11 @@ typedef struct gw_reply {
     const char *text;
     int phase;  // GW_NONE if it names no valid phase
     gw_faithfulness faithfulness;
+    gw_claim claim;  // what it says, if it is faithful
 } gw_reply;
+
+// The most situations worth asking about at once, which bounds the model's cache in a large city.
+enum { GW_SPEAKER_BATCH = 64 };
 
 typedef struct gw_questions {
     const gw_situation *situations;  // [count]

@@ -281,13 +281,6 @@ static bool train(trainer *t, gw_error *err) {
     return finish(t, err);
 }
 
-bool gw_check_colight_request(const gw_train_def *def, gw_error *err) {
-    trainer t = {.request = def};
-    bool ok = set_up(&t, err);
-    tear_down(&t);
-    return ok;
-}
-
 json_t *gw_train_colight(const gw_train_def *def, gw_error *err) {
     trainer t = {.request = def};
     bool ok =

@@ -6,7 +6,4 @@
 
 gw_trainer gw_train_colight;
 
-// Refuses the settings and scenarios that gw_train_colight would refuse. It writes nothing.
-bool gw_check_colight_request(const gw_train_def *def, gw_error *err);
-
 #endif

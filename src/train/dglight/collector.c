@@ -2,106 +2,130 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "control/registry.h"
 #include "control/valuer.h"
-#include "episode/episode.h"
-#include "train/warm_start.h"
 
 // Cases are drawn a moment at a time, so that the model answers them as a batch. A moment gives at most this
 // many, and an episode's cases come from at least MIN_MOMENTS, or they would all be alike.
 enum { MAX_AT_ONCE = 32, MIN_MOMENTS = 8 };
 
-typedef struct city {
-    const gw_scenario *scenario;
-    gw_layout *layout;
-    gw_episode *episode;
-    gw_valuer *critic;
-    int *phases, *order;                // [signal_count]
-    int moments_with[MAX_AT_ONCE + 1];  // in a typical episode, by the number of signals asked
-} city;
+// A scenario's moments in a typical episode, by the number of signals asked.
+typedef int moment_counts[MAX_AT_ONCE + 1];
 
 struct gw_collector {
     const gw_train_def *request;
-    const gw_dglight_def *def;
+    const gw_dglight_config *settings;
+    gw_grid_def grid;
     gw_controller fallback;
-    city *cities;  // [request->scenario_count]
+    const char *critic;  // its folder, or NULL
+    uint64_t critic_fingerprint;
+    moment_counts *moments;  // [request->scenario_count]
+    int most_phases;
     gw_arena arena;
 };
+
+// One episode, with what runs and scores it.
+typedef struct visit {
+    gw_world world;
+    gw_episode *episode;
+    gw_valuer *critic;
+    gw_joint *joint;
+    int *phases, *order;  // [signal_count]
+    gw_arena arena;
+} visit;
 
 static int least(int a, int b) {
     return a < b ? a : b;
 }
 
-static bool choose_by_teacher(const gw_collector *collector, city *place, gw_random *random, gw_error *err) {
-    const gw_observation *observation = gw_episode_observation(place->episode);
-    gw_arena arena = {0};
-    bool ok = true;
-    for (int s = 0; ok && s < place->layout->signal_count; s++) {
-        if (!observation->signals[s].asked) continue;
-        gw_situation situation;
-        ok = gw_situation_read(&situation, observation, s, &arena, err);
-        if (ok)
-            place->phases[s] = gw_longest_queue_draw(&situation, collector->def->teacher_softness, random);
+// Its world is set. Call end_visit whether or not this succeeds.
+static bool start_visit(visit *place, gw_collector *collector, bool scored, gw_error *err) {
+    const gw_world *world = &place->world;
+    gw_episode_def def = {.traffic = world->traffic, .fallback = &collector->fallback};
+    place->episode = gw_episode_create(world->scenario, world->layout, &def, err);
+    if (!place->episode) return false;
+    place->phases = gw_arena_alloc(&place->arena, world->layout->signal_count, sizeof(int), err);
+    place->order = gw_arena_alloc(&place->arena, world->layout->signal_count, sizeof(int), err);
+    if (place->arena.failed || !scored) return !place->arena.failed;
+    if (!collector->critic) {
+        place->joint =
+            gw_joint_create(&collector->settings->simulation, world->scenario, world->layout, &def, err);
+        return place->joint != NULL;
     }
-    gw_arena_free(&arena);
-    return ok;
+    place->critic = gw_valuer_load(collector->critic, world->layout, err);
+    return place->critic && (place->critic->fingerprint == collector->critic_fingerprint ||
+                             gw_fail(err, GW_BAD_INPUT,
+                                     "%s: the critic has changed during training; restore it, then --resume",
+                                     collector->critic));
 }
 
-static void choose_by_critic(city *place) {
+static void end_visit(visit *place) {
+    gw_joint_destroy(place->joint);
+    gw_valuer_destroy(place->critic);
+    gw_episode_destroy(place->episode);
+    gw_world_free(&place->world);
+    gw_arena_free(&place->arena);
+}
+
+static gw_driver driver_of(const gw_collector *collector, gw_speaker *speaker, gw_random *random) {
+    const gw_dglight_def *def = &collector->settings->dglight;
+    return (gw_driver){speaker, def->sampling_temperature, def->teacher_softness, random};
+}
+
+static bool choose_phases(const gw_collector *collector, visit *place, gw_random *random, gw_error *err) {
+    gw_driver rule = driver_of(collector, NULL, random);
+    if (!place->critic) return gw_drive(&rule, &place->episode, 1, place->phases, err);
     gw_valuer_evaluate(place->critic, gw_episode_observation(place->episode));
-    for (int s = 0; s < place->layout->signal_count; s++) {
-        gw_set all = gw_set_below(place->layout->signals[s].phase_count);
+    for (int s = 0; s < place->world.layout->signal_count; s++) {
+        gw_set all = gw_set_below(place->world.layout->signals[s].phase_count);
         place->phases[s] = gw_best_phase(gw_valuer_values(place->critic, s), all);
     }
+    return true;
 }
 
+// ---- Setting up ----
+
 // How many cases an episode would give if every moment were taken.
-static double cases_on_offer(const city *place, int at_once) {
+static double cases_on_offer(const moment_counts moments, int at_once) {
     double count = 0;
-    for (int asked = 1; asked <= MAX_AT_ONCE; asked++)
-        count += place->moments_with[asked] * least(asked, at_once);
+    for (int asked = 1; asked <= MAX_AT_ONCE; asked++) count += moments[asked] * least(asked, at_once);
     return count;
 }
 
-static bool count_moments(const gw_collector *collector, city *place, gw_error *err) {
+static bool survey(gw_collector *collector, const gw_scenario *scenario, moment_counts moments,
+                   gw_error *err) {
+    const gw_train_def *request = collector->request;
+    visit place = {
+        .world = {scenario, gw_layout_create(scenario, &request->protocol, err), request->traffic}};
+    bool ok = place.world.layout && start_visit(&place, collector, false, err);
+    if (ok && place.world.layout->max_phase_count > collector->most_phases)
+        collector->most_phases = place.world.layout->max_phase_count;
     gw_random random = {0};
-    while (!gw_episode_done(place->episode)) {
-        place->moments_with[least(gw_episode_observation(place->episode)->asked_count, MAX_AT_ONCE)]++;
-        if (!choose_by_teacher(collector, place, &random, err) ||
-            !gw_episode_advance_phases(place->episode, place->phases, err)) {
-            return false;
-        }
+    while (ok && !gw_episode_done(place.episode)) {
+        moments[least(gw_episode_observation(place.episode)->asked_count, MAX_AT_ONCE)]++;
+        ok = choose_phases(collector, &place, &random, err) &&
+             gw_episode_advance_phases(place.episode, place.phases, err);
     }
-    return cases_on_offer(place, 1) > 0 ||
-           gw_fail(err, GW_BAD_INPUT,
-                   "%s: no signal is ever asked for a decision, so there is nothing to learn",
-                   place->scenario->name);
+    end_visit(&place);
+    return ok && (cases_on_offer(moments, 1) > 0 ||
+                  gw_fail(err, GW_BAD_INPUT,
+                          "%s: no signal is ever asked for a decision, so there is nothing to learn",
+                          scenario->name));
 }
 
-static bool open_city(gw_collector *collector, city *place, const gw_scenario *scenario, gw_error *err) {
-    place->scenario = scenario;
-    place->layout = gw_layout_create(scenario, &collector->request->protocol, err);
-    if (!place->layout) return false;
-    gw_episode_def def = gw_default_episode_def();
-    def.traffic = collector->request->traffic;
-    def.fallback = &collector->fallback;
-    place->episode = gw_episode_create(scenario, place->layout, &def, err);
-    if (!place->episode) return false;
-    place->phases = gw_arena_alloc(&collector->arena, place->layout->signal_count, sizeof(int), err);
-    place->order = gw_arena_alloc(&collector->arena, place->layout->signal_count, sizeof(int), err);
-    return !collector->arena.failed && count_moments(collector, place, err);
-}
-
-gw_collector *gw_collector_create(const gw_train_def *request, const gw_dglight_def *def, gw_error *err) {
+gw_collector *gw_collector_create(const gw_train_def *request, const gw_dglight_config *settings,
+                                  gw_error *err) {
     gw_collector *collector = gw_alloc(1, sizeof *collector, err);
     if (!collector) return NULL;
-    *collector = (gw_collector){.request = request, .def = def, .fallback = gw_fallback_controller()};
-    collector->cities = gw_arena_alloc(&collector->arena, request->scenario_count, sizeof(city), err);
-    bool ok = collector->cities != NULL;
-    for (int c = 0; ok && c < request->scenario_count; c++) {
-        ok = open_city(collector, &collector->cities[c], request->scenarios[c], err);
-    }
+    *collector =
+        (gw_collector){.request = request, .settings = settings, .fallback = gw_fallback_controller()};
+    collector->moments =
+        gw_arena_alloc(&collector->arena, request->scenario_count, sizeof(moment_counts), err);
+    bool ok = collector->moments && gw_world_grid_read(&collector->grid, request, err);
+    for (int c = 0; ok && c < request->scenario_count; c++)
+        ok = survey(collector, request->scenarios[c], collector->moments[c], err);
     if (ok) return collector;
     gw_collector_destroy(collector);
     return NULL;
@@ -109,42 +133,53 @@ gw_collector *gw_collector_create(const gw_train_def *request, const gw_dglight_
 
 void gw_collector_destroy(gw_collector *collector) {
     if (!collector) return;
-    for (int c = 0; collector->cities && c < collector->request->scenario_count; c++) {
-        gw_valuer_destroy(collector->cities[c].critic);
-        gw_episode_destroy(collector->cities[c].episode);
-        gw_layout_destroy(collector->cities[c].layout);
-    }
     gw_arena_free(&collector->arena);
     free(collector);
 }
 
 bool gw_collector_load_critic(gw_collector *collector, const char *folder, uint64_t *fingerprint,
                               gw_error *err) {
-    for (int c = 0; c < collector->request->scenario_count; c++) {
-        city *place = &collector->cities[c];
-        place->critic = gw_valuer_load(folder, place->layout, err);
-        if (!place->critic) return false;
-        *fingerprint = place->critic->fingerprint;
-    }
-    return true;
-}
-
-bool gw_collector_add_each_signal(gw_collector *collector, gw_cases *cases, gw_error *err) {
-    bool ok = true;
-    for (int c = 0; ok && c < collector->request->scenario_count; c++) {
-        const gw_layout *layout = collector->cities[c].layout;
-        gw_observation *empty = gw_observation_create(layout, err);
-        ok = empty != NULL;
-        for (int s = 0; ok && s < layout->signal_count; s++) ok = gw_cases_add(cases, empty, s, err);
-        gw_observation_destroy(empty);
+    const gw_train_def *request = collector->request;
+    collector->critic = gw_arena_strdup(&collector->arena, folder, err);
+    bool ok = collector->critic != NULL;
+    for (int c = 0; ok && c < request->scenario_count; c++) {
+        gw_layout *layout = gw_layout_create(request->scenarios[c], &request->protocol, err);
+        gw_valuer *critic = layout ? gw_valuer_load(folder, layout, err) : NULL;
+        ok = critic != NULL;
+        if (ok) *fingerprint = collector->critic_fingerprint = critic->fingerprint;
+        gw_valuer_destroy(critic);
+        gw_layout_destroy(layout);
     }
     return ok;
 }
 
+int gw_collector_most_phases(const gw_collector *collector) {
+    return collector->most_phases;
+}
+
+// ---- Collecting ----
+
+// Each scorer's values have a unit of their own: vehicles, the paper's reward, or vehicle-seconds.
+static double score_temperature(const gw_collector *collector, const visit *place) {
+    double set = collector->settings->dglight.score_temperature;
+    if (set > 0) return set;
+    if (!place->critic) return 1;
+    return strcmp(place->critic->method, "colight") == 0 ? 0.05
+                                                         : place->world.layout->protocol.decision_s / 2;
+}
+
+static void score_signal(double *scores, const gw_collector *collector, const visit *place, int s) {
+    double simulated[GW_MAX_PHASES];
+    if (place->joint) gw_joint_values(simulated, place->joint, s);
+    gw_scores_from_values(scores, place->joint ? simulated : gw_valuer_values(place->critic, s),
+                          place->world.layout->signals[s].phase_count,
+                          gw_episode_allowed_phases(place->episode, s), score_temperature(collector, place));
+}
+
 // The model decides at the cases from `first` on, whose signals are at the start of place->order.
-static bool let_model_decide(const gw_collector *collector, city *place, const gw_collection *collection,
+static bool let_model_decide(const gw_collector *collector, visit *place, const gw_collection *collection,
                              const gw_cases *cases, int first, gw_error *err) {
-    const gw_dglight_def *def = collector->def;
+    const gw_dglight_def *def = &collector->settings->dglight;
     gw_questions questions = {.situations = cases->situations + first,
                               .count = cases->count - first,
                               .answers_each = def->collect_answers,
@@ -162,8 +197,9 @@ static bool let_model_decide(const gw_collector *collector, city *place, const g
             }
         }
         place->phases[place->order[i]] = best->phase;  // the fallback controller takes an invalid one
-        gw_collected decision = {.scenario = place->scenario->name,
+        gw_collected decision = {.scenario = place->world.scenario->name,
                                  .time_s = gw_episode_observation(place->episode)->time_s,
+                                 .signal = &place->world.layout->signals[place->order[i]],
                                  .situation = &questions.situations[i],
                                  .scores = scores,
                                  .reply = best};
@@ -172,70 +208,60 @@ static bool let_model_decide(const gw_collector *collector, city *place, const g
     return true;
 }
 
-static bool take_moment(const gw_collector *collector, city *place, const gw_collection *collection,
+static bool take_moment(const gw_collector *collector, visit *place, const gw_collection *collection,
                         int at_once, gw_cases *cases, gw_error *err) {
+    gw_driver driver = driver_of(collector, collection->speaker, collection->random);
+    if (place->joint && !gw_joint_evaluate(place->joint, place->episode, &driver, err)) return false;
     const gw_observation *observation = gw_episode_observation(place->episode);
-    int first = cases->count, taken = 0;
-    gw_random_permutation(collection->random, place->order, place->layout->signal_count);
-    for (int i = 0; i < place->layout->signal_count && taken < at_once; i++) {
+    int first = cases->count, taken = 0, signal_count = place->world.layout->signal_count;
+    gw_random_permutation(collection->random, place->order, signal_count);
+    for (int i = 0; i < signal_count && taken < at_once; i++) {
         int s = place->order[i];
         if (!observation->signals[s].asked) continue;
         place->order[taken++] = s;
         if (!gw_cases_add(cases, observation, s, err)) return false;
-        if (!collection->scored) continue;
-        gw_scores_from_values(cases->scores[cases->count - 1], gw_valuer_values(place->critic, s),
-                              place->layout->signals[s].phase_count, collector->def->score_temperature);
+        if (collection->scored) score_signal(cases->scores[cases->count - 1], collector, place, s);
     }
     return !collection->speaker || let_model_decide(collector, place, collection, cases, first, err);
 }
 
-// `heaviness`, from 0 to 1, places the episode's demand between the least and the greatest scale.
-static bool start_episode(const gw_collector *collector, city *place, double heaviness, gw_random *random,
-                          gw_error *err) {
-    const gw_dglight_def *def = collector->def;
-    gw_variation variation = collector->request->traffic.variation;
-    variation.jitter_s = fmax(variation.jitter_s, def->jitter_s);
-    variation.demand_scale *=
-        def->min_demand_scale * pow(def->max_demand_scale / def->min_demand_scale, heaviness);
-    return gw_episode_reset(place->episode, gw_random_next(random), variation, err);
-}
-
-static bool run_episode(const gw_collector *collector, city *place, const gw_collection *collection,
+// Takes a `share` of its moments.
+static bool run_episode(gw_collector *collector, const gw_scenario *scenario, const gw_collection *collection,
                         int at_once, double share, gw_cases *cases, gw_error *err) {
-    double owed = gw_random_uniform(collection->random);
-    while (!gw_episode_done(place->episode)) {
-        if (collection->scored) {
-            choose_by_critic(place);
-        } else if (!choose_by_teacher(collector, place, collection->random, err)) {
-            return false;
-        }
+    const gw_dglight_def *def = &collector->settings->dglight;
+    gw_random *random = collection->random;
+    visit place = {0};
+    bool ok = gw_world_draw(&place.world, collector->request, &def->variety, &collector->grid, scenario,
+                            random, err);
+    gw_variation *variation = &place.world.traffic.variation;
+    if (!place.world.drawn) variation->jitter_s = fmax(variation->jitter_s, def->jitter_s);
+    ok = ok && start_visit(&place, collector, collection->scored, err);
+    for (double owed = gw_random_uniform(random); ok && !gw_episode_done(place.episode);) {
         owed += share;
-        if (owed >= 1) {
-            owed -= 1;
-            if (!take_moment(collector, place, collection, at_once, cases, err)) return false;
-        }
-        if (!gw_episode_advance_phases(place->episode, place->phases, err)) return false;
+        bool taken = owed >= 1;
+        owed -= taken;
+        ok = choose_phases(collector, &place, random, err) &&
+             (!taken || take_moment(collector, &place, collection, at_once, cases, err)) &&
+             gw_episode_advance_phases(place.episode, place.phases, err);
     }
-    return true;
+    end_visit(&place);
+    return ok;
 }
 
 bool gw_collect(gw_collector *collector, const gw_collection *collection, gw_cases *cases, gw_error *err) {
-    int episodes = collection->episodes, city_count = collector->request->scenario_count;
-    double each = (double)collection->case_count / episodes;
+    const gw_train_def *request = collector->request;
+    double each = (double)collection->case_count / collection->episodes;
     int at_once = (int)fmax(1, fmin(MAX_AT_ONCE, each / MIN_MOMENTS));
-    int next_city = gw_random_below(collection->random, city_count);
     // A small network cannot give its part in one episode, so more are run. What is left is counted from
     // the expected yield, which always ends.
     double left = collection->case_count;
-    for (int e = 0; left >= fmin(each, 1) / 2; e++) {
-        city *place = &collector->cities[(next_city + e) % city_count];
-        double on_offer = cases_on_offer(place, at_once);
+    for (int c = gw_random_below(collection->random, request->scenario_count); left >= fmin(each, 1) / 2;
+         c = (c + 1) % request->scenario_count) {
+        double on_offer = cases_on_offer(collector->moments[c], at_once);
         double wanted = fmin(fmin(each, left), on_offer);
-        double heaviness = (e % episodes + gw_random_uniform(collection->random)) / episodes;
-        if (!start_episode(collector, place, heaviness, collection->random, err) ||
-            !run_episode(collector, place, collection, at_once, wanted / on_offer, cases, err)) {
+        if (!run_episode(collector, request->scenarios[c], collection, at_once, wanted / on_offer, cases,
+                         err))
             return false;
-        }
         left -= wanted;
     }
     gw_cases_shuffle(cases, collection->random);

@@ -28,28 +28,38 @@ bool gw_dglight_warm_round(gw_dglight_run *run, int round, gw_error *err) {
     const gw_dglight_def *def = &run->settings.dglight;
     gw_random random = gw_dglight_random(run, GW_STREAM_WARM, round);
     gw_cases cases = {0};
-    gw_collection collection = {
-        .case_count = def->warm_prompts, .episodes = def->episodes, .random = &random};
-    bool ok = gw_collect(run->collector, &collection, &cases, err);
+    gw_collection collection = {.case_count = def->warm_prompts,
+                                .episodes = def->episodes,
+                                .random = &random,
+                                .scored = def->teacher == GW_TEACHER_CRITIC};
+    bool ok = gw_collect(run->collector, &collection, &cases, err) &&
+              gw_cases_vary(&cases, def->reshaped_share, &random, err);
 
-    double mean_loss = 0;
-    gw_warm_step step = {.softness = def->teacher_softness, .random = &random};
-    for (int first = 0; ok && first < cases.count; first += step.count) {
-        step.situations = cases.situations + first;
-        step.count = batch_size(&cases, first, def->warm_batch);
-        double done = rounds_done(round, &cases, first + step.count), loss = 0;
+    gw_warm_loss mean = {0}, loss = {0};
+    gw_warm_step step = {.cases = &cases,
+                         .teacher = gw_dglight_teacher(def),
+                         .explanations = def->warm_explanations,
+                         .choice_weight = def->choice_weight,
+                         .random = &random};
+    for (; ok && step.first < cases.count; step.first += step.count) {
+        step.count = batch_size(&cases, step.first, def->warm_batch);
+        double done = rounds_done(round, &cases, step.first + step.count);
         step.learning_rate = gw_learning_rate(def->warm_learning_rate, done / def->warm_rounds);
         ok = gw_warm_start_step(&run->learner, &step, &loss, err);
-        mean_loss += (loss - mean_loss) * step.count / (first + step.count);
+        double weight = (double)step.count / (step.first + step.count);
+        mean.choice += weight * (loss.choice - mean.choice);
+        mean.explanation += weight * (loss.explanation - mean.explanation);
 
         char detail[DETAIL_BYTES];
-        (void)snprintf(detail, sizeof detail, "loss %.3f", mean_loss);
+        (void)snprintf(detail, sizeof detail, "loss %.3f on choices, %.3f on words", mean.choice,
+                       mean.explanation);
         if (ok) gw_progress_report(&run->request->progress, "warm start", done, def->warm_rounds, detail);
     }
     ok = ok &&
          gw_workspace_log(run->workspace, GW_METRICS_LOG,
-                          json_pack("{ss si si sf sf}", "stage", "warm_start", "round", round + 1, "prompts",
-                                    cases.count, "loss", mean_loss, "learning_rate", step.learning_rate),
+                          json_pack("{ss si si sf sf sf}", "stage", "warm_start", "round", round + 1,
+                                    "prompts", cases.count, "choice_loss", mean.choice, "explanation_loss",
+                                    mean.explanation, "learning_rate", step.learning_rate),
                           err);
     gw_cases_free(&cases);
     return ok;
@@ -62,7 +72,7 @@ typedef struct decision_log {
 } decision_log;
 
 static json_t *scores_json(const gw_collected *decision) {
-    const gw_signal *signal = decision->situation->signal;
+    const gw_signal *signal = decision->signal;
     json_t *scores = json_object();
     for (int p = 0; p < signal->phase_count; p++) {
         json_t *score = json_real(round(decision->scores[p] * 1e4) / 1e4);
@@ -89,7 +99,7 @@ static bool log_decision(void *context, const gw_collected *decision, gw_error *
     gw_text_clear(&log->prompt);
     gw_prompt_write_whole(&log->prompt, decision->situation);
     if (!gw_text_check(&log->prompt, err)) return false;
-    const gw_signal *signal = decision->situation->signal;
+    const gw_signal *signal = decision->signal;
     const gw_reply *reply = decision->reply;
     const char *phase = reply->phase == GW_NONE ? NULL : signal->phases[reply->phase].name;
     json_t *line =
@@ -120,7 +130,8 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
                                 .on_decision = log_decision,
                                 .context = &log};
     report_grpo(run, round, 0, 0, "collecting");
-    bool ok = gw_collect(run->collector, &collection, &cases, err);
+    bool ok = gw_collect(run->collector, &collection, &cases, err) &&
+              gw_cases_vary(&cases, def->reshaped_share, &random, err);
 
     gw_grpo_totals totals = {0};
     gw_grpo_step step = {.cases = &cases,
@@ -128,7 +139,7 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
                          .temperature = def->sampling_temperature,
                          .demand_faithful = def->demand_faithful,
                          .proposals = def->proposals,
-                         .teacher_softness = def->teacher_softness,
+                         .teacher = gw_dglight_teacher(def),
                          .loss = {.clip_low = def->clip, .clip_high = def->clip, .kl_weight = def->kl_weight},
                          .random = &random};
     for (; ok && step.first < cases.count; step.first += step.count) {

@@ -2,12 +2,17 @@
 
 #include "train/grpo.h"
 
+static const char *const scorer_names[] = {"critic", "simulation", NULL};
+
 const gw_setting gw_dglight_settings[] = {
+    GW_CHOICE_SETTING(gw_dglight_def, teacher, gw_teacher_names),
     GW_INT_SETTING(gw_dglight_def, warm_rounds, 0, 100000),
     GW_INT_SETTING(gw_dglight_def, warm_prompts, 1, 1000000),
     GW_INT_SETTING(gw_dglight_def, warm_batch, 1, 1024),
+    GW_INT_SETTING(gw_dglight_def, warm_explanations, 1, 64),
     GW_REAL_SETTING(gw_dglight_def, warm_learning_rate, 0, 1e6),
     GW_REAL_SETTING(gw_dglight_def, teacher_softness, 0.01, 1000),
+    GW_REAL_SETTING(gw_dglight_def, choice_weight, 0, 1000),
     GW_INT_SETTING(gw_dglight_def, grpo_rounds, 0, 100000),
     GW_INT_SETTING(gw_dglight_def, grpo_prompts, 1, 1000000),
     GW_INT_SETTING(gw_dglight_def, grpo_batch, 1, 1024),
@@ -18,11 +23,12 @@ const gw_setting gw_dglight_settings[] = {
     GW_REAL_SETTING(gw_dglight_def, sampling_temperature, 0.01, 10),
     GW_REAL_SETTING(gw_dglight_def, clip, 0, 1),
     GW_REAL_SETTING(gw_dglight_def, kl_weight, 0, 100),
-    GW_REAL_SETTING(gw_dglight_def, score_temperature, 1e-6, 1000),
+    GW_CHOICE_SETTING(gw_dglight_def, scorer, scorer_names),
+    GW_REAL_SETTING(gw_dglight_def, score_temperature, 0, 1e6),
     GW_BOOL_SETTING(gw_dglight_def, demand_faithful),
     GW_INT_SETTING(gw_dglight_def, episodes, 1, 1000),
-    GW_REAL_SETTING(gw_dglight_def, min_demand_scale, 0.01, 10),
-    GW_REAL_SETTING(gw_dglight_def, max_demand_scale, 0.01, 10),
+    GW_VARIETY_SETTINGS(gw_dglight_def),
+    GW_REAL_SETTING(gw_dglight_def, reshaped_share, 0, 1),
     GW_REAL_SETTING(gw_dglight_def, jitter_s, 0, 3600),
     GW_INT_SETTING(gw_dglight_def, held_out_prompts, 2, 100000),
     GW_INT_SETTING(gw_dglight_def, held_out_every, 0, 100000),
@@ -33,8 +39,9 @@ const gw_setting gw_dglight_settings[] = {
 static gw_dglight_def defaults(bool has_base) {
     gw_dglight_def def = {.warm_rounds = 40,
                           .warm_prompts = 4096,
-                          .warm_batch = 32,
-                          .warm_learning_rate = 3e-3,
+                          .warm_batch = 16,
+                          .warm_explanations = 2,
+                          .warm_learning_rate = 2e-3,
                           .teacher_softness = 3,
                           .grpo_rounds = 40,
                           .grpo_prompts = 2048,
@@ -46,15 +53,16 @@ static gw_dglight_def defaults(bool has_base) {
                           .sampling_temperature = 1,
                           .clip = 0.2,
                           .kl_weight = 0.02,
-                          .score_temperature = 0.05,
+                          .choice_weight = 4,
                           .demand_faithful = true,
-                          .episodes = 4,
-                          .min_demand_scale = 0.8,
-                          .max_demand_scale = 2.5,
+                          .episodes = 16,
+                          .variety = gw_default_variety_def(),
+                          .reshaped_share = 0.1,
                           .jitter_s = 30,
                           .held_out_prompts = 2048,
                           .held_out_every = 10,
                           .log_decisions = true};
+    def.variety.max_demand_scale = 2.5;
     if (!has_base) return def;
     def.warm_rounds = 10;
     def.warm_prompts = 256;
@@ -64,25 +72,30 @@ static gw_dglight_def defaults(bool has_base) {
     def.grpo_prompts = 256;
     def.grpo_batch = 16;
     def.grpo_learning_rate = 3e-4;
-    def.episodes = 2;
+    def.reshaped_share = 0;
     def.held_out_prompts = 768;
     def.held_out_every = 0;
     return def;
 }
 
 bool gw_dglight_config_read(gw_dglight_config *settings, const json_t *config, bool has_base, gw_error *err) {
-    *settings = (gw_dglight_config){defaults(has_base), gw_default_learner_def(), gw_default_speaker_def()};
+    *settings = (gw_dglight_config){defaults(has_base), gw_default_learner_def(), gw_default_speaker_def(),
+                                    gw_default_joint_def()};
     if (!gw_settings_read(&settings->dglight, gw_dglight_settings, config, "dglight", err) ||
         !gw_settings_read(&settings->learner, gw_learner_settings, config, "learner", err) ||
-        !gw_settings_read(&settings->lm, gw_speaker_settings, config, "lm", err)) {
+        !gw_settings_read(&settings->lm, gw_speaker_settings, config, "lm", err) ||
+        !gw_settings_read(&settings->simulation, gw_joint_settings, config, "simulation", err)) {
         return false;
     }
-    return settings->dglight.min_demand_scale <= settings->dglight.max_demand_scale ||
-           gw_fail(err, GW_BAD_INPUT, "dglight.min_demand_scale must not exceed dglight.max_demand_scale");
+    const gw_dglight_def *def = &settings->dglight;
+    if (def->teacher == GW_TEACHER_CRITIC && def->scorer != GW_SCORER_CRITIC)
+        return gw_fail(err, GW_BAD_INPUT, "dglight.teacher can be \"critic\" only if dglight.scorer is too");
+    return gw_variety_check(&def->variety, "dglight", err);
 }
 
 json_t *gw_dglight_config_json(const gw_dglight_config *settings) {
-    return json_pack("{so so so}", "dglight", gw_settings_json(&settings->dglight, gw_dglight_settings),
+    return json_pack("{so so so so}", "dglight", gw_settings_json(&settings->dglight, gw_dglight_settings),
                      "learner", gw_settings_json(&settings->learner, gw_learner_settings), "lm",
-                     gw_settings_json(&settings->lm, gw_speaker_settings));
+                     gw_settings_json(&settings->lm, gw_speaker_settings), "simulation",
+                     gw_settings_json(&settings->simulation, gw_joint_settings));
 }

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "control/dglight/dglight.h"
-#include "train/colight/colight.h"
+#include "train/critic/critic.h"
 #include "train/dglight/rounds.h"
 #include "train/held_out.h"
 
@@ -23,25 +23,20 @@ typedef struct trainer {
 
 // ---- Setting up ----
 
-// Makes the model, and tries every signal's prompt on it, so that a misfit shows before any work is done.
+// Makes the model, and tries the largest signal's prompt on it, so that a misfit shows before any work.
 static bool open_learner(gw_dglight_run *run, gw_error *err) {
     const gw_train_def *request = run->request;
-    gw_cases samples = {0};
-    gw_token_list tokens = {0};
-    bool ok = gw_collector_add_each_signal(run->collector, &samples, err);
     gw_learner_source source = {.base = request->base,
-                                .samples = samples.situations,
-                                .sample_count = samples.count,
                                 .speaker = run->settings.lm,
                                 .seed = request->traffic.seed,
                                 .threads = request->threads,
                                 .progress = &request->progress};
-    ok = ok && gw_learner_open(&run->learner, &run->settings.learner, &source, err);
-    for (int i = 0; ok && i < samples.count; i++, tokens.count = 0) {
-        ok = gw_speaker_encode_prompt(run->learner.speaker, &samples.situations[i], &tokens, err);
-    }
+    gw_phase_facts empty[GW_MAX_PHASES] = {0};
+    gw_situation largest = {.phase_count = gw_collector_most_phases(run->collector), .phases = empty};
+    gw_token_list tokens = {0};
+    bool ok = gw_learner_open(&run->learner, &run->settings.learner, &source, err) &&
+              gw_speaker_encode_prompt(run->learner.speaker, &largest, &tokens, err);
     gw_token_list_free(&tokens);
-    gw_cases_free(&samples);
     if (ok) run->settings.lm.precision = gw_lm_precision(gw_speaker_model(run->learner.speaker));
     return ok;
 }
@@ -62,17 +57,23 @@ static gw_workspace *open_workspace(const trainer *self, const gw_train_def *req
     return gw_workspace_open(&def, err);
 }
 
+static bool trains_own_critic(const gw_dglight_run *run) {
+    return !run->request->critic && run->settings.dglight.scorer == GW_SCORER_CRITIC;
+}
+
 static bool set_up(trainer *self, gw_error *err) {
     gw_dglight_run *run = &self->run;
     const gw_train_def *request = run->request;
     if (!gw_dglight_config_read(&run->settings, request->config, request->base != NULL, err)) return false;
-    run->collector = gw_collector_create(request, &run->settings.dglight, err);
+    if (request->critic && run->settings.dglight.scorer != GW_SCORER_CRITIC)
+        return gw_fail(err, GW_BAD_INPUT, "dglight.scorer \"simulation\" uses no critic; leave out --critic");
+    run->collector = gw_collector_create(request, &run->settings, err);
     if (!run->collector) return false;
     if (request->critic &&
         !gw_collector_load_critic(run->collector, request->critic, &self->critic_fingerprint, err)) {
         return false;
     }
-    if (!request->critic && !gw_check_colight_request(request, err)) {
+    if (trains_own_critic(run) && !gw_check_critic_request(request, err)) {
         return gw_fail_within(err, "dglight cannot train its critic");
     }
     if (!open_learner(run, err)) return false;
@@ -95,7 +96,7 @@ static bool train_own_critic(const gw_dglight_run *run, gw_error *err) {
     gw_path out;
     uint64_t fingerprint;
     if (!nested_request(&nested, &out, run->request, CRITIC_FOLDER, err)) return false;
-    json_t *summary = gw_train("colight", &nested, err);
+    json_t *summary = gw_train("critic", &nested, err);
     bool trained = summary != NULL;
     json_decref(summary);
     return trained && gw_collector_load_critic(run->collector, out.text, &fingerprint, err);
@@ -165,7 +166,8 @@ static bool write_model(trainer *self, gw_workspace *workspace, const char *fold
     const gw_lm *model = gw_speaker_model(speaker);
     uint64_t frozen = gw_lm_has_lora(model) ? self->run.learner.weights_fingerprint : 0;
     json_t *about = json_pack("{ss? so ss sI sI}", "base", self->run.request->base, GW_DGLIGHT_FROZEN_KEY,
-                              fingerprint_or_null(frozen), "teacher", "longest queue", "weights",
+                              fingerprint_or_null(frozen), "teacher",
+                              gw_teacher_names[self->run.settings.dglight.teacher], "weights",
                               (json_int_t)gw_lm_weight_count(model), "trained_weights",
                               (json_int_t)gw_lm_trainable_count(model));
     return gw_workspace_finish(workspace, about, results, err);
@@ -215,7 +217,7 @@ static bool finish(trainer *self, gw_error *err) {
 static bool train(trainer *self, gw_error *err) {
     gw_dglight_run *run = &self->run;
     const gw_dglight_def *def = &run->settings.dglight;
-    if ((!run->request->critic && !train_own_critic(run, err)) || !restore(self, err) ||
+    if ((trains_own_critic(run) && !train_own_critic(run, err)) || !restore(self, err) ||
         !collect_held_out(self, err)) {
         return false;
     }
