@@ -10,7 +10,7 @@
 enum {
     CONTEXT_TOKENS = 2048,         // room for the 64 phases that a signal may have
     PLAIN_NUMBER = GW_FACT_COUNT,  // in place of a fact: a number as answers give it
-    SIZE_FEATURES = 2,             // for each fact, at the start of its numbers' embeddings
+    SIZE_FEATURES = 3,             // for each fact, at the start of its numbers' embeddings
 };
 
 // Six times the usual size, so that a token still stands out once the layers have added to it.
@@ -67,20 +67,21 @@ static gw_chat *learn_chat(gw_error *err) {
 // line. The second half holds waves of its value, slow to fast, which are the same after any name: near
 // numbers start alike, and quoting one is a plain copy, however rare it is.
 static void number_embedding(float *row, int width, int fact, int number) {
-    const double slowest = 0.02, fastest = 3, amplitude = ev("AMP", 0.16);
+    const double slowest = 0.02, fastest = 3;
     int half = width / 2;
     for (int i = 0; i < half; i++) {
         row[i] = 0;
         double frequency = slowest * pow(fastest / slowest, (double)(i - i % 2) / half);
-        row[half + i] = (float)(amplitude * (i % 2 ? cos(frequency * number) : sin(frequency * number)));
+        row[half + i] =
+            (float)(NUMBER_AMPLITUDE * (i % 2 ? cos(frequency * number) : sin(frequency * number)));
     }
     double size = fact == GW_WAIT_S || fact == GW_FILL ? number / 10.0 : number;
-    double features[SIZE_FEATURES + 1] = {2, log1p(size), 4 * tanh(size / 20)};
-    for (int i = 0; i <= SIZE_FEATURES; i++)
-        row[(fact * (SIZE_FEATURES + 1) + i) % half] = (float)(ev("SZ", 1.5) * amplitude * features[i]);
+    double features[SIZE_FEATURES] = {2, log1p(size), 4 * tanh(size / 20)};
+    for (int i = 0; i < SIZE_FEATURES; i++)
+        row[(fact * SIZE_FEATURES + i) % half] = (float)(1.5 * NUMBER_AMPLITUDE * features[i]);
 }
 
-static bool seed_numbers(gw_lm *model, const gw_chat *chat, gw_error *err) {
+static bool seed_embeddings(gw_lm *model, const gw_chat *chat, gw_error *err) {
     int width = gw_lm_get_shape(model)->width;
     float *row = gw_alloc(width, sizeof *row, err);
     gw_token_list tokens = {0};
@@ -88,7 +89,7 @@ static bool seed_numbers(gw_lm *model, const gw_chat *chat, gw_error *err) {
     bool ok = row != NULL;
     for (int token = 0; ok && token < gw_chat_vocab_size(chat); token++) {
         ok = gw_lm_get_embeddings(model, token, 1, row, err);
-        for (int i = 0; i < width; i++) row[i] *= (float)ev("EMB", 6);
+        for (int i = 0; i < width; i++) row[i] *= EMBEDDING_GAIN;
         ok = ok && gw_lm_set_embeddings(model, token, 1, row, err);
     }
     for (int fact = 0; ok && fact <= PLAIN_NUMBER; fact++) {
@@ -119,7 +120,7 @@ gw_speaker *gw_new_model(const gw_learner_def *def, const gw_learner_source *sou
     shape.mlp_width = def->mlp_width;
     shape.head_count = shape.kv_head_count = def->heads;
     shape.head_width = 0;
-    shape.rope_theta = ev("THETA", 1e6);
+    shape.rope_theta = ROPE_THETA;
     const int32_t *stops = gw_chat_stop_tokens(chat, &shape.eos_count);
     memcpy(shape.eos, stops, shape.eos_count * sizeof *stops);
 
@@ -127,7 +128,7 @@ gw_speaker *gw_new_model(const gw_learner_def *def, const gw_learner_source *sou
     gw_lm *model = gw_lm_create(&shape, source->seed, &compute, err);
     if (!model) gw_error_prefix(err, "the \"learner\" settings");
     gw_speaker *speaker = gw_speaker_create(model, chat, &source->speaker, err);
-    if (!speaker || seed_numbers(model, chat, err)) return speaker;
+    if (!speaker || seed_embeddings(model, chat, err)) return speaker;
     gw_speaker_destroy(speaker);
     return NULL;
 }

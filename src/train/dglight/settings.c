@@ -41,7 +41,7 @@ static gw_dglight_def defaults(bool has_base) {
                           .warm_prompts = 4096,
                           .warm_batch = 16,
                           .warm_explanations = 2,
-                          .warm_learning_rate = 2e-3,
+                          .warm_learning_rate = 3e-3,
                           .teacher_softness = 3,
                           .grpo_rounds = 40,
                           .grpo_prompts = 2048,
