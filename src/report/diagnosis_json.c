@@ -58,6 +58,29 @@ static json_t *trials_json(const gw_trials *trials) {
                      fit_json(&accuracy->fits[GW_DIFFERENCES]), "choices", choices_json(accuracy));
 }
 
+static json_t *rate_json(const gw_change_rate *rate) {
+    return json_pack("{si si si so}", "removals", rate->removals, "changed", rate->changed, "invalid",
+                     rate->invalid, "share", figure_json(rate->share));
+}
+
+static json_t *causes_json(const gw_removals *removals) {
+    json_t *causes = json_object();
+    for (gw_cause cause = GW_CAUSE_NONE + 1; cause < GW_CAUSE_COUNT; cause++) {
+        if (json_object_set_new(causes, gw_cause_names[cause], rate_json(&removals->by_cause[cause])) == 0)
+            continue;
+        json_decref(causes);
+        return NULL;
+    }
+    return causes;
+}
+
+static json_t *removals_json(const gw_removals *removals) {
+    return json_pack("{sI si so so s{so so}}", "eligible", (json_int_t)removals->sample.offered, "blocks",
+                     removals->block_count, "overall", rate_json(&removals->overall), "causes",
+                     causes_json(removals), "control", "named", rate_json(&removals->control[GW_NAMED]),
+                     "unnamed", rate_json(&removals->control[GW_UNNAMED]));
+}
+
 json_t *gw_diagnosis_json(const gw_diagnosis *diagnosis, const gw_comparison *comparison, gw_error *err) {
     json_t *summary = gw_comparison_json(comparison, err);
     bool ok = summary && gw_json_set(json_object_get(summary, "timing"), "diagnose_s",
@@ -67,7 +90,9 @@ json_t *gw_diagnosis_json(const gw_diagnosis *diagnosis, const gw_comparison *co
         json_t *result = json_array_get(json_object_get(summary, "results"), i);
         ok = gw_json_set(json_object_get(result, "settings"), GW_DIAGNOSE_SECTION,
                          gw_settings_json(&diagnosis->def, gw_diagnose_settings), err) &&
-             gw_json_set(result, "returns", trials_json(&examination->trials), err);
+             (examination->of_language
+                  ? gw_json_set(result, "cause_removal", removals_json(&examination->removals), err)
+                  : gw_json_set(result, "returns", trials_json(&examination->trials), err));
     }
     if (ok) return summary;
     json_decref(summary);
@@ -86,11 +111,25 @@ static json_t *trial_json(const gw_trial *trial, const gw_signal *signal) {
     return json_pack("{so}", "phases", phases);
 }
 
+static json_t *answer_json(const gw_removal *removal, gw_removed kind, const gw_signal *signal) {
+    if (removal->causes[kind] == GW_CAUSE_NONE) return json_null();
+    int answer = removal->answers[kind];
+    return json_pack("{ss ss?}", "cause", gw_cause_names[removal->causes[kind]], "phase",
+                     answer == GW_NONE ? NULL : signal->phases[answer].name);
+}
+
+static json_t *removal_json(const gw_removal *removal, const gw_signal *signal) {
+    return json_pack("{ss so so}", "phase", signal->phases[removal->claim.phase].name, "named",
+                     answer_json(removal, GW_NAMED, signal), "unnamed",
+                     answer_json(removal, GW_UNNAMED, signal));
+}
+
 static bool write_samples(gw_file_writer *file, const gw_diagnosis *diagnosis, const gw_run *run,
                           gw_error *err) {
     const gw_site *site = &diagnosis->study->sites[run->scenario];
     const gw_examination *examination = &diagnosis->examinations[run->index];
-    const gw_sample *sample = &examination->trials.sample;
+    const gw_sample *sample =
+        examination->of_language ? &examination->removals.sample : &examination->trials.sample;
     bool ok = true;
     for (int i = 0; ok && i < sample->count; i++) {
         const gw_moment *moment = gw_sample_at(sample, i);
@@ -99,7 +138,8 @@ static bool write_samples(gw_file_writer *file, const gw_diagnosis *diagnosis, c
             json_pack("{so so sf so}", "scenario", gw_json_name(site->scenario->name), "controller",
                       gw_json_name(diagnosis->study->def.controllers[run->controller]), "time_s",
                       moment->time_s, "junction", gw_json_name(signal->name));
-        json_t *found = trial_json((const gw_trial *)moment, signal);
+        json_t *found = examination->of_language ? removal_json((const gw_removal *)moment, signal)
+                                                 : trial_json((const gw_trial *)moment, signal);
         ok = (json_object_update_new(line, found) == 0 || gw_json_built(NULL, err)) &&
              (json_dumpf(line, file->stream, GW_JSON_LINE) == 0 ||
               gw_file_fail(file->path.text, "write", err)) &&

@@ -44,7 +44,7 @@ static void add_paragraph(gw_text *text, gw_text *words, int block_count) {
     if (block_count > 1) {
         gw_text_addf(words, " Intervals are from %d blocks of time.", block_count);
     } else {
-        gw_text_add(words, " There is too little for intervals; give a longer --duration.");
+        gw_text_add(words, " They span too little time for intervals.");
     }
     text->failed |= words->failed;
     gw_text_add_wrapped(text, "  ", gw_text_string(words));
@@ -135,6 +135,37 @@ static void add_trials(gw_text *text, const gw_trials *trials) {
     add_calibration(text, trials->accuracy.fits, decimals);
 }
 
+// ---- A language model ----
+
+static void add_rate(gw_table *table, const char *indent, const char *label, const gw_change_rate *rate) {
+    char cell[CELL_BYTES];
+    (void)snprintf(cell, sizeof cell, "%s%s", indent, label);
+    gw_table_add(table, cell);
+    gw_table_add_number(table, rate->removals, 0);
+    gw_table_add_number(table, rate->invalid, 0);
+    gw_table_add_number(table, rate->changed, 0);
+    add_estimate(table, rate->share, RATIO_DECIMALS);
+    gw_table_end_row(table);
+}
+
+static void add_removals(gw_text *text, const gw_removals *removals, gw_language_counts counts) {
+    gw_text words = {0};
+    gw_text_addf(
+        &words,
+        "Of %" PRId64 " answers, %" PRId64 " were valid and %" PRId64
+        " faithful. At %d of those, a cause was removed from the observation and the model was asked again.",
+        counts.decisions, counts.valid, counts.faithful, removals->sample.count);
+    add_paragraph(text, &words, removals->block_count);
+    gw_table table =
+        start_table((const char *[]){"Removed", "Decisions", "Invalid", "Changed", "Share", INTERVAL, NULL});
+    add_rate(&table, "", "The cause named", &removals->overall);
+    for (gw_cause cause = GW_CAUSE_NONE + 1; cause < GW_CAUSE_COUNT; cause++)
+        add_rate(&table, "  ", gw_cause_names[cause], &removals->by_cause[cause]);
+    add_rate(&table, "", "Of queue and arrivals, the one named", &removals->control[GW_NAMED]);
+    add_rate(&table, "", "Of queue and arrivals, the other", &removals->control[GW_UNNAMED]);
+    finish_table(&table, text);
+}
+
 void gw_diagnosis_text(gw_text *text, const gw_diagnosis *diagnosis, const gw_comparison *comparison) {
     const gw_study *study = diagnosis->study;
     gw_comparison_text(text, comparison);
@@ -142,6 +173,10 @@ void gw_diagnosis_text(gw_text *text, const gw_diagnosis *diagnosis, const gw_co
         const gw_examination *examination = &diagnosis->examinations[run->index];
         gw_text_addf(text, "\n%s on %s\n\n", study->def.controllers[run->controller],
                      study->sites[run->scenario].scenario->name);
-        add_trials(text, &examination->trials);
+        if (examination->of_language) {
+            add_removals(text, &examination->removals, run->metrics.language);
+        } else {
+            add_trials(text, &examination->trials);
+        }
     }
 }

@@ -7,16 +7,19 @@
 #include "control/colight/model.h"
 #include "control/critic/model.h"
 
+static const char LANGUAGE_METHOD[] = "dglight";
+
 static bool is_named(const char *spec, const char *name) {
     return strcspn(spec, ":") == strlen(name) && strncmp(spec, name, strlen(name)) == 0;
 }
 
 static bool check_controllers(const gw_study_def *def, gw_error *err) {
-    static const char choices[] = "choose from critic[:MODEL], colight:MODEL";
+    static const char choices[] = "choose from critic[:MODEL], colight:MODEL, dglight[:MODEL]";
     if (def->controller_count == 0) return gw_fail(err, GW_BAD_USAGE, "--controller is missing; %s", choices);
     for (int c = 0; c < def->controller_count; c++) {
         const char *spec = def->controllers[c];
-        if (!is_named(spec, GW_CRITIC_METHOD) && !is_named(spec, GW_COLIGHT_METHOD))
+        if (!is_named(spec, GW_CRITIC_METHOD) && !is_named(spec, GW_COLIGHT_METHOD) &&
+            !is_named(spec, LANGUAGE_METHOD))
             return gw_fail(err, GW_BAD_USAGE, "controller \"%s\" cannot be diagnosed; %s", spec, choices);
     }
     return true;
@@ -33,7 +36,12 @@ static bool prepare(gw_diagnosis *diagnosis, const gw_study_def *def, gw_error *
     bool ok = diagnosis->examinations != NULL;
     for (int i = 0; ok && i < study->run_count; i++) {
         gw_examination *examination = &diagnosis->examinations[i];
-        ok = gw_trials_init(&examination->trials, study, &study->runs[i], &diagnosis->def, err);
+        const gw_run *run = &study->runs[i];
+        examination->of_language = strcmp(run->kind->name, LANGUAGE_METHOD) == 0;
+        ok = examination->of_language
+                 ? gw_removals_init(&examination->removals, study->sites[run->scenario].layout, run->seed,
+                                    &diagnosis->def, err)
+                 : gw_trials_init(&examination->trials, study, run, &diagnosis->def, err);
     }
     return ok;
 }
@@ -49,6 +57,7 @@ void gw_diagnosis_destroy(gw_diagnosis *diagnosis) {
     if (!diagnosis) return;
     for (int i = 0; diagnosis->examinations && i < diagnosis->study->run_count; i++) {
         gw_trials_free(&diagnosis->examinations[i].trials);
+        gw_removals_free(&diagnosis->examinations[i].removals);
     }
     free(diagnosis->examinations);
     gw_study_destroy(diagnosis->study);
@@ -58,8 +67,20 @@ void gw_diagnosis_destroy(gw_diagnosis *diagnosis) {
 static bool begin(void *context, const gw_run *run, gw_episode_listener *listener, gw_error *err) {
     (void)err;
     gw_examination *examination = &((gw_diagnosis *)context)->examinations[run->index];
-    *listener = gw_trials_listener(&examination->trials);
+    *listener = examination->of_language ? gw_removals_listener(&examination->removals)
+                                         : gw_trials_listener(&examination->trials);
     return true;
+}
+
+static bool examine(gw_diagnosis *diagnosis, const gw_run *run, const gw_progress *progress, gw_error *err) {
+    gw_examination *examination = &diagnosis->examinations[run->index];
+    if (!examination->of_language)
+        return gw_trials_finish(&examination->trials, diagnosis->study, run, &diagnosis->def, progress, err);
+    gw_controller *controller = gw_run_controller(diagnosis->study, run, err);
+    bool ok =
+        controller && gw_removals_finish(&examination->removals, controller, &diagnosis->def, progress, err);
+    gw_controller_destroy(controller);
+    return ok;
 }
 
 bool gw_diagnosis_run(gw_diagnosis *diagnosis, gw_progress progress, gw_error *err) {
@@ -67,10 +88,7 @@ bool gw_diagnosis_run(gw_diagnosis *diagnosis, gw_progress progress, gw_error *e
     bool ok = gw_study_run(
         study, &(gw_study_listener){.begin = begin, .context = diagnosis, .progress = progress}, err);
     double started_s = gw_clock_s();
-    for (int i = 0; ok && i < study->run_count; i++) {
-        gw_examination *examination = &diagnosis->examinations[i];
-        ok = gw_trials_finish(&examination->trials, study, &study->runs[i], &diagnosis->def, &progress, err);
-    }
+    for (int i = 0; ok && i < study->run_count; i++) ok = examine(diagnosis, &study->runs[i], &progress, err);
     diagnosis->examine_s = gw_clock_s() - started_s;
     return ok;
 }

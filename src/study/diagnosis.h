@@ -1,11 +1,15 @@
-// A study whose runs are each looked into: a critic's by trials of its phases.
+// A study whose runs are each looked into: a critic's by trials of its phases, and a language model's by
+// removing the causes that it names.
 #ifndef GW_STUDY_DIAGNOSIS_H
 #define GW_STUDY_DIAGNOSIS_H
 
+#include "study/removals.h"
 #include "study/trials.h"
 
 typedef struct gw_examination {
+    bool of_language;  // it has removals, not trials
     gw_trials trials;
+    gw_removals removals;
 } gw_examination;
 
 typedef struct gw_diagnosis {

@@ -10,12 +10,13 @@ enum { MAX_BLOCKS = 30 };
 static const uint64_t SAMPLE_STREAM = 0x73616d706c65;  // apart from the traffic's and the controllers'
 
 gw_diagnose_def gw_default_diagnose_def(void) {
-    return (gw_diagnose_def){.trials = 300, .tail = 0.01, .bins = 5, .block_s = 300};
+    return (gw_diagnose_def){.trials = 300, .tail = 0.01, .bins = 5, .removals = 2000, .block_s = 300};
 }
 
 const gw_setting gw_diagnose_settings[] = {
     GW_INT_SETTING(gw_diagnose_def, trials, 1, 1e5),
     GW_REAL_SETTING(gw_diagnose_def, tail, 1e-9, 0.5),
+    GW_INT_SETTING(gw_diagnose_def, removals, 1, 1e5),
     GW_REAL_SETTING(gw_diagnose_def, block_s, 1, 1e7),
     {0},
 };

@@ -14,6 +14,7 @@ typedef struct gw_diagnose_def {
     int trials;      // decisions of a critic at which every phase is tried
     double tail;     // the share of the discount's weight that lies beyond a trial's end
     int bins;        // in a table of calibration
+    int removals;    // decisions of a language model whose cause is removed
     double block_s;  // the least mean length of the blocks behind an interval
 } gw_diagnose_def;
 

@@ -131,6 +131,32 @@ def test_a_scenario_without_decisions_has_no_figures(greenwise, models, tmp_path
     assert "made no decision" in greenwise(*empty).stdout
 
 
+def test_a_language_model_is_asked_again_without_its_cause(greenwise, tmp_path):
+    """On empty roads nearly all answers are alike, so most seeds soon learn a faithful one."""
+    warm = {"warm_rounds": 1, "warm_prompts": 200, "warm_batch": 1, "warm_learning_rate": 0.01}
+    rest = {"teacher": "longest-queue", "grpo_rounds": 0, "episodes": 1, "held_out_prompts": 2}
+    config = {
+        "run": {"demand_scale": 0, "duration_s": 600},
+        "learner": {"layers": 1, "width": 32, "heads": 2, "mlp_width": 32},
+        "dglight": warm | rest,
+        "diagnose": {"removals": 30},
+    }
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    where = ["grid:1x2", "--protocol", "llmlight", "--config", "config.json", "--threads", 1]
+    greenwise("train", "dglight", *where, "--out", "model")
+    diagnose = ["diagnose", *where, "--controller", "dglight:model"]
+    result = greenwise.json(*diagnose, "--out", "out")["results"][0]
+    found, lines = result["cause_removal"], samples(tmp_path / "out")
+    assert found["eligible"] == result["language"]["faithful"]
+    assert found["overall"] == found["causes"]["green"]
+    assert found["overall"]["removals"] == len(lines) == min(30, found["eligible"])
+    assert found["overall"]["changed"] == sum(
+        line["named"]["phase"] not in (line["phase"], None) for line in lines
+    )
+    assert found["control"]["unnamed"]["share"]["value"] is None
+    assert f"valid and {found['eligible']} faithful. At {len(lines)} of those" in greenwise(*diagnose).stdout
+
+
 def test_what_cannot_be_diagnosed_is_refused(greenwise, models, tmp_path):
     assert "--controller is missing" in greenwise.error("diagnose", "grid:1x1", status=2)
     assert "cannot be diagnosed" in greenwise.error("diagnose", "grid:1x1", "--controller", "sotl", status=2)
