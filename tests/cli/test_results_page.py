@@ -19,7 +19,9 @@ from bench.results.traffic_seeds import paired_difference  # noqa: E402
 
 RECIPES = Recipes(ROOT / "models/recipes")
 FIGURES = defaultdict(lambda: {"value": 0.5, "low": 0.25, "high": 0.75})
-DIAGNOSIS = {"returns": defaultdict(lambda: FIGURES)}
+RATE = {"removals": 200, "changed": 100, "share": FIGURES["share"]}
+REMOVAL = {"overall": RATE, "causes": {"wait": RATE}, "control": {"named": RATE, "unnamed": RATE}}
+DIAGNOSIS = {"returns": defaultdict(lambda: FIGURES), "cause_removal": REMOVAL}
 
 
 def made_up_run(cell, seed):
@@ -65,6 +67,7 @@ def test_an_empty_cache_asks_for_every_cell_and_shows_no_measured_figure():
     assert asked_empty == asked_full
     assert len({cell.name for cell in asked_full}) == len(asked_full)
     assert "not run" not in full
+    assert "| `field` | `wait` | 5 of 5 | 1,000 | 50.00% |" in full
     rows = [
         line for line in empty.splitlines() if line.startswith("| ") and not re.search(r"\[[DLE]\]", line)
     ]
