@@ -10,7 +10,9 @@ static gw_set explainable_phases(const gw_situation *situation) {
     gw_set phases = 0;
     for (int p = 0; p < situation->phase_count; p++) {
         gw_claim claim;
-        if (gw_claim_make(&claim, situation, p, gw_runner_up(situation, p))) phases |= gw_set_of(p);
+        if (gw_claim_make(&claim, situation, p, gw_runner_up(situation, p)) &&
+            gw_claim_is_clear(&claim, situation))
+            phases |= gw_set_of(p);
     }
     return phases;
 }

@@ -18,7 +18,8 @@ typedef struct gw_teacher {
 } gw_teacher;
 
 // shares[phase_count], which sum to 1: how often it chooses each phase. It chooses only those for which a
-// claim holds against the runner-up. Only the critic reads scores[phase_count].
+// clear claim holds against the runner-up, so that a model that errs a little still has a true reason. Only
+// the critic reads scores[phase_count].
 void gw_teacher_shares(double *shares, const gw_teacher *teacher, const gw_situation *situation,
                        const double *scores);
 

@@ -195,6 +195,7 @@ static void each_false_claim_is_caught(void **state) {
         {"shorter queue", "fewer arrivals"},
         {"on its shorter queue", "because a change costs green time"},
         {"on its shorter queue", "a tie"},
+        {"on its shorter queue", "a near tie"},
         {"shorter queue", "shorter wait of 35 s"},
         {"on its shorter queue", "because it only partly serves the lanes of 0 vehicles"},
         {"on its shorter queue", "because turns that give way could hold up 0 vehicles"},

@@ -1,6 +1,9 @@
 #include "control/language/cause.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+enum { NEAR_TIE_VEHICLES = 2 };
 
 const char *const gw_cause_names[GW_CAUSE_COUNT] = {
     [GW_CAUSE_NONE] = "none", [GW_CAUSE_QUEUE] = "queue", [GW_CAUSE_ARRIVALS] = "arrivals",
@@ -25,40 +28,47 @@ static bool cause_holds(const gw_claim *claim, const gw_situation *situation) {
     }
 }
 
-static bool same_counts(const int *own, const int *other, gw_fact window) {
-    return own[GW_QUEUED] == other[GW_QUEUED] && own[window] == other[window];
+static int counts_apart(const int *own, const int *other, gw_fact window) {
+    return abs(own[GW_QUEUED] - other[GW_QUEUED]) + abs(own[window] - other[window]);
 }
 
-static bool loss_holds(const gw_claim *claim, const gw_situation *situation) {
+// Above 0 if the comparison is true, and 1 or more if by enough to matter.
+static double loss_margin(const gw_claim *claim, const gw_situation *situation) {
     const int *own = situation->phases[claim->phase].at, *other = situation->phases[claim->rival].at;
     switch (claim->loss) {
     case GW_LOSS_QUEUE:
-        return other[GW_QUEUED] < own[GW_QUEUED];
+        return own[GW_QUEUED] - other[GW_QUEUED];
     case GW_LOSS_ARRIVALS:
-        return other[claim->window] < own[claim->window];
+        return own[claim->window] - other[claim->window];
     case GW_LOSS_CHANGE:
         return claim->phase == situation->green_phase;
     case GW_LOSS_TIE:
-        return same_counts(own, other, claim->window);
+        return counts_apart(own, other, claim->window) == 0;
+    case GW_LOSS_NEAR_TIE:
+        return counts_apart(own, other, claim->window) <= NEAR_TIE_VEHICLES ? 0.9 : 0;
     case GW_LOSS_PARTIAL:
-        return other[GW_PARTIAL] > own[GW_PARTIAL];
+        return other[GW_PARTIAL] - own[GW_PARTIAL];
     case GW_LOSS_YIELDING:
-        return other[GW_YIELDING] > own[GW_YIELDING];
+        return other[GW_YIELDING] - own[GW_YIELDING];
     case GW_LOSS_ONE_LANE:
-        return other[GW_BUSIEST] > own[GW_BUSIEST];
+        return (other[GW_BUSIEST] - own[GW_BUSIEST]) / 2.0;
     case GW_LOSS_MOVING:
-        return other[GW_MOVING] < own[GW_MOVING];
+        return (own[GW_MOVING] - other[GW_MOVING]) / 4.0;
     case GW_LOSS_WAIT:
-        return other[GW_WAIT_S] < own[GW_WAIT_S];
+        return (own[GW_WAIT_S] - other[GW_WAIT_S]) / 60.0;
     case GW_LOSS_EXIT:
-        return other[GW_BLOCKED] > own[GW_BLOCKED];
+        return other[GW_BLOCKED] - own[GW_BLOCKED];
     default:
-        return false;
+        return 0;
     }
 }
 
 bool gw_claim_holds(const gw_claim *claim, const gw_situation *situation) {
-    return claim->rival != claim->phase && cause_holds(claim, situation) && loss_holds(claim, situation);
+    return claim->rival != claim->phase && cause_holds(claim, situation) && loss_margin(claim, situation) > 0;
+}
+
+bool gw_claim_is_clear(const gw_claim *claim, const gw_situation *situation) {
+    return claim->cause == GW_CAUSE_WAIT || loss_margin(claim, situation) >= 1;
 }
 
 // ---- Making a claim ----
@@ -78,7 +88,7 @@ int gw_runner_up(const gw_situation *situation, int phase) {
     for (int p = 0; p < situation->phase_count; p++) {
         const int *other = situation->phases[p].at;
         int vehicles =
-            same_counts(situation->phases[phase].at, other, window) ? -1 : other[GW_QUEUED] + other[window];
+            counts_apart(situation->phases[phase].at, other, window) ? other[GW_QUEUED] + other[window] : -1;
         if (p == phase || vehicles <= most) continue;
         busiest = p;
         most = vehicles;
@@ -98,21 +108,25 @@ static bool claim_exception(gw_claim *claim, const gw_situation *situation) {
     return 2 * other[GW_BLOCKED] >= other[GW_QUEUED] && gw_claim_holds(claim, situation);
 }
 
+static bool claim_widest_loss(gw_claim *claim, const gw_situation *situation, gw_loss first, gw_loss last) {
+    claim->loss = first;
+    for (gw_claim other = *claim; other.loss <= last; other.loss++) {
+        if (loss_margin(&other, situation) > loss_margin(claim, situation)) *claim = other;
+    }
+    return gw_claim_holds(claim, situation);
+}
+
 bool gw_claim_make(gw_claim *claim, const gw_situation *situation, int phase, int rival) {
     gw_fact window = window_for(situation, phase);
     *claim = (gw_claim){.phase = phase, .rival = rival, .window = window};
     if (claim_exception(claim, situation)) return true;
-    const int *own = situation->phases[phase].at, *other = situation->phases[rival].at;
+    const int *own = situation->phases[phase].at;
     claim->cause = own[window] > own[GW_QUEUED] ? GW_CAUSE_ARRIVALS
                    : own[GW_QUEUED] > 0         ? GW_CAUSE_QUEUE
                                                 : GW_CAUSE_GREEN;
-    // The losses are listed weightiest first, but for the larger of the two differences in vehicles.
-    bool by_arrivals = own[window] - other[window] > own[GW_QUEUED] - other[GW_QUEUED];
-    for (claim->loss = by_arrivals ? GW_LOSS_ARRIVALS : GW_LOSS_QUEUE; claim->loss <= GW_LOSS_MOVING;
-         claim->loss++) {
-        if (gw_claim_holds(claim, situation)) return true;
-    }
-    return false;
+    // The counts that every explanation quotes come first.
+    return claim_widest_loss(claim, situation, GW_LOSS_QUEUE, GW_LOSS_TIE) ||
+           claim_widest_loss(claim, situation, GW_LOSS_NEAR_TIE, GW_LOSS_EXIT);
 }
 
 // ---- Removing a cause ----

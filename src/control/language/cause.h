@@ -23,6 +23,7 @@ typedef enum gw_loss {
     GW_LOSS_ARRIVALS,
     GW_LOSS_CHANGE,
     GW_LOSS_TIE,
+    GW_LOSS_NEAR_TIE,
     GW_LOSS_PARTIAL,
     GW_LOSS_YIELDING,
     GW_LOSS_ONE_LANE,
@@ -42,11 +43,14 @@ typedef struct gw_claim {
 // Whether the cause is present and the comparison is true.
 bool gw_claim_holds(const gw_claim *claim, const gw_situation *situation);
 
+// Whether one that holds does so by enough to matter.
+bool gw_claim_is_clear(const gw_claim *claim, const gw_situation *situation);
+
 // The busiest other phase. One with the very same counts, which as a rule shares the lanes, comes last.
 int gw_runner_up(const gw_situation *situation, int phase);
 
-// The weightiest claim for `phase` over `rival`. False if none holds. Against its runner-up, one does for
-// some phase of every situation.
+// The weightiest claim for `phase` over `rival`. False if none holds. Against its runner-up, a clear one does
+// for some phase of every situation.
 bool gw_claim_make(gw_claim *claim, const gw_situation *situation, int phase, int rival);
 
 // Changes a signal's observation to what it would be without the claim's cause.

@@ -27,6 +27,7 @@ static const char *const losses[] = {
     [GW_LOSS_ARRIVALS] = " on its fewer arrivals.",
     [GW_LOSS_CHANGE] = " because a change costs green time.",
     [GW_LOSS_TIE] = " a tie.",
+    [GW_LOSS_NEAR_TIE] = " a near tie.",
     [GW_LOSS_PARTIAL] = " because it only partly serves the lanes of %x vehicles.",
     [GW_LOSS_YIELDING] = " because turns that give way could hold up %y vehicles.",
     [GW_LOSS_ONE_LANE] = " because %l of them share one lane, which clears slowly.",

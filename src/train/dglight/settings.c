@@ -55,25 +55,26 @@ static gw_dglight_def defaults(bool has_base) {
                           .kl_weight = 0.02,
                           .choice_weight = 4,
                           .demand_faithful = true,
-                          .episodes = 16,
+                          .episodes = 32,
                           .variety = gw_default_variety_def(),
                           .reshaped_share = 0.1,
                           .jitter_s = 30,
                           .held_out_prompts = 2048,
                           .held_out_every = 10,
                           .log_decisions = true};
-    def.variety.max_demand_scale = 2.5;
+    def.variety.max_demand_scale = 2.25;
     if (!has_base) return def;
-    def.warm_rounds = 10;
+    def.warm_rounds = 8;
     def.warm_prompts = 256;
     def.warm_batch = 4;
+    def.warm_explanations = 1;
+    def.choice_weight = 8;
     def.warm_learning_rate = 1.5e-3;
-    def.grpo_rounds = 6;
+    def.grpo_rounds = 4;
     def.grpo_prompts = 256;
     def.grpo_batch = 16;
-    def.grpo_learning_rate = 3e-4;
     def.reshaped_share = 0;
-    def.held_out_prompts = 768;
+    def.held_out_prompts = 512;
     def.held_out_every = 0;
     return def;
 }
