@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "lm/model_parts.h"
+#include "nn/muon.h"
 
 static const char FORMAT[] = "greenwise-lm-checkpoint-1";
 static const char FORMAT_KEY[] = "lm.format", MODEL_KEY[] = "lm.model", STEP_KEY[] = "lm.step_count";
@@ -21,6 +22,8 @@ struct gw_lm_optimizer {
     gw_lm *model;
     const gw_lm_values *trainable;
     gw_adamw adamw;  // on device memory
+    double muon_rate;
+    gw_muon muon;
 };
 
 gw_lm_optimizer *gw_lm_optimizer_create(gw_lm *model, const gw_adamw_def *def, gw_error *err) {
@@ -29,15 +32,14 @@ gw_lm_optimizer *gw_lm_optimizer_create(gw_lm *model, const gw_adamw_def *def, g
     gw_lm_optimizer *optimizer = gw_alloc(1, sizeof *optimizer, err);
     if (!optimizer) return NULL;
     size_t count = trainable->layout->length;
-    *optimizer =
-        (gw_lm_optimizer){model,
-                          trainable,
-                          {.def = *def,
-                           .count = count,
-                           .values = trainable->flat,
-                           .gradients = trainable->gradients,
-                           .first_moment = gw_backend_alloc(model->backend, count * sizeof(float), err),
-                           .second_moment = gw_backend_alloc(model->backend, count * sizeof(float), err)}};
+    *optimizer = (gw_lm_optimizer){
+        model, trainable,
+        .adamw = {.def = *def,
+                  .count = count,
+                  .values = trainable->flat,
+                  .gradients = trainable->gradients,
+                  .first_moment = gw_backend_alloc(model->backend, count * sizeof(float), err),
+                  .second_moment = gw_backend_alloc(model->backend, count * sizeof(float), err)}};
     if (optimizer->adamw.first_moment && optimizer->adamw.second_moment) return optimizer;
     gw_lm_optimizer_free(optimizer);
     return NULL;
@@ -46,6 +48,7 @@ gw_lm_optimizer *gw_lm_optimizer_create(gw_lm *model, const gw_adamw_def *def, g
 void gw_lm_optimizer_free(gw_lm_optimizer *optimizer) {
     if (!optimizer) return;
     gw_backend *be = optimizer->model->backend;
+    gw_muon_free(&optimizer->muon, be);
     be->ops->release(be, optimizer->adamw.first_moment);
     be->ops->release(be, optimizer->adamw.second_moment);
     free(optimizer);
@@ -58,6 +61,40 @@ static size_t array_bytes(const gw_lm_optimizer *optimizer) {
 static bool check_current(const gw_lm_optimizer *optimizer, gw_error *err) {
     return optimizer->trainable == gw_lm_trainable(optimizer->model) ||
            gw_fail(err, GW_BAD_USAGE, "the optimiser was made before LoRA was added; make a new one");
+}
+
+void gw_lm_optimizer_use_muon(gw_lm_optimizer *optimizer, double relative_rate) {
+    optimizer->muon_rate = relative_rate;
+}
+
+static bool is_layer_matrix(const gw_lm_tensor *tensor) {
+    return tensor->parameter >= GW_SHARED_PARAMETERS && tensor->shape.rank == 2;
+}
+
+// AdamW still keeps the matrices' momentum and decays them, but Muon moves them.
+static bool step_with_muon(gw_lm_optimizer *optimizer, const gw_adamw_update *update, double learning_rate,
+                           gw_error *err) {
+    gw_backend *be = optimizer->model->backend;
+    const gw_lm_layout *layout = optimizer->trainable->layout;
+    gw_adamw_update no_move = *update;
+    no_move.step_size = 0;
+    for (const gw_lm_tensor *tensor = layout->tensors; tensor < layout->tensors + layout->tensor_count;
+         tensor++) {
+        size_t offset = layout->places[tensor->parameter].offset + tensor->offset;
+        gw_adamw part = optimizer->adamw;
+        part.count = gw_shape_count(tensor->shape);
+        part.values += offset;
+        part.gradients += offset;
+        part.first_moment += offset;
+        part.second_moment += offset;
+        be->ops->adamw(be, &part, is_layer_matrix(tensor) ? &no_move : update);
+        if (is_layer_matrix(tensor) &&
+            !gw_muon_step(&optimizer->muon, be, part.values, part.first_moment, (int)tensor->shape.size[0],
+                          (int)tensor->shape.size[1], optimizer->muon_rate * learning_rate, err)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool gw_lm_optimizer_step(gw_lm_optimizer *optimizer, double learning_rate, double *grad_norm,
@@ -73,9 +110,13 @@ bool gw_lm_optimizer_step(gw_lm_optimizer *optimizer, double learning_rate, doub
         be->ops->zero(be, adamw->gradients, array_bytes(optimizer));
         return false;
     }
-    be->ops->adamw(be, adamw, &update);
+    if (optimizer->muon_rate > 0) {
+        ok = step_with_muon(optimizer, &update, learning_rate, err);
+    } else {
+        be->ops->adamw(be, adamw, &update);
+    }
     gw_lm_changed(optimizer->model);
-    return gw_backend_check(be, err);
+    return ok && gw_backend_check(be, err);
 }
 
 int64_t gw_lm_optimizer_step_count(const gw_lm_optimizer *optimizer) {

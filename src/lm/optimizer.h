@@ -1,4 +1,4 @@
-// AdamW over a model's trainable values, and checkpoints of it.
+// AdamW or Muon over a model's trainable values, and checkpoints of it.
 #ifndef GW_LM_OPTIMIZER_H
 #define GW_LM_OPTIMIZER_H
 
@@ -11,6 +11,10 @@ typedef struct gw_lm_optimizer gw_lm_optimizer;
 // Starts with zero moments. Weight decay applies to every trainable value.
 gw_lm_optimizer *gw_lm_optimizer_create(gw_lm *model, const gw_adamw_def *def, gw_error *err);
 void gw_lm_optimizer_free(gw_lm_optimizer *optimizer);
+
+// Has Muon move the layers' matrices from now on, at this multiple of the learning rate. 0 leaves all to
+// AdamW.
+void gw_lm_optimizer_use_muon(gw_lm_optimizer *optimizer, double relative_rate);
 
 // Clips the gradients, steps, and zeroes them. `grad_norm`, which may be NULL, gets their norm before
 // clipping. Gradients that are not finite are refused and dropped, and nothing else changes.

@@ -22,6 +22,7 @@ const gw_setting gw_learner_settings[] = {
     GW_REAL_SETTING(gw_learner_def, adam_beta2, 0, 0.99999),
     GW_REAL_SETTING(gw_learner_def, weight_decay, 0, 1),
     GW_REAL_SETTING(gw_learner_def, max_grad_norm, 0, 1e6),
+    GW_REAL_SETTING(gw_learner_def, muon_rate, 0, 1000),
     {0},
 };
 
@@ -35,7 +36,8 @@ gw_learner_def gw_default_learner_def(void) {
                             .lora_dropout = 0.05,
                             .adam_beta2 = 0.99,
                             .weight_decay = 0.01,
-                            .max_grad_norm = 1};
+                            .max_grad_norm = 1,
+                            .muon_rate = 1.5};
 }
 
 // An adapter names the very commit of its base, so that a later upload cannot change what it runs on.
@@ -86,6 +88,7 @@ bool gw_learner_open(gw_learner *learner, const gw_learner_def *def, const gw_le
     gw_lm *model = gw_speaker_model(learner->speaker);
     learner->pass = gw_lm_pass_create(model, err);
     if (learner->pass) learner->optimizer = gw_lm_optimizer_create(model, &adamw, err);
+    if (learner->optimizer && !source->base) gw_lm_optimizer_use_muon(learner->optimizer, def->muon_rate);
     return learner->optimizer != NULL;
 }
 

@@ -16,6 +16,7 @@ typedef struct gw_learner_def {
     double lora_alpha, lora_dropout;
 
     double adam_beta2, weight_decay, max_grad_norm;
+    double muon_rate;  // for a new model, see gw_lm_optimizer_use_muon
 } gw_learner_def;
 
 gw_learner_def gw_default_learner_def(void);

@@ -70,6 +70,7 @@ static void warm_up(gw_learner *learner, double softness, gw_random *random) {
     gw_learner_def def = gw_default_learner_def();
     def.layers = def.heads = 2;
     def.width = def.mlp_width = 64;
+    def.muon_rate = 0;  // one repeated prompt gives it a single direction to move in
     gw_learner_source source = {.speaker = gw_default_speaker_def(), .threads = 1};
     gw_error err;
     CHECK_OK(gw_learner_open(learner, &def, &source, &err), err);
