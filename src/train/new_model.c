@@ -23,6 +23,8 @@ static const double ROPE_THETA = 1e6;
 // Whether a number, after the name of a fact or plain, is one token. No signal has the others.
 static bool is_number_token(int fact, int number) {
     if (fact == GW_FILL) return number >= 50 && number <= 100 && number % 10 == 0;
+    if (fact == GW_NEXT_S) return number <= gw_window_s(GW_IN_10_S);
+    if (fact == GW_GREEN_LANES) return number < GW_EXACT_BELOW;
     bool few = fact >= GW_IN_5_S && fact <= GW_IN_30_S;
     return number == gw_stated(number) && (!few || number <= 4 * gw_window_s(fact));
 }

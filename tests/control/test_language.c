@@ -47,6 +47,7 @@ static junction shared_lanes(void) {
     *lane_named(&at, "ELTR") = (gw_lane_observation){.queue = 47,
                                                      .moving = 9,
                                                      .arrivals = {1, 1, 0, 2, 0, 0, 1, 4},
+                                                     .next_arrival_s = 3.5,
                                                      .longest_wait_s = 12,
                                                      .upstream = 2.6};
     *lane_named(&at, "WLTR") = (gw_lane_observation){.queue = 2, .exit_queue = 30, .exit_room_m = 3};
@@ -74,22 +75,26 @@ static void close_junction(junction *at) {
 static void a_prompt_sums_each_phases_lanes(void **state) {
     (void)state;
     junction at = shared_lanes();
-    assert_string_equal(prompt_of(&at),
-                        "A queued=45+ in5s=1 in10s=2 in20s=4 in30s=4 moving=9 busiest=45+ wait=12 upstream=3 "
-                        "flowing=45+ yielding=50+ blocked=2 fill=100+ through lanes green\n"
-                        "B queued=45+ in5s=1 in10s=2 in20s=4 in30s=4 moving=9 busiest=45+ wait=12 "
-                        "flowing=45+ partial=50+ blocked=2 fill=100+ turn lanes red\n"
-                        "C queued=0 in5s=0 in10s=0 in20s=0 in30s=1 moving=1 busiest=0 wait=0 through lanes "
-                        "red\n");
+    assert_string_equal(
+        prompt_of(&at),
+        "A queued=45+ in5s=1 in10s=2 in15s=2 in20s=4 in30s=4 moving=9 busiest=45+ wait=12 next_s=4 "
+        "green_lanes=1 upstream=3 flowing=45+ yielding=50+ blocked=2 fill=100+ through lanes green\n"
+        "B queued=45+ in5s=1 in10s=2 in15s=2 in20s=4 in30s=4 moving=9 busiest=45+ wait=12 next_s=4 "
+        "green_lanes=1 flowing=45+ partial=50+ blocked=2 fill=100+ turn lanes red\n"
+        "C queued=0 in5s=0 in10s=0 in15s=0 in20s=0 in30s=1 moving=1 busiest=0 wait=0 through lanes red\n");
+    at.site.layout->protocol.decision_s = 30;
+    assert_non_null(strstr(prompt_of(&at),
+                           "A queued=45+ in5s=1 in10s=2 in20s=4 in30s=4 moving=9 busiest=50+ wait=12 up"));
     close_junction(&at);
 }
 
 static void removing_a_cause_takes_it_out_of_the_prompt(void **state) {
     (void)state;
     const char *const left[GW_CAUSE_COUNT] = {
-        [GW_CAUSE_QUEUE] = "A queued=0 in5s=1 in10s=2 in20s=4 in30s=4 moving=9 busiest=2 wait=0 ",
-        [GW_CAUSE_ARRIVALS] = "A queued=45+ in5s=0 in10s=0 in20s=2 in30s=2 moving=7 busiest=45+ wait=12 ",
-        [GW_CAUSE_WAIT] = "A queued=45+ in5s=1 in10s=2 in20s=4 in30s=4 moving=9 busiest=45+ wait=0 ",
+        [GW_CAUSE_QUEUE] = "A queued=0 in5s=1 in10s=2 in15s=2 in20s=4 in30s=4 moving=9 busiest=2 wait=0 ",
+        [GW_CAUSE_ARRIVALS] =
+            "A queued=45+ in5s=0 in10s=0 in15s=0 in20s=2 in30s=2 moving=7 busiest=45+ wait=12 g",
+        [GW_CAUSE_WAIT] = "A queued=45+ in5s=1 in10s=2 in15s=2 in20s=4 in30s=4 moving=9 busiest=45+ wait=0 ",
         [GW_CAUSE_GREEN] = "fill=100+ turn lanes green",
         [GW_CAUSE_EXIT] = "partial=50+ fill=100+",
     };

@@ -78,7 +78,7 @@ static gw_fact window_for(const gw_situation *situation, int phase) {
     const int *own = situation->phases[phase].at;
     gw_fact window = situation->window;
     while (window < GW_IN_30_S && phase != situation->green_phase && own[GW_QUEUED] + own[window] == 0)
-        window++;
+        window = window < GW_IN_20_S ? GW_IN_20_S : GW_IN_30_S;
     return window;
 }
 

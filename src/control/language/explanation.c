@@ -1,5 +1,6 @@
 // Writing and checking follow the same forms. In them, %P and %R stand for the phase and its rival, %T for
-// the window in seconds, and another letter for a fact: the phase's in upper case, the rival's in lower.
+// the window in seconds, %A for the arrivals in it, and another letter for a fact: the phase's in upper case,
+// the rival's in lower.
 #include "control/language/explanation.h"
 
 #include <ctype.h>
@@ -7,7 +8,10 @@
 
 #include "control/language/prompt.h"
 
-static const char FACT_LETTERS[GW_FACT_COUNT + 1] = "q....mlw..yxb.";  // and "a" for the window's arrivals
+static const gw_fact lettered_facts[] = {
+    ['b'] = GW_BLOCKED, ['l'] = GW_BUSIEST, ['m'] = GW_MOVING,  ['q'] = GW_QUEUED,
+    ['w'] = GW_WAIT_S,  ['x'] = GW_PARTIAL, ['y'] = GW_YIELDING};
+
 enum { PLATOON_VEHICLES = 3 };
 
 #define COUNTS " %Q queued and %A arriving within %T s."
@@ -39,7 +43,7 @@ static const char *const losses[] = {
 static int fact_named(char letter, const gw_situation *situation, const gw_claim *claim) {
     int lower = tolower((unsigned char)letter);
     const int *facts = situation->phases[lower == letter ? claim->rival : claim->phase].at;
-    return lower == 'a' ? facts[claim->window] : facts[strchr(FACT_LETTERS, lower) - FACT_LETTERS];
+    return facts[lower == 'a' ? claim->window : lettered_facts[lower]];
 }
 
 static bool is_platoon(const gw_situation *situation, const gw_claim *claim) {

@@ -35,12 +35,18 @@ void gw_prompt_write_fact(gw_text *text, gw_fact fact, int stated) {
     gw_stated_write(text, stated);
 }
 
+// Fine timing matters only where a green can be held for just a few seconds more.
+static bool is_shown(const gw_situation *situation, gw_fact fact, int stated) {
+    bool fine = fact == GW_IN_15_S || fact == GW_NEXT_S || fact == GW_GREEN_LANES;
+    return (stated > 0 || (int)fact < GW_FIRST_RARE_FACT) && (!fine || situation->window <= GW_IN_15_S);
+}
+
 void gw_prompt_write(gw_text *text, const gw_situation *situation) {
     for (int p = 0; p < situation->phase_count; p++) {
         gw_label_write(text, p);
         for (int f = 0; f < GW_FACT_COUNT; f++) {
             int stated = situation->phases[p].at[f];
-            if (stated > 0 || f < GW_FIRST_RARE_FACT) gw_prompt_write_fact(text, f, stated);
+            if (is_shown(situation, f, stated)) gw_prompt_write_fact(text, f, stated);
         }
         gw_text_add(text, situation->phases[p].through ? " through lanes" : " turn lanes");
         gw_text_add(text, p == situation->green_phase ? " green\n" : " red\n");

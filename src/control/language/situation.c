@@ -7,14 +7,16 @@ static const double VEHICLE_SPACING_M = 7.5;
 static const double LONG_WAIT_SHARE = 0.7;  // of the service limit
 
 const char *const gw_fact_names[GW_FACT_COUNT] = {
-    [GW_QUEUED] = "queued",   [GW_BUSIEST] = "busiest", [GW_UPSTREAM] = "upstream", [GW_IN_5_S] = "in5s",
-    [GW_IN_10_S] = "in10s",   [GW_IN_20_S] = "in20s",   [GW_IN_30_S] = "in30s",     [GW_MOVING] = "moving",
-    [GW_WAIT_S] = "wait",     [GW_FLOWING] = "flowing", [GW_YIELDING] = "yielding", [GW_PARTIAL] = "partial",
+    [GW_QUEUED] = "queued",   [GW_BUSIEST] = "busiest",   [GW_UPSTREAM] = "upstream",
+    [GW_IN_5_S] = "in5s",     [GW_IN_10_S] = "in10s",     [GW_IN_15_S] = "in15s",
+    [GW_IN_20_S] = "in20s",   [GW_NEXT_S] = "next_s",     [GW_GREEN_LANES] = "green_lanes",
+    [GW_IN_30_S] = "in30s",   [GW_MOVING] = "moving",     [GW_WAIT_S] = "wait",
+    [GW_FLOWING] = "flowing", [GW_YIELDING] = "yielding", [GW_PARTIAL] = "partial",
     [GW_BLOCKED] = "blocked", [GW_FILL] = "fill",
 };
 
 int gw_window_s(gw_fact window) {
-    return window == GW_IN_5_S ? 5 : 10 * (int)(window - GW_IN_5_S);
+    return window == GW_IN_30_S ? 30 : 5 + 5 * (int)(window - GW_IN_5_S);
 }
 
 int gw_stated(int number) {
@@ -41,6 +43,10 @@ static void add_traffic(int *facts, const gw_lane_observation *lane, double leng
         facts[window] += gw_arriving_within(lane, gw_window_s(window));
     facts[GW_MOVING] += lane->moving;
     raise_to(&facts[GW_WAIT_S], (int)fmin(lane->longest_wait_s, GW_MOST_STATED));
+    if (gw_arriving_within(lane, gw_window_s(GW_IN_10_S)) > 0) {
+        int next_s = 1 + (int)fmin(lane->next_arrival_s, gw_window_s(GW_IN_10_S) - 1);
+        if (facts[GW_NEXT_S] == 0 || next_s < facts[GW_NEXT_S]) facts[GW_NEXT_S] = next_s;
+    }
     double fill = (lane->queue + lane->moving) * VEHICLE_SPACING_M / (length_m + VEHICLE_SPACING_M);
     if (fill >= 0.5) raise_to(&facts[GW_FILL], 10 * (int)fmin(10 * fill, 10));
 }
@@ -48,6 +54,7 @@ static void add_traffic(int *facts, const gw_lane_observation *lane, double leng
 static void add_service(int *facts, const gw_lane_observation *lane, gw_service service) {
     int near = lane->queue + gw_arriving_within(lane, gw_window_s(GW_IN_10_S));
     if (exit_is_full(lane)) facts[GW_BLOCKED] += near;
+    facts[GW_GREEN_LANES] += lane->green;
     if (lane->green) facts[GW_FLOWING] += near;
     if (service == GW_SERVICE_PERMISSIVE) facts[GW_YIELDING] += near;
     if (service == GW_SERVICE_PARTIAL) facts[GW_PARTIAL] += near;

@@ -11,27 +11,30 @@ typedef enum gw_fact {
     GW_QUEUED,
     GW_IN_5_S,  // moving, and within this time of the line
     GW_IN_10_S,
+    GW_IN_15_S,
     GW_IN_20_S,
     GW_IN_30_S,
     GW_MOVING,
     GW_BUSIEST,  // in one lane: queued, or arriving within the situation's window
     GW_WAIT_S,   // the longest current stop
     // A prompt leaves these out when they are 0.
-    GW_UPSTREAM,  // at the junctions before, bound for the roads of its through lanes
-    GW_FLOWING,   // near, on lanes that are green already
-    GW_YIELDING,  // near, on lanes whose left turn would give way
-    GW_PARTIAL,   // near, on lanes where another movement would stay red
-    GW_BLOCKED,   // near, on lanes whose exit is full
-    GW_FILL,      // how full the fullest lane is, in percent and steps of 10; 0 under half
+    GW_NEXT_S,       // until the first moving vehicle reaches the line, rounded up; 0 if none is near
+    GW_GREEN_LANES,  // lanes that are green already
+    GW_UPSTREAM,     // at the junctions before, bound for the roads of its through lanes
+    GW_FLOWING,      // near, on lanes that are green already
+    GW_YIELDING,     // near, on lanes whose left turn would give way
+    GW_PARTIAL,      // near, on lanes where another movement would stay red
+    GW_BLOCKED,      // near, on lanes whose exit is full
+    GW_FILL,         // how full the fullest lane is, in percent and steps of 10; 0 under half
     GW_FACT_COUNT
 } gw_fact;
 
-enum { GW_FIRST_RARE_FACT = GW_UPSTREAM };
+enum { GW_FIRST_RARE_FACT = GW_NEXT_S };
 
 extern const char *const gw_fact_names[GW_FACT_COUNT];
 
 static inline bool gw_fact_is_sum(gw_fact fact) {
-    return fact != GW_BUSIEST && fact != GW_WAIT_S && fact != GW_FILL;
+    return fact != GW_BUSIEST && fact != GW_WAIT_S && fact != GW_NEXT_S && fact != GW_FILL;
 }
 
 // The time to the line that GW_IN_5_S to GW_IN_30_S stand for.

@@ -37,9 +37,9 @@ const gw_setting gw_dglight_settings[] = {
 };
 
 static gw_dglight_def defaults(bool has_base) {
-    gw_dglight_def def = {.warm_rounds = 40,
+    gw_dglight_def def = {.warm_rounds = 16,
                           .warm_prompts = 4096,
-                          .warm_batch = 16,
+                          .warm_batch = 32,
                           .warm_explanations = 2,
                           .warm_learning_rate = 3e-3,
                           .teacher_softness = 3,
@@ -53,7 +53,7 @@ static gw_dglight_def defaults(bool has_base) {
                           .sampling_temperature = 1,
                           .clip = 0.2,
                           .kl_weight = 0.02,
-                          .choice_weight = 4,
+                          .choice_weight = 6,
                           .demand_faithful = true,
                           .episodes = 32,
                           .variety = gw_default_variety_def(),
