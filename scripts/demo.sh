@@ -12,9 +12,9 @@ greenwise() {
 }
 
 echo "Every command has --protocol llmlight --config scripts/demo.json, and runs in $1."
-greenwise train colight grid:3x3 --out demo/critic
+greenwise train critic grid:2x2 --duration 1800 --out demo/critic
 greenwise train dglight grid:3x3 --critic demo/critic --out demo/dglight
 # Another seed is another city: other block lengths and other traffic than the models were trained on.
 greenwise compare grid:3x3 --seed 1 --controller fixed --controller maxpressure \
-    --controller colight:demo/critic --controller dglight:demo/dglight \
+    --controller critic:demo/critic --controller dglight:demo/dglight \
     --baseline maxpressure --out demo/comparison
