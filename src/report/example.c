@@ -28,9 +28,9 @@ static void add_phase_table(gw_text *text, const gw_signal *signal, const gw_sig
 
 void gw_example_consider(gw_example *example, const gw_decision_record *record) {
     const gw_outcome *outcome = record->outcome;
-    const char *reason = *record->reason ? record->reason : gw_text_string(&record->decision->answer);
+    const char *reason = record->reason;
     if (outcome->fell_back || outcome->phase != outcome->chosen || !*reason ||
-        record->decision->faithfulness == GW_UNFAITHFUL) {
+        (record->uses_language && record->decision->faithfulness != GW_FAITHFUL)) {
         return;
     }
     const gw_signal *signal = &record->observation->layout->signals[record->signal];
@@ -45,8 +45,4 @@ void gw_example_consider(gw_example *example, const gw_decision_record *record) 
     add_phase_table(&example->text, signal, seen, outcome->phase);
     gw_text_add(&example->text, "\n");
     gw_text_add_wrapped(&example->text, "  ", reason);
-    if (record->uses_language && record->decision->faithfulness == GW_UNCHECKED) {
-        gw_text_add_wrapped(&example->text, "  ",
-                            "(These are the model's words, not checked against the observation.)");
-    }
 }

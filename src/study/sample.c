@@ -14,11 +14,9 @@ gw_diagnose_def gw_default_diagnose_def(void) {
 }
 
 const gw_setting gw_diagnose_settings[] = {
-    GW_INT_SETTING(gw_diagnose_def, trials, 1, 1e5),
-    GW_REAL_SETTING(gw_diagnose_def, tail, 1e-9, 0.5),
-    GW_INT_SETTING(gw_diagnose_def, removals, 1, 1e5),
-    GW_REAL_SETTING(gw_diagnose_def, block_s, 1, 1e7),
-    {0},
+    GW_INT_SETTING(gw_diagnose_def, trials, 1, 1e5),       GW_REAL_SETTING(gw_diagnose_def, tail, 1e-9, 0.5),
+    GW_INT_SETTING(gw_diagnose_def, bins, 1, GW_MAX_BINS), GW_INT_SETTING(gw_diagnose_def, removals, 1, 1e5),
+    GW_REAL_SETTING(gw_diagnose_def, block_s, 1, 1e7),     {0},
 };
 
 bool gw_sample_init(gw_sample *sample, int capacity, size_t item_bytes, uint64_t seed, gw_error *err) {

@@ -40,7 +40,7 @@ static void write_number(gw_text *text, int fact, int number) {
 
 // Every word that a prompt or an answer can have.
 static void write_sample(gw_text *text) {
-    gw_phase_facts phases[GW_MAX_PHASES] = {{{[GW_IN_10_S] = 10}, .through = true}};
+    gw_phase_facts phases[GW_MAX_PHASES] = {{{[GW_IN_10_S] = 10, [GW_QUEUED] = 1}, .through = true}};
     gw_situation situation = {.phase_count = GW_MAX_PHASES, .phases = phases};
     for (; situation.green_phase < 2; situation.green_phase++) gw_prompt_write_whole(text, &situation);
     for (int i = 0; i < 2 * GW_MAX_PHASES * GW_CAUSE_COUNT; i++) {
@@ -65,8 +65,8 @@ static gw_chat *learn_chat(gw_error *err) {
     return chat;
 }
 
-// A number's embedding starts with its size, in places of its fact's own, so that one head can gather a whole
-// line. The second half holds waves of its value, slow to fast, which are the same after any name: near
+// A number's embedding starts with its size, in places that depend on its fact, so that a head can gather a
+// whole line. The second half holds waves of its value, slow to fast, which are the same after any name: near
 // numbers start alike, and quoting one is a plain copy, however rare it is.
 static void number_embedding(float *row, int width, int fact, int number) {
     const double slowest = 0.02, fastest = 3;

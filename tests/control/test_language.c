@@ -150,6 +150,21 @@ static void a_reason_names_the_weightiest_cause(void **state) {
     check_reason(&busy, 3,
                  "NLSL turns green for a platoon: 0 queued and 7 arriving within 20 s. ETWT, with 45+ queued "
                  "and 6 arriving, loses on its fewer arrivals.");
+    gw_phase_facts held[] = {{{[GW_QUEUED] = 6, [GW_IN_10_S] = 1, [GW_BLOCKED] = 7}, true},
+                             {{[GW_IN_10_S] = 2, [GW_BLOCKED] = 2}, true}};
+    gw_situation holding = {2, 1, GW_IN_10_S, LONG_WAIT_S, held};
+    check_reason(&holding, 1,
+                 "NTST stays green for arriving traffic: 0 queued and 2 arriving within 10 s. ETWT, with 6 "
+                 "queued and 1 arriving, loses because a change costs green time.");
+    check_reason(&holding, 0,
+                 "ETWT turns green for its queue, despite a full exit: 6 queued and 1 arriving within 10 s. "
+                 "NTST, with 0 queued and 2 arriving, loses on its shorter queue.");
+    gw_claim claim;
+    assert_int_equal(
+        gw_explanation_check("A turns green to clear its queue: 6 queued and 1 arriving within 10 s. B, with "
+                             "0 queued and 2 arriving, loses on its shorter queue. <signal>A</signal>",
+                             &holding, &claim),
+        GW_UNFAITHFUL);
     gw_phase_facts two[] = {{{[GW_QUEUED] = 9, [GW_BLOCKED] = 7}, true}, {{[GW_QUEUED] = 4}, true}};
     check_reason(&(gw_situation){2, 1, GW_IN_30_S, INT_MAX, two}, 1,
                  "NTST stays green as its exit has room: 4 queued and 0 arriving within 30 s. ETWT, with 9 "
@@ -180,12 +195,19 @@ static void each_false_claim_is_caught(void **state) {
     assert_int_equal(check_edited("A turns green", " a  Turns green"), GW_FAITHFUL);
     assert_int_equal(check_edited("to clear its queue", "for arriving traffic"), GW_FAITHFUL);
 
+    // True in every number, but it hides the phase with 45 queued.
+    assert_int_equal(check("B stays green to clear its queue: 8 queued and 5 arriving within 10 s. C, with 1 "
+                           "queued and 0 arriving, loses on its shorter queue. <signal>B</signal>"),
+                     GW_UNFAITHFUL);
+
     const char *const lies[][2] = {
         {"turns", "stays"},
         {"to clear its queue", "for a platoon"},
         {"to clear its queue", "to end a long wait of 30 s"},
         {"to clear its queue", "to avoid a change"},
         {"to clear its queue", "as its exit has room"},
+        {"to clear its queue", "for its queue, despite a full exit"},
+        {"2 arriving within 10 s. B, with 8 queued and 5", "0 arriving within 5 s. B, with 8 queued and 0"},
         {"45+", "50+"},
         {"45+", "45"},
         {"45+", "4294967341+"},

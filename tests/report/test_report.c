@@ -111,8 +111,8 @@ static void the_example_is_the_busiest_sound_decision(void **state) {
         s->outcome.fell_back = moments[i].fell_back;
         gw_example_consider(&example, &s->record);
     }
-    assert_non_null(strstr(example.text.bytes, " at 1 s\n"));
-    assert_non_null(strstr(example.text.bytes, "a reason\n  (These are the model's words, not checked"));
+    assert_non_null(strstr(example.text.bytes, " at 2 s\n"));
+    assert_non_null(strstr(example.text.bytes, "a reason\n"));
     gw_text_free(&example.text);
 }
 

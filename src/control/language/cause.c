@@ -22,7 +22,7 @@ static bool cause_holds(const gw_claim *claim, const gw_situation *situation) {
     case GW_CAUSE_GREEN:
         return claim->phase == situation->green_phase;
     case GW_CAUSE_EXIT:
-        return own[GW_BLOCKED] == 0 && other[GW_BLOCKED] > 0;
+        return own[GW_QUEUED] + own[GW_IN_10_S] > 0 && own[GW_BLOCKED] == 0 && other[GW_BLOCKED] > 0;
     default:
         return false;
     }
@@ -35,6 +35,7 @@ static int counts_apart(const int *own, const int *other, gw_fact window) {
 // Above 0 if the comparison is true, and 1 or more if by enough to matter.
 static double loss_margin(const gw_claim *claim, const gw_situation *situation) {
     const int *own = situation->phases[claim->phase].at, *other = situation->phases[claim->rival].at;
+    int apart = counts_apart(own, other, claim->window);
     switch (claim->loss) {
     case GW_LOSS_QUEUE:
         return own[GW_QUEUED] - other[GW_QUEUED];
@@ -43,9 +44,9 @@ static double loss_margin(const gw_claim *claim, const gw_situation *situation) 
     case GW_LOSS_CHANGE:
         return claim->phase == situation->green_phase;
     case GW_LOSS_TIE:
-        return counts_apart(own, other, claim->window) == 0;
+        return apart == 0 && own[GW_QUEUED] < GW_EXACT_BELOW && own[claim->window] < GW_EXACT_BELOW;
     case GW_LOSS_NEAR_TIE:
-        return counts_apart(own, other, claim->window) <= NEAR_TIE_VEHICLES ? 0.9 : 0;
+        return apart == 0 ? 1 : apart <= NEAR_TIE_VEHICLES ? 0.9 : 0;
     case GW_LOSS_PARTIAL:
         return other[GW_PARTIAL] - own[GW_PARTIAL];
     case GW_LOSS_YIELDING:
@@ -63,8 +64,24 @@ static double loss_margin(const gw_claim *claim, const gw_situation *situation) 
     }
 }
 
+static int vehicles_of(const gw_situation *situation, int phase, gw_fact window) {
+    return situation->phases[phase].at[GW_QUEUED] + situation->phases[phase].at[window];
+}
+
+// Beating a weak rival explains nothing while a far busier phase goes unmentioned.
+static bool passes_over_a_phase(const gw_claim *claim, const gw_situation *situation) {
+    double named = fmax(vehicles_of(situation, claim->phase, claim->window),
+                        vehicles_of(situation, claim->rival, claim->window));
+    for (int p = 0; p < situation->phase_count; p++) {
+        if (vehicles_of(situation, p, claim->window) > 1.5 * named + NEAR_TIE_VEHICLES) return true;
+    }
+    return false;
+}
+
 bool gw_claim_holds(const gw_claim *claim, const gw_situation *situation) {
-    return claim->rival != claim->phase && cause_holds(claim, situation) && loss_margin(claim, situation) > 0;
+    return claim->rival != claim->phase && claim->window >= situation->window &&
+           cause_holds(claim, situation) && loss_margin(claim, situation) > 0 &&
+           !passes_over_a_phase(claim, situation);
 }
 
 bool gw_claim_is_clear(const gw_claim *claim, const gw_situation *situation) {
@@ -88,7 +105,7 @@ int gw_runner_up(const gw_situation *situation, int phase) {
     for (int p = 0; p < situation->phase_count; p++) {
         const int *other = situation->phases[p].at;
         int vehicles =
-            counts_apart(situation->phases[phase].at, other, window) ? other[GW_QUEUED] + other[window] : -1;
+            counts_apart(situation->phases[phase].at, other, window) ? vehicles_of(situation, p, window) : -1;
         if (p == phase || vehicles <= most) continue;
         busiest = p;
         most = vehicles;
@@ -99,7 +116,9 @@ int gw_runner_up(const gw_situation *situation, int phase) {
 // A phase with fewer vehicles than its rival may owe the green to a long wait or to the rival's exit.
 static bool claim_exception(gw_claim *claim, const gw_situation *situation) {
     const int *own = situation->phases[claim->phase].at, *other = situation->phases[claim->rival].at;
-    if (own[GW_QUEUED] + own[claim->window] >= other[GW_QUEUED] + other[claim->window]) return false;
+    if (vehicles_of(situation, claim->phase, claim->window) >=
+        vehicles_of(situation, claim->rival, claim->window))
+        return false;
     claim->cause = GW_CAUSE_WAIT;
     claim->loss = GW_LOSS_WAIT;
     if (own[GW_WAIT_S] >= situation->long_wait_s && gw_claim_holds(claim, situation)) return true;
@@ -108,12 +127,16 @@ static bool claim_exception(gw_claim *claim, const gw_situation *situation) {
     return 2 * other[GW_BLOCKED] >= other[GW_QUEUED] && gw_claim_holds(claim, situation);
 }
 
-static bool claim_widest_loss(gw_claim *claim, const gw_situation *situation, gw_loss first, gw_loss last) {
-    claim->loss = first;
-    for (gw_claim other = *claim; other.loss <= last; other.loss++) {
-        if (loss_margin(&other, situation) > loss_margin(claim, situation)) *claim = other;
-    }
-    return gw_claim_holds(claim, situation);
+// How well a loss explains the choice; 0 if it is not true. The counts that every explanation quotes come
+// first, unless the rival's lead in one is over twice its lag in the other.
+static double loss_weight(const gw_claim *claim, const gw_situation *situation) {
+    const double quoted = 1000, outweighed = 0.95;
+    double margin = loss_margin(claim, situation);
+    if (margin <= 0) return 0;
+    if (claim->loss > GW_LOSS_TIE) return margin;
+    int lead = vehicles_of(situation, claim->rival, claim->window) -
+               vehicles_of(situation, claim->phase, claim->window);
+    return claim->loss <= GW_LOSS_ARRIVALS && lead > margin ? outweighed : quoted + margin;
 }
 
 bool gw_claim_make(gw_claim *claim, const gw_situation *situation, int phase, int rival) {
@@ -124,9 +147,11 @@ bool gw_claim_make(gw_claim *claim, const gw_situation *situation, int phase, in
     claim->cause = own[window] > own[GW_QUEUED] ? GW_CAUSE_ARRIVALS
                    : own[GW_QUEUED] > 0         ? GW_CAUSE_QUEUE
                                                 : GW_CAUSE_GREEN;
-    // The counts that every explanation quotes come first.
-    return claim_widest_loss(claim, situation, GW_LOSS_QUEUE, GW_LOSS_TIE) ||
-           claim_widest_loss(claim, situation, GW_LOSS_NEAR_TIE, GW_LOSS_EXIT);
+    claim->loss = GW_LOSS_QUEUE;
+    for (gw_claim other = *claim; other.loss < GW_LOSS_COUNT; other.loss++) {
+        if (loss_weight(&other, situation) > loss_weight(claim, situation)) *claim = other;
+    }
+    return gw_claim_holds(claim, situation);
 }
 
 // ---- Removing a cause ----

@@ -8,7 +8,7 @@ typedef enum gw_cause {
     GW_CAUSE_NONE,
     GW_CAUSE_QUEUE,
     GW_CAUSE_ARRIVALS,
-    GW_CAUSE_WAIT,   // one that nears the protocol's limit
+    GW_CAUSE_WAIT,
     GW_CAUSE_GREEN,  // the phase is green already
     GW_CAUSE_EXIT,   // the rival's is full
     GW_CAUSE_COUNT
@@ -40,7 +40,7 @@ typedef struct gw_claim {
     gw_fact window;  // the arrivals that it speaks of
 } gw_claim;
 
-// Whether the cause is present and the comparison is true.
+// Whether the cause is present, the comparison is true, and no far busier phase is left out of it.
 bool gw_claim_holds(const gw_claim *claim, const gw_situation *situation);
 
 // Whether one that holds does so by enough to matter.

@@ -12,13 +12,17 @@ static const gw_fact lettered_facts[] = {
     ['b'] = GW_BLOCKED, ['l'] = GW_BUSIEST, ['m'] = GW_MOVING,  ['q'] = GW_QUEUED,
     ['w'] = GW_WAIT_S,  ['x'] = GW_PARTIAL, ['y'] = GW_YIELDING};
 
-enum { PLATOON_VEHICLES = 3 };
+enum { LEAST_PLATOON = 3 };
+
+// Special cases of GW_CAUSE_ARRIVALS and GW_CAUSE_QUEUE, which have words of their own.
+enum { PLATOON = GW_CAUSE_NONE, BLOCKED_QUEUE = GW_CAUSE_COUNT };
 
 #define COUNTS " %Q queued and %A arriving within %T s."
 
 static const char *const openings[] = {"%P turns green", "%P stays green"};
 static const char *const causes[] = {
-    [GW_CAUSE_NONE] = " for a platoon:" COUNTS,  // GW_CAUSE_ARRIVALS, when there are enough
+    [PLATOON] = " for a platoon:" COUNTS,
+    [BLOCKED_QUEUE] = " for its queue, despite a full exit:" COUNTS,
     [GW_CAUSE_QUEUE] = " to clear its queue:" COUNTS,
     [GW_CAUSE_ARRIVALS] = " for arriving traffic:" COUNTS,
     [GW_CAUSE_WAIT] = " to end a long wait of %W s:" COUNTS,
@@ -46,10 +50,6 @@ static int fact_named(char letter, const gw_situation *situation, const gw_claim
     return facts[lower == 'a' ? claim->window : lettered_facts[lower]];
 }
 
-static bool is_platoon(const gw_situation *situation, const gw_claim *claim) {
-    return fact_named('A', situation, claim) >= PLATOON_VEHICLES;
-}
-
 // ---- Writing ----
 
 // Phases go by their labels if `signal` is NULL.
@@ -70,11 +70,20 @@ static void write_form(gw_text *text, const char *form, const gw_situation *situ
     gw_text_add(text, form);
 }
 
+static int cause_wording(const gw_situation *situation, const gw_claim *claim) {
+    const int *own = situation->phases[claim->phase].at;
+    const int platoon_headway_s = 5;
+    if (claim->cause == GW_CAUSE_ARRIVALS &&
+        own[claim->window] * platoon_headway_s > gw_window_s(claim->window))
+        return PLATOON;
+    bool blocked = claim->cause == GW_CAUSE_QUEUE && 2 * own[GW_BLOCKED] >= own[GW_QUEUED];
+    return blocked ? BLOCKED_QUEUE : (int)claim->cause;
+}
+
 void gw_reason_write(gw_text *text, const gw_situation *situation, const gw_claim *claim,
                      const gw_signal *signal) {
-    bool platoon = claim->cause == GW_CAUSE_ARRIVALS && is_platoon(situation, claim);
     const char *forms[] = {openings[claim->phase == situation->green_phase],
-                           causes[platoon ? GW_CAUSE_NONE : claim->cause], RIVAL, losses[claim->loss]};
+                           causes[cause_wording(situation, claim)], RIVAL, losses[claim->loss]};
     for (size_t i = 0; i < GW_COUNT(forms); i++) write_form(text, forms[i], situation, claim, signal);
 }
 
@@ -166,6 +175,14 @@ static int read_one_of(reader *in, const char *const *forms, int count) {
     return GW_NONE;
 }
 
+// What the words say beyond their cause.
+static bool wording_holds(int wording, const gw_situation *situation, const gw_claim *claim) {
+    const int *own = situation->phases[claim->phase].at;
+    if (wording == PLATOON) return own[claim->window] >= LEAST_PLATOON;
+    if (wording == BLOCKED_QUEUE) return own[GW_BLOCKED] > 0;
+    return wording != GW_CAUSE_QUEUE || own[GW_BLOCKED] < own[GW_QUEUED] + own[GW_IN_10_S];
+}
+
 gw_faithfulness gw_explanation_check(const char *answer, const gw_situation *situation, gw_claim *claim) {
     *claim = (gw_claim){0};
     reader in = {.at = answer, .situation = situation, .truthful = true};
@@ -177,11 +194,12 @@ gw_faithfulness gw_explanation_check(const char *answer, const gw_situation *sit
     skip_spaces(&in);
     if (stays == GW_NONE || cause == GW_NONE || loss == GW_NONE || !tagged || *in.at) return GW_UNCHECKED;
 
-    bool platoon = cause == GW_CAUSE_NONE;
-    said.cause = platoon ? GW_CAUSE_ARRIVALS : (gw_cause)cause;
+    said.cause = cause == PLATOON         ? GW_CAUSE_ARRIVALS
+                 : cause == BLOCKED_QUEUE ? GW_CAUSE_QUEUE
+                                          : (gw_cause)cause;
     said.loss = (gw_loss)loss;
     if (!in.truthful || in.claim.phase != said.phase || stays != (said.phase == situation->green_phase) ||
-        (platoon && !is_platoon(situation, &said)) || !gw_claim_holds(&said, situation)) {
+        !wording_holds(cause, situation, &said) || !gw_claim_holds(&said, situation)) {
         return GW_UNFAITHFUL;
     }
     *claim = said;

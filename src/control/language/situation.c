@@ -1,10 +1,10 @@
 #include "control/language/situation.h"
 
-#include <limits.h>
 #include <math.h>
 
 static const double VEHICLE_SPACING_M = 7.5;
 static const double LONG_WAIT_SHARE = 0.7;  // of the service limit
+static const int LONG_WAIT_WITHOUT_LIMIT_S = 120;
 
 const char *const gw_fact_names[GW_FACT_COUNT] = {
     [GW_QUEUED] = "queued",   [GW_BUSIEST] = "busiest",   [GW_UPSTREAM] = "upstream",
@@ -89,7 +89,7 @@ bool gw_situation_read(gw_situation *situation, const gw_observation *observatio
                                 .window = GW_IN_10_S,
                                 .long_wait_s = protocol->service_limit_s > 0
                                                    ? (int)ceil(LONG_WAIT_SHARE * protocol->service_limit_s)
-                                                   : INT_MAX};
+                                                   : LONG_WAIT_WITHOUT_LIMIT_S};
     while (situation->window < GW_IN_30_S && gw_window_s(situation->window) < protocol->decision_s)
         situation->window++;
     situation->phases = gw_arena_alloc(arena, situation->phase_count, sizeof *situation->phases, err);

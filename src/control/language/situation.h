@@ -49,7 +49,7 @@ typedef struct gw_phase_facts {
 typedef struct gw_situation {
     int phase_count, green_phase;
     gw_fact window;          // the arrivals that bear on a decision under this protocol
-    int long_wait_s;         // from here a wait is near the protocol's limit; INT_MAX if there is none
+    int long_wait_s;         // from here a wait may be a cause: it nears the protocol's limit, if any
     gw_phase_facts *phases;  // [phase_count]
 } gw_situation;
 
