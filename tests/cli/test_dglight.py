@@ -177,6 +177,13 @@ def test_simulation_scores_without_a_critic(greenwise, tmp_path):
     assert sum(line.get("taught_groups", 0) for line in lines(tmp_path / "model/metrics.jsonl")) > 0
 
 
+def test_a_large_wait_weight_scores_the_longest_wait_best(greenwise, tmp_path):
+    greenwise(*command(tmp_path, "model", dglight={"wait_weight": 1e6, "warm_rounds": 0}))
+    for line in lines(tmp_path / "model/decisions.jsonl"):
+        waits = [int(wait) for wait in re.findall(r" wait=(\d+)", line["prompt"])]
+        assert waits[list(line["scores"].values()).index(1)] == max(waits)
+
+
 def test_only_the_critic_as_teacher_lets_the_critic_into_the_warm_start(greenwise, tmp_path, model):
     greenwise("train", "colight", *WHERE, "--config", command(tmp_path, "")[-3], "--out", "other")
     weights = "warm-start/model.safetensors"

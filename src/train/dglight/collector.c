@@ -168,11 +168,17 @@ static double score_temperature(const gw_collector *collector, const visit *plac
                                                          : place->world.layout->protocol.decision_s / 2;
 }
 
-static void score_signal(double *scores, const gw_collector *collector, const visit *place, int s) {
-    double simulated[GW_MAX_PHASES];
-    if (place->joint) gw_joint_values(simulated, place->joint, s);
-    gw_scores_from_values(scores, place->joint ? simulated : gw_valuer_values(place->critic, s),
-                          place->world.layout->signals[s].phase_count,
+static void score_signal(double *scores, const gw_situation *situation, const gw_collector *collector,
+                         const visit *place, int s) {
+    double values[GW_MAX_PHASES];
+    if (place->joint) {
+        gw_joint_values(values, place->joint, s);
+    } else {
+        memcpy(values, gw_valuer_values(place->critic, s), situation->phase_count * sizeof *values);
+    }
+    for (int p = 0; p < situation->phase_count; p++)
+        values[p] += collector->settings->dglight.wait_weight * situation->phases[p].at[GW_WAIT_S];
+    gw_scores_from_values(scores, values, situation->phase_count,
                           gw_episode_allowed_phases(place->episode, s), score_temperature(collector, place));
 }
 
@@ -220,7 +226,9 @@ static bool take_moment(const gw_collector *collector, visit *place, const gw_co
         if (!observation->signals[s].asked) continue;
         place->order[taken++] = s;
         if (!gw_cases_add(cases, observation, s, err)) return false;
-        if (collection->scored) score_signal(cases->scores[cases->count - 1], collector, place, s);
+        int last = cases->count - 1;
+        if (collection->scored)
+            score_signal(cases->scores[last], &cases->situations[last], collector, place, s);
     }
     return !collection->speaker || let_model_decide(collector, place, collection, cases, first, err);
 }

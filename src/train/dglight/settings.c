@@ -25,6 +25,7 @@ const gw_setting gw_dglight_settings[] = {
     GW_REAL_SETTING(gw_dglight_def, kl_weight, 0, 100),
     GW_CHOICE_SETTING(gw_dglight_def, scorer, scorer_names),
     GW_REAL_SETTING(gw_dglight_def, score_temperature, 0, 1e6),
+    GW_REAL_SETTING(gw_dglight_def, wait_weight, 0, 1e6),
     GW_BOOL_SETTING(gw_dglight_def, demand_faithful),
     GW_INT_SETTING(gw_dglight_def, episodes, 1, 1000),
     GW_VARIETY_SETTINGS(gw_dglight_def),

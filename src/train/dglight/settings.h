@@ -20,6 +20,7 @@ typedef struct gw_dglight_def {
 
     gw_scorer scorer;
     double score_temperature;  // 0 for the scorer's own
+    double wait_weight;        // added to a phase's value for each second of its longest wait
     bool demand_faithful;
 
     int episodes;  // a round draws its prompts from at least this many
