@@ -33,7 +33,7 @@ static bool load_scenarios(gw_scenario **scenarios, int count, const gw_options 
 static bool train(const gw_options *options, gw_error *err) {
     if (options->operand_count == 0) {
         return gw_fail(err, GW_BAD_USAGE,
-                       "name a method and a scenario, as in: train colight grid:4x4 --out critic");
+                       "name a method and a scenario, as in: train critic grid:2x2 --out critic");
     }
     gw_train_def def = {
         .scenario_count = options->operand_count - 1 + (options->roadnet != NULL),
@@ -68,7 +68,7 @@ const gw_command gw_train_command = {
         "--out gets metrics.jsonl and checkpoints, and in the end is the MODEL for --controller.\n"
         "If a run is interrupted, repeat its command with --resume.\n\n"
         "Example:\n"
-        "  greenwise train colight grid:4x4 --protocol llmlight --out critic\n",
+        "  greenwise train dglight grid:2x2 --protocol llmlight --out model\n",
     .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_TRAINING,
     .run = train,
 };

@@ -8,6 +8,9 @@
 #include "control/rules.h"
 #include "control/shipped.h"
 
+// What to do when no model ships. It takes the method twice.
+#define TRAIN_ONE "make one with `greenwise train %s SCENARIO --out DIR`, then use %s:DIR"
+
 static const gw_controller_kind kinds[] = {
     {.name = "plan", .create = gw_plan_create, .follows_plan = true},
     {.name = "random", .create = gw_random_controller_create},
@@ -66,8 +69,8 @@ static bool check_model(const gw_controller_kind *kind, const char *spec, gw_err
     if (model && !*model)
         return gw_fail(err, GW_BAD_USAGE, "controller %s names no model after the colon", spec);
     if (model || !kind->learned || kind->shipped) return true;
-    return gw_fail(err, GW_UNSUPPORTED, "no %s model ships with this version; " GW_TRAIN_ONE_FORMAT,
-                   kind->name, kind->name, kind->name);
+    return gw_fail(err, GW_UNSUPPORTED, "no %s model ships with this version; " TRAIN_ONE, kind->name,
+                   kind->name, kind->name);
 }
 
 const gw_controller_kind *gw_controller_find(const char *spec, gw_error *err) {
@@ -83,8 +86,9 @@ bool gw_controller_model(gw_path *folder, const char *spec, const gw_protocol *p
     const gw_controller_kind *kind = gw_controller_find(spec, err);
     if (!kind) return false;
     if (!kind->learned) return gw_fail(err, GW_BAD_USAGE, "controller %s has no model", kind->name);
-    return model_of(spec) ? gw_path_format(folder, err, "%s", model_of(spec))
-                          : gw_shipped_model(folder, kind->name, protocol, err);
+    if (model_of(spec)) return gw_path_format(folder, err, "%s", model_of(spec));
+    return gw_shipped_model(folder, kind->name, protocol, err) ||
+           gw_fail(err, err->status, "%s; " TRAIN_ONE, err->message, kind->name, kind->name);
 }
 
 gw_controller *gw_controller_create(const char *spec, const gw_controller_def *def, gw_error *err) {

@@ -41,12 +41,8 @@ bool gw_shipped_model(gw_path *folder, const char *method, const gw_protocol *pr
                                                      MODELS_FOLDER, method, protocol->name)) {
         return false;
     }
-    if (!gw_is_file_in(folder->text, GW_MANIFEST_FILE)) {
-        gw_error_set(err, GW_UNSUPPORTED,
-                     "no %s model ships for the %s protocol: there is no %s/%s-%s beside the program", method,
-                     protocol->name, MODELS_FOLDER, method, protocol->name);
-    } else if (check_settings(method, protocol, err)) {
-        return true;
-    }
-    return gw_fail(err, err->status, "%s; " GW_TRAIN_ONE_FORMAT, err->message, method, method);
+    if (gw_is_file_in(folder->text, GW_MANIFEST_FILE)) return check_settings(method, protocol, err);
+    return gw_fail(err, GW_UNSUPPORTED,
+                   "no %s model ships for the %s protocol: there is no %s/%s-%s beside the program", method,
+                   protocol->name, MODELS_FOLDER, method, protocol->name);
 }

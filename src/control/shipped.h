@@ -6,9 +6,6 @@
 #include "base/file.h"
 #include "signal/protocol.h"
 
-// What to do when none ships. It takes the method twice.
-#define GW_TRAIN_ONE_FORMAT "make one with `greenwise train %s SCENARIO --out DIR`, then use %s:DIR"
-
 // Fails if none ships for the method and protocol, or if the protocol's settings change what a decision
 // means. The folder is an absolute path, so keep it out of results.
 bool gw_shipped_model(gw_path *folder, const char *method, const gw_protocol *protocol, gw_error *err);

@@ -10,9 +10,9 @@ from training import contents, resume_until_killed, train_on_a_full_disk
 
 WHERE = ["grid:2x2", "--protocol", "llmlight", "--duration", "600"]
 SMALL = {
-    "critic": {"rounds": 2, "episodes": 2},
     "colight": {"rounds": 2, "samples": 40, "max_epochs": 1},
     "learner": {"layers": 1, "width": 32, "heads": 2, "mlp_width": 32},
+    "protocol": {},
     "lm": {"max_answer_tokens": 40},
     "dglight": {
         "warm_rounds": 3,
@@ -55,7 +55,7 @@ def trained_once(greenwise_in, tmp_path_factory):
 
 @pytest.fixture
 def model(trained_once, tmp_path):
-    """A copy of a model that trained its own critic, as `model` in the test's folder."""
+    """A copy of a model that the shipped critic taught, as `model` in the test's folder."""
     return shutil.copytree(trained_once, tmp_path / "model")
 
 
@@ -114,7 +114,7 @@ def test_a_killed_run_resumes_to_the_same_bytes_on_other_threads(greenwise, tmp_
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(greenwise, tmp_path, model):
-    args = command(tmp_path, "full", "--critic", "model/critic")
+    args = command(tmp_path, "full")
     # A checkpoint holds three copies of the weights in the warm start, and four in GRPO.
     limit_bytes = int(3.5 * (model / "model.safetensors").stat().st_size)
     assert "learner.safetensors: cannot write" in train_on_a_full_disk(greenwise, args, limit_bytes)
@@ -124,13 +124,12 @@ def test_a_full_disk_keeps_the_last_checkpoint(greenwise, tmp_path, model):
         assert (tmp_path / "full" / name).read_bytes() == (model / name).read_bytes()
 
 
-@pytest.mark.usefixtures("model")
 def test_divergence_keeps_the_last_checkpoint(greenwise, tmp_path):
     wild = {
         "dglight": {"warm_learning_rate": 1e6, "warm_rounds": 40, "warm_prompts": 4},
         "learner": {"weight_decay": 1},
     }
-    args = command(tmp_path, "wild", "--critic", "model/critic", **wild)
+    args = command(tmp_path, "wild", **wild)
     assert "diverged" in greenwise(*args, status=1).stderr
     before = contents(tmp_path / "wild")
     assert any(name.endswith("learner.safetensors") for name in before)
@@ -139,7 +138,7 @@ def test_divergence_keeps_the_last_checkpoint(greenwise, tmp_path):
 
 
 def test_a_base_gets_an_adapter_that_needs_that_very_base(greenwise, tmp_path, model):
-    args = command(tmp_path, "tuned", "--base", "model", "--critic", "model/critic", **QUICK)
+    args = command(tmp_path, "tuned", "--base", "model", **QUICK)
     summary = greenwise.json(*args)
     assert summary["model"]["trained_weights"] == 7 * 8 * (32 + 32)
     assert not (tmp_path / "tuned/model.safetensors").exists()
@@ -159,8 +158,8 @@ def test_a_base_gets_an_adapter_that_needs_that_very_base(greenwise, tmp_path, m
 
 @pytest.mark.usefixtures("model")
 def test_an_adapter_without_a_tokenizer_uses_that_of_its_base(greenwise, tmp_path):
-    greenwise(*command(tmp_path, "tuned", "--base", "model", "--critic", "model/critic", **QUICK))
-    again = ["--base", "tuned", "--critic", "model/critic"]
+    greenwise(*command(tmp_path, "tuned", "--base", "model", **QUICK))
+    again = ["--base", "tuned"]
     greenwise(*command(tmp_path, "own", *again, **QUICK))
     (tmp_path / "tuned/tokenizer.json").unlink()
     assert "tuned/tokenizer.json" in greenwise.error(*command(tmp_path, "borrowed", *again, **QUICK))
@@ -172,7 +171,7 @@ def test_an_adapter_without_a_tokenizer_uses_that_of_its_base(greenwise, tmp_pat
 
 def test_simulation_scores_without_a_critic(greenwise, tmp_path):
     greenwise(*command(tmp_path, "model", dglight={"scorer": "simulation"}))
-    assert not (tmp_path / "model/critic").exists()
+    assert json.loads((tmp_path / "model/greenwise.json").read_text())["inputs"]["critic"] is None
     assert any(min(line["scores"].values()) == 0 for line in lines(tmp_path / "model/decisions.jsonl"))
     assert sum(line.get("taught_groups", 0) for line in lines(tmp_path / "model/metrics.jsonl")) > 0
 
@@ -224,8 +223,8 @@ def test_a_cut_or_missing_file_is_named(greenwise, model, name):
         (["--critic", "nowhere"], {}, "nowhere"),
         (["--critic", "model"], {}, "colight"),
         (["--base", "./nowhere"], {}, "nowhere"),
-        ([], {"critic": {"min_demand_scale": 9}}, "cannot train its critic: critic.min_demand_scale"),
-        (["--critic", "model/critic"], {"dglight": {"scorer": "simulation"}}, "leave out --critic"),
+        ([], {"protocol": {"decision_s": 20}}, "then use --critic DIR"),
+        (["--critic", "model"], {"dglight": {"scorer": "simulation"}}, "leave out --critic"),
         ([], {"dglight": {"scorer": "simulation", "teacher": "critic"}}, "only if dglight.scorer"),
         ([], {"learner": {"heads": 5}}, "learner"),
         ([], {"dglight": {"min_demand_scale": 9}}, "must not be over"),

@@ -15,7 +15,7 @@ static void scenarios_take_turns_and_give_equal_parts(void **state) {
     request.traffic.duration_s = 1200;
     gw_error err;
     gw_dglight_config settings;
-    CHECK_OK(gw_dglight_config_read(&settings, NULL, false, &err), err);
+    CHECK_OK(gw_dglight_config_read(&settings, &request, &err), err);
     settings.dglight.variety = (gw_variety_def){.min_demand_scale = 1, .max_demand_scale = 1};
     gw_collector *collector = gw_collector_create(&request, &settings, &err);
     CHECK_OK(collector, err);

@@ -267,10 +267,6 @@ static bool train(trainer *t, gw_error *err) {
     return finish(t, err);
 }
 
-bool gw_check_critic_request(const gw_train_def *def, gw_error *err) {
-    return read_request(&(trainer){.request = def}, err);
-}
-
 json_t *gw_train_critic(const gw_train_def *def, gw_error *err) {
     trainer t = {.request = def};
     bool ok = set_up(&t, err) && (gw_workspace_finished(t.workspace) || train(&t, err));

@@ -6,7 +6,4 @@
 
 gw_trainer gw_train_critic;
 
-// Refuses the settings and scenarios that gw_train_critic would refuse. It writes nothing.
-bool gw_check_critic_request(const gw_train_def *def, gw_error *err);
-
 #endif

@@ -17,7 +17,6 @@ typedef int moment_counts[MAX_AT_ONCE + 1];
 struct gw_collector {
     const gw_train_def *request;
     const gw_dglight_config *settings;
-    gw_grid_def grid;
     gw_controller fallback;
     const char *critic;  // its folder, or NULL
     uint64_t critic_fingerprint;
@@ -123,7 +122,7 @@ gw_collector *gw_collector_create(const gw_train_def *request, const gw_dglight_
         (gw_collector){.request = request, .settings = settings, .fallback = gw_fallback_controller()};
     collector->moments =
         gw_arena_alloc(&collector->arena, request->scenario_count, sizeof(moment_counts), err);
-    bool ok = collector->moments && gw_world_grid_read(&collector->grid, request, err);
+    bool ok = collector->moments != NULL;
     for (int c = 0; ok && c < request->scenario_count; c++)
         ok = survey(collector, request->scenarios[c], collector->moments[c], err);
     if (ok) return collector;
@@ -239,8 +238,8 @@ static bool run_episode(gw_collector *collector, const gw_scenario *scenario, co
     const gw_dglight_def *def = &collector->settings->dglight;
     gw_random *random = collection->random;
     visit place = {0};
-    bool ok = gw_world_draw(&place.world, collector->request, &def->variety, &collector->grid, scenario,
-                            random, err);
+    bool ok = gw_world_draw(&place.world, collector->request, &def->variety, &collector->settings->grid,
+                            scenario, random, err);
     gw_variation *variation = &place.world.traffic.variation;
     if (!place.world.drawn) variation->jitter_s = fmax(variation->jitter_s, def->jitter_s);
     ok = ok && start_visit(&place, collector, collection->scored, err);

@@ -80,13 +80,17 @@ static gw_dglight_def defaults(bool has_base) {
     return def;
 }
 
-bool gw_dglight_config_read(gw_dglight_config *settings, const json_t *config, bool has_base, gw_error *err) {
-    *settings = (gw_dglight_config){defaults(has_base), gw_default_learner_def(), gw_default_speaker_def(),
-                                    gw_default_joint_def()};
+bool gw_dglight_config_read(gw_dglight_config *settings, const gw_train_def *request, gw_error *err) {
+    const json_t *config = request->config;
+    *settings = (gw_dglight_config){.dglight = defaults(request->base != NULL),
+                                    .learner = gw_default_learner_def(),
+                                    .lm = gw_default_speaker_def(),
+                                    .simulation = gw_default_joint_def()};
     if (!gw_settings_read(&settings->dglight, gw_dglight_settings, config, "dglight", err) ||
         !gw_settings_read(&settings->learner, gw_learner_settings, config, "learner", err) ||
         !gw_settings_read(&settings->lm, gw_speaker_settings, config, "lm", err) ||
-        !gw_settings_read(&settings->simulation, gw_joint_settings, config, "simulation", err)) {
+        !gw_settings_read(&settings->simulation, gw_joint_settings, config, "simulation", err) ||
+        !gw_world_grid_read(&settings->grid, request, err)) {
         return false;
     }
     const gw_dglight_def *def = &settings->dglight;
@@ -96,8 +100,9 @@ bool gw_dglight_config_read(gw_dglight_config *settings, const json_t *config, b
 }
 
 json_t *gw_dglight_config_json(const gw_dglight_config *settings) {
-    return json_pack("{so so so so}", "dglight", gw_settings_json(&settings->dglight, gw_dglight_settings),
+    return json_pack("{so so so so so}", "dglight", gw_settings_json(&settings->dglight, gw_dglight_settings),
                      "learner", gw_settings_json(&settings->learner, gw_learner_settings), "lm",
                      gw_settings_json(&settings->lm, gw_speaker_settings), "simulation",
-                     gw_settings_json(&settings->simulation, gw_joint_settings));
+                     gw_settings_json(&settings->simulation, gw_joint_settings), "grid",
+                     gw_settings_json(&settings->grid, gw_grid_settings));
 }

@@ -38,6 +38,7 @@ typedef struct gw_dglight_config {
     gw_learner_def learner;
     gw_speaker_def lm;
     gw_joint_def simulation;
+    gw_grid_def grid;
 } gw_dglight_config;
 
 static inline gw_teacher gw_dglight_teacher(const gw_dglight_def *def) {
@@ -45,7 +46,7 @@ static inline gw_teacher gw_dglight_teacher(const gw_dglight_def *def) {
 }
 
 // A pretrained base has other defaults than a new model: it needs far fewer examples, and each costs more.
-bool gw_dglight_config_read(gw_dglight_config *settings, const json_t *config, bool has_base, gw_error *err);
+bool gw_dglight_config_read(gw_dglight_config *settings, const gw_train_def *request, gw_error *err);
 json_t *gw_dglight_config_json(const gw_dglight_config *settings);  // NULL if out of memory
 
 #endif

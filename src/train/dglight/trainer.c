@@ -3,11 +3,10 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "control/dglight/dglight.h"
-#include "train/critic/critic.h"
+#include "control/shipped.h"
 #include "train/dglight/rounds.h"
 #include "train/held_out.h"
 
-#define CRITIC_FOLDER "critic"
 #define WARM_START_FOLDER "warm-start"
 
 enum { HELD_OUT_EPISODES = 16 };
@@ -15,7 +14,7 @@ enum { HELD_OUT_EPISODES = 16 };
 // The run, and what lasts from one round to the next.
 typedef struct trainer {
     gw_dglight_run run;
-    uint64_t critic_fingerprint;  // 0 if the run trains its own
+    uint64_t critic_fingerprint;  // 0 if simulation scores
     gw_cases held_out;
     int rounds_done;    // over both stages
     json_t *warm_test;  // the held-out test of the warm start, once that is over
@@ -57,49 +56,28 @@ static gw_workspace *open_workspace(const trainer *self, const gw_train_def *req
     return gw_workspace_open(&def, err);
 }
 
-static bool trains_own_critic(const gw_dglight_run *run) {
-    return !run->request->critic && run->settings.dglight.scorer == GW_SCORER_CRITIC;
+static bool load_critic(trainer *self, gw_error *err) {
+    const gw_train_def *request = self->run.request;
+    if (self->run.settings.dglight.scorer == GW_SCORER_SIMULATION) {
+        return !request->critic ||
+               gw_fail(err, GW_BAD_INPUT, "dglight.scorer \"simulation\" uses no critic; leave out --critic");
+    }
+    gw_path shipped;
+    if (!request->critic && !gw_shipped_model(&shipped, "critic", &request->protocol, err))
+        return gw_fail(err, err->status, "%s; make one with `greenwise train critic`, then use --critic DIR",
+                       err->message);
+    return gw_collector_load_critic(self->run.collector, request->critic ? request->critic : shipped.text,
+                                    &self->critic_fingerprint, err);
 }
 
 static bool set_up(trainer *self, gw_error *err) {
     gw_dglight_run *run = &self->run;
     const gw_train_def *request = run->request;
-    if (!gw_dglight_config_read(&run->settings, request->config, request->base != NULL, err)) return false;
-    if (request->critic && run->settings.dglight.scorer != GW_SCORER_CRITIC)
-        return gw_fail(err, GW_BAD_INPUT, "dglight.scorer \"simulation\" uses no critic; leave out --critic");
+    if (!gw_dglight_config_read(&run->settings, request, err)) return false;
     run->collector = gw_collector_create(request, &run->settings, err);
-    if (!run->collector) return false;
-    if (request->critic &&
-        !gw_collector_load_critic(run->collector, request->critic, &self->critic_fingerprint, err)) {
-        return false;
-    }
-    if (trains_own_critic(run) && !gw_check_critic_request(request, err)) {
-        return gw_fail_within(err, "dglight cannot train its critic");
-    }
-    if (!open_learner(run, err)) return false;
+    if (!run->collector || !load_critic(self, err) || !open_learner(run, err)) return false;
     run->workspace = open_workspace(self, request, err);
     return run->workspace != NULL;
-}
-
-// The request for a model that is kept in a folder of this run's. It goes on from whatever that holds.
-static bool nested_request(gw_train_def *nested, gw_path *out, const gw_train_def *request, const char *name,
-                           gw_error *err) {
-    *nested = *request;
-    nested->out = out->text;
-    nested->base = nested->critic = NULL;
-    nested->resume = true;
-    return gw_path_join(out, request->out, name, err);
-}
-
-static bool train_own_critic(const gw_dglight_run *run, gw_error *err) {
-    gw_train_def nested;
-    gw_path out;
-    uint64_t fingerprint;
-    if (!nested_request(&nested, &out, run->request, CRITIC_FOLDER, err)) return false;
-    json_t *summary = gw_train("critic", &nested, err);
-    bool trained = summary != NULL;
-    json_decref(summary);
-    return trained && gw_collector_load_critic(run->collector, out.text, &fingerprint, err);
 }
 
 static bool restore(trainer *self, gw_error *err) {
@@ -176,11 +154,11 @@ static bool write_model(trainer *self, gw_workspace *workspace, const char *fold
 // Keeps the warm-started model as a controller of its own, to measure GRPO against, and as GRPO's reference.
 static bool end_warm_start(trainer *self, gw_error *err) {
     self->warm_test = test_held_out(self, 0, err);
-    gw_train_def nested;
     gw_path out;
-    if (!self->warm_test || !nested_request(&nested, &out, self->run.request, WARM_START_FOLDER, err)) {
-        return false;
-    }
+    if (!self->warm_test || !gw_path_join(&out, self->run.request->out, WARM_START_FOLDER, err)) return false;
+    gw_train_def nested = *self->run.request;
+    nested.out = out.text;
+    nested.resume = true;
     trainer without_grpo = *self;
     without_grpo.run.settings.dglight.grpo_rounds = 0;
     gw_workspace *workspace = open_workspace(&without_grpo, &nested, err);
@@ -217,10 +195,7 @@ static bool finish(trainer *self, gw_error *err) {
 static bool train(trainer *self, gw_error *err) {
     gw_dglight_run *run = &self->run;
     const gw_dglight_def *def = &run->settings.dglight;
-    if ((trains_own_critic(run) && !train_own_critic(run, err)) || !restore(self, err) ||
-        !collect_held_out(self, err)) {
-        return false;
-    }
+    if (!restore(self, err) || !collect_held_out(self, err)) return false;
     while (self->rounds_done < def->warm_rounds) {
         if (!gw_dglight_warm_round(run, self->rounds_done, err)) {
             return gw_fail_within(err, "warm start round %d", self->rounds_done + 1);
