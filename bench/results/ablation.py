@@ -104,8 +104,9 @@ def ablation_section(evidence: Evidence) -> list[str]:
             """The small language model under `llmlight`, by the `ablation-*` and `dglight-llmlight` recipes.
             Each seed's figure is its mean over the five benchmarks. The paper's critic is `colight`, trained
             on generated grids. The warm start imitates a plain rule, and is that of the run with our critic;
-            the imitation is the warm start of the shipped recipe, which also gives long waits a little weight. JS-GRPO's prompts cost more to score, so it
-            gets fewer, for about the same time. Training time leaves out the critic's."""
+            the imitation is the warm start of the shipped recipe, which also gives long waits a little
+            weight. JS-GRPO's prompts cost more to score, so it gets fewer, for about the same time.
+            Training time leaves out the critic's."""
         ),
         summary_table(evidence, rows),
         *fallback_notes(rows),

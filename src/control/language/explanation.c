@@ -159,9 +159,11 @@ static bool read_form(reader *in, const char *form) {
     for (; *form; form++) {
         if (*form == ' ') continue;
         skip_spaces(&ahead);
-        bool fits = *form == '%' ? read_mark(&ahead, *++form)
-                                 : tolower((unsigned char)*ahead.at++) == tolower((unsigned char)*form);
-        if (!fits) return false;
+        if (*form == '%') {
+            if (!read_mark(&ahead, *++form)) return false;
+        } else if (tolower((unsigned char)*ahead.at++) != tolower((unsigned char)*form)) {
+            return false;
+        }
     }
     *in = ahead;
     return true;

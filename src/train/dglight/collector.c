@@ -96,8 +96,8 @@ static double cases_on_offer(const moment_counts moments, int at_once) {
 static bool survey(gw_collector *collector, const gw_scenario *scenario, moment_counts moments,
                    gw_error *err) {
     const gw_train_def *request = collector->request;
-    visit place = {
-        .world = {scenario, gw_layout_create(scenario, &request->protocol, err), request->traffic}};
+    visit place = {.world = {scenario, gw_layout_create(scenario, &request->protocol, err),
+                             .traffic = request->traffic}};
     bool ok = place.world.layout && start_visit(&place, collector, false, err);
     if (ok && place.world.layout->max_phase_count > collector->most_phases)
         collector->most_phases = place.world.layout->max_phase_count;

@@ -39,9 +39,9 @@ bool gw_drive(const gw_driver *driver, gw_episode *const *episodes, int episode_
         const gw_observation *observation = gw_episode_observation(episodes[e]);
         for (int s = 0; ok && s < observation->layout->signal_count; s++, phases++) {
             if (!observation->signals[s].asked) continue;
-            waiting.choices[waiting.count] = phases;
-            ok = gw_situation_read(&waiting.situations[waiting.count++], observation, s, &waiting.arena,
-                                   err) &&
+            int slot = waiting.count++;
+            waiting.choices[slot] = phases;
+            ok = gw_situation_read(&waiting.situations[slot], observation, s, &waiting.arena, err) &&
                  (waiting.count < GW_SPEAKER_BATCH || choose(driver, &waiting, err));
         }
     }
