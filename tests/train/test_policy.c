@@ -48,7 +48,7 @@ static void scores_are_a_stretched_softmax(void **state) {
     double values[] = {-1.10, -1.00, -1.05}, softmax[3], total = 0, scores[3];
     for (int p = 0; p < 3; p++) total += exp(values[p] / 0.05);
     for (int p = 0; p < 3; p++) softmax[p] = exp(values[p] / 0.05) / total;
-    gw_scores_from_values(scores, values, 3, 0.05);
+    gw_scores_from_values(scores, values, 3, gw_set_below(3), 0.05);
     for (int p = 0; p < 3; p++)
         CHECK_CLOSE(scores[p], (softmax[p] - softmax[0]) / (softmax[1] - softmax[0]), 1e-12);
 
@@ -58,7 +58,7 @@ static void scores_are_a_stretched_softmax(void **state) {
     reply.phase = GW_NONE;
     CHECK_CLOSE(gw_reply_score(&reply, scores, false), 0, 0);
 
-    gw_scores_from_values(scores, (double[]){-900, -900}, 2, 0.05);
+    gw_scores_from_values(scores, (double[]){-900, -900}, 2, gw_set_below(2), 0.05);
     CHECK_CLOSE(scores[0] + scores[1], 2, 0);
 }
 
