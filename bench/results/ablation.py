@@ -106,7 +106,8 @@ def ablation_section(evidence: Evidence) -> list[str]:
             on generated grids. The warm start imitates a plain rule, and is that of the run with our critic;
             the imitation is the warm start of the shipped recipe, which also gives long waits a little
             weight. JS-GRPO's prompts cost more to score, so it gets fewer, for about the same time.
-            Training time leaves out the critic's."""
+            The imitation is not matched in budget: it has more rounds than the plain warm start, and more
+            time than a GRPO run. "Untuned" has random weights. Training time leaves out the critic's."""
         ),
         summary_table(evidence, rows),
         *fallback_notes(rows),
