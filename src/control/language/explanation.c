@@ -161,8 +161,9 @@ static bool read_form(reader *in, const char *form) {
         skip_spaces(&ahead);
         if (*form == '%') {
             if (!read_mark(&ahead, *++form)) return false;
-        } else if (tolower((unsigned char)*ahead.at++) != tolower((unsigned char)*form)) {
-            return false;
+        } else {
+            if (tolower((unsigned char)*ahead.at) != tolower((unsigned char)*form)) return false;
+            ahead.at++;
         }
     }
     *in = ahead;
