@@ -23,7 +23,9 @@ SECTIONS = (
 
 METHOD = """Every model here was trained on generated grids by a [recipe](../models/README.md), so each
 city is a test of transfer. A run is one simulated hour, with seed 0 unless its section says otherwise.
-[Running](running.md#metrics) defines the figures, and [Protocols](protocols.md) the two sets of rules."""
+[Running](running.md#metrics) defines the figures, and [Protocols](protocols.md) the two sets of rules.
+Settings were chosen on generated grids, but `hangzhou2` is not a blind test of `dglight` under `llmlight`:
+that recipe's heavy loads and `wait_weight` were sought because models without them did worse there."""
 
 SEEDS = """A *retrained* row is the mean over the training seeds that its `Seeds` column counts, and ± is
 half of its 95% interval by Student's t. A language model learns from the critic of its own seed. A figure
