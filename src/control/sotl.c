@@ -58,14 +58,8 @@ typedef struct contest {
 // The last three change the phase.
 typedef enum verdict { NO_RIVAL, MIN_GREEN, BELOW_THRESHOLD, PLATOON, THRESHOLD, UNUSED, BLOCKED } verdict;
 
-static int moving_within(const gw_lane_observation *lane, double range_s) {
-    int count = 0;
-    for (int bin = 0; bin * GW_ARRIVAL_BIN_S < range_s; bin++) count += lane->arrivals[bin];
-    return count;
-}
-
 static int approaching(const sotl_def *def, const gw_lane_observation *lane) {
-    return lane->queue + moving_within(lane, def->approach_s);
+    return lane->queue + gw_arriving_within(lane, def->approach_s);
 }
 
 static bool is_blocked(const sotl_def *def, const gw_lane_observation *lane) {
@@ -107,7 +101,7 @@ static contest weigh(double *scores, const counters *own, const sotl_def *def, c
         }
         found.approaching += approaching(def, lane);
         if (signal->lanes[l].movements & current->green & ~signal->phases[found.rival].green)
-            found.platoon += moving_within(lane, def->platoon_s);
+            found.platoon += gw_arriving_within(lane, def->platoon_s);
     }
     return found;
 }

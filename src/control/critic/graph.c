@@ -120,6 +120,8 @@ void gw_critic_graph_free(gw_critic_graph *graph) {
 
 // ---- Inputs. Each is scaled to about 1, and those that training cannot cover are capped. ----
 
+enum { NEAR_S = 2 * GW_ARRIVAL_BIN_S };
+
 static float capped(double value, double most) {
     return (float)(value < most ? value : most);
 }
@@ -169,7 +171,7 @@ static float *describe_oddities(float *at, const gw_signal *signal, const gw_sig
     *at++ = capped((phase->yellow_s + phase->all_red_s) / USUAL_CLEARANCE_S - 1, 1.5);
     int foes = 0;
     GW_EACH(l, oncoming)
-    foes += seen->lanes[l].queue + seen->lanes[l].arrivals[0] + seen->lanes[l].arrivals[1];
+    foes += seen->lanes[l].queue + gw_arriving_within(&seen->lanes[l], NEAR_S);
     *at++ = capped(0.2 * foes, 2);
     const gw_approach *approach = &signal->approaches[signal->lanes[lane].approach];
     bool no_signal_behind =
@@ -181,7 +183,7 @@ static float *describe_oddities(float *at, const gw_signal *signal, const gw_sig
 // A bin is too coarse to tell whether the next vehicle would pass on yellow. That matters only where a green
 // can be held for just a few seconds more.
 static float imminence(const gw_lane_observation *seen, const gw_protocol *protocol) {
-    bool matters = protocol->decision_s <= 2 * GW_ARRIVAL_BIN_S && seen->arrivals[0] + seen->arrivals[1] > 0;
+    bool matters = protocol->decision_s <= NEAR_S && gw_arriving_within(seen, NEAR_S) > 0;
     return matters ? 1 - capped(seen->next_arrival_s / 8, 1) : 0;
 }
 
