@@ -33,6 +33,7 @@ configure: environment
 
 environment:
 	@scripts/create-environment.sh environment.yml "$(DEPS)"
+	@scripts/install-sumo.sh "$(DEPS)"
 
 demo: all
 	@scripts/demo.sh $(BUILD)

@@ -11,10 +11,13 @@ dependencies:
   - onednn >=3.11 omp*
   - jansson >=2.14
   - yajl >=2.1
+  - expat >=2.5
+  - zlib
   - pcre2 >=10.40
   - libutf8proc >=2.9
   - libcurl >=8
   - openssl >=3
   - cmocka >=2
   - python 3.12.*
+  - pip
   - pytest

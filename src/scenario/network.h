@@ -12,8 +12,8 @@ typedef struct gw_point {
     double x_m, y_m;  // east, north
 } gw_point;
 
-// In rising order of right of way. A U-turn is a left turn.
-typedef enum gw_turn { GW_TURN_RIGHT, GW_TURN_LEFT, GW_TURN_STRAIGHT } gw_turn;
+// In rising order of right of way. A U-turn is a left turn, and a walk is a signal's pedestrian crossing.
+typedef enum gw_turn { GW_TURN_RIGHT, GW_TURN_LEFT, GW_TURN_STRAIGHT, GW_TURN_WALK } gw_turn;
 
 // What a movement is shown; arrays hold it as uint8_t. CityFlow plans have only red and green.
 typedef enum gw_light { GW_LIGHT_RED, GW_LIGHT_YELLOW, GW_LIGHT_PERMISSIVE, GW_LIGHT_GREEN } gw_light;
@@ -22,6 +22,7 @@ static inline bool gw_light_is_go(uint8_t light) {
     return light >= GW_LIGHT_PERMISSIVE;
 }
 
+// The SUMO junctions that one signal joins are one junction here, so a road may end where it starts.
 typedef struct gw_junction {
     const char *name;
     gw_point position;
@@ -49,7 +50,7 @@ typedef struct gw_road {
 } gw_road;
 
 typedef struct gw_lane {
-    const char *name;  // <road>_<index>
+    const char *name;  // <road>_<index>, or SUMO's id
     int road;
     int index;        // within the road
     double length_m;  // trimmed: the stop line is at this position
@@ -59,12 +60,17 @@ typedef struct gw_lane {
     int first_point, point_count;  // its centre line
 } gw_lane;
 
-// A way through a junction from one road to another. Lights are shown to movements.
+// A way through a junction from one road to another. Lights are shown to movements, so links between the same
+// roads that the plan treats differently are different movements. A junction's walks follow its other
+// movements, and have no links and GW_NONE for roads.
 typedef struct gw_movement {
     int junction;
     int from_road, to_road;
     gw_turn turn;
     int first_link, link_count;
+    uint64_t yields_to;    // in a `stated` network, at a signal: bit m if it gives way to the junction's m-th
+    gw_point walk_middle;  // of a walk
+    double walk_length_m;
 } gw_movement;
 
 // A movement's path from one lane to another. Its name is <from lane>_TO_<to lane>.
@@ -85,6 +91,7 @@ typedef struct gw_conflict {
 } gw_conflict;
 
 typedef struct gw_network {
+    bool stated;  // as SUMO's are: plans have yellows and permissive greens, and movements have `yields_to`
     int junction_count, road_count, lane_count, movement_count, link_count;
     int conflict_count, phase_count, point_count;
     gw_junction *junctions;  // in the file's order, as are roads, movements and links

@@ -8,9 +8,10 @@
 #include "scenario/demand.h"
 #include "scenario/grid.h"
 #include "scenario/network.h"
+#include "scenario/sumo/sumo.h"
 
 typedef struct gw_scenario_def {
-    // A benchmark's name, `grid:RxC` or the path of a CityFlow config; NULL to use the pair of paths.
+    // A benchmark's name, `grid:RxC` or the path of a CityFlow or SUMO config; NULL to use the pair of paths.
     const char *name;
     const char *roadnet_path, *flow_path;
     const char *data_folder;  // holds the benchmarks (GREENWISE_DATA); NULL or "" for the user's cache
@@ -22,7 +23,9 @@ typedef struct gw_scenario_def {
 typedef struct gw_scenario {
     char *name;
     gw_network *network;
-    gw_demand *demand;
+    gw_demand *demand;  // with `sumo`, which reads the trips itself: no flows, and one type for all vehicles
+    gw_sumo_scenario *sumo;  // NULL unless SUMO moves the vehicles
+    double duration_s;       // a config's own, else 0: the one to use if the user names none
     double step_s;
     uint64_t seed;                   // a config's own seed, else 0: the one to use if the user names none
     char *roadnet_path, *flow_path;  // NULL if generated

@@ -32,6 +32,8 @@ typedef struct gw_protocol {
     gw_clearance_rule clearance;
     gw_asking_rule asking;
 
+    bool no_teleports;  // as in gw_traffic_def
+
     double decision_s;
     double min_green_s;
     double service_limit_s;  // from the first stop at a red to its green; 0 for no limit

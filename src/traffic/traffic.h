@@ -18,6 +18,7 @@ typedef struct gw_traffic_def {
     uint64_t seed;      // draws first lanes, tie-breaks and the variation
     double duration_s;  // no trip is due from then on, though steps may go on; 3600 by default
     gw_variation variation;
+    bool no_teleports;  // SUMO may not lift a stuck vehicle out of a jam, whatever its config says
 } gw_traffic_def;
 
 gw_traffic_def gw_default_traffic_def(void);
