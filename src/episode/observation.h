@@ -11,8 +11,9 @@ enum { GW_ARRIVAL_BINS = 8, GW_ARRIVAL_BIN_S = 5 };
 // The papers' detection zone. Like theirs, it is measured back from the road's untrimmed length.
 #define GW_NEAR_ZONE_M 167.0
 
-// One entering lane. Where it leads to several roads, the exit's queues are means over its movements and
-// its room is the least; movements that are always green count only on a lane that has no others.
+// One entering lane, with its share of the stretches behind it (signal/reach.h). Where it leads to several
+// roads, the exit's queues are means over its movements and its room is the least; movements that are always
+// green count only on a lane that has no others.
 typedef struct gw_lane_observation {
     int queue;        // vehicles under 0.1 m/s
     int moving;       // all the others

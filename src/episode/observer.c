@@ -2,29 +2,37 @@
 
 #include <float.h>
 
+#include "signal/reach.h"
+
 static double least(double a, double b) {
     return a < b ? a : b;
+}
+
+static void add_moving(gw_lane_observation *seen, const gw_lane *lane, double to_line_m, bool near) {
+    double bins_per_m = 1 / (lane->max_speed_mps * GW_ARRIVAL_BIN_S),
+           to_line_s = to_line_m / lane->max_speed_mps;
+    seen->moving_near += near;
+    seen->arrivals[(int)least(to_line_m * bins_per_m, GW_ARRIVAL_BINS - 1)]++;
+    if (seen->moving++ == 0 || to_line_s < seen->next_arrival_s) seen->next_arrival_s = to_line_s;
+}
+
+static void add_stopped(gw_lane_observation *seen, double wait_s) {
+    seen->queue++;
+    if (wait_s > seen->longest_wait_s) seen->longest_wait_s = wait_s;
 }
 
 static gw_lane_observation count_vehicles(gw_vehicles vehicles, const gw_lane *lane, const gw_layout *layout,
                                           int steps) {
     gw_lane_observation seen = {0};
     double near_from_m = layout->network->roads[lane->road].length_m - GW_NEAR_ZONE_M;
-    double bins_per_m = 1 / (lane->max_speed_mps * GW_ARRIVAL_BIN_S);
-    int first_stop = steps;
     for (int i = 0; i < vehicles.count; i++) {
         const gw_vehicle *vehicle = &vehicles.at[i];
         if (vehicle->stop_step != GW_NONE) {
-            seen.queue++;
-            if (vehicle->stop_step < first_stop) first_stop = vehicle->stop_step;
-            continue;
+            add_stopped(&seen, (steps - vehicle->stop_step) * layout->step_s);
+        } else {
+            add_moving(&seen, lane, lane->length_m - vehicle->position_m, vehicle->position_m >= near_from_m);
         }
-        seen.moving_near += vehicle->position_m >= near_from_m;
-        double to_line_m = lane->length_m - vehicle->position_m;
-        seen.arrivals[(int)least(to_line_m * bins_per_m, GW_ARRIVAL_BINS - 1)]++;
-        if (seen.moving++ == 0) seen.next_arrival_s = to_line_m / lane->max_speed_mps;
     }
-    seen.longest_wait_s = (steps - first_stop) * layout->step_s;
     return seen;
 }
 
@@ -68,23 +76,128 @@ static void look_at_lanes(gw_observation *observation, gw_road_view *roads, cons
     }
 }
 
+// ---- Behind the entering lanes. Where a stretch leads to several, a detector can only guess. ----
+
+// One approach's lanes, as its stretches' vehicles join them from the front.
+typedef struct joining {
+    const gw_signal *signal;
+    gw_lane_observation *lanes;       // the signal's
+    gw_set through;                   // the lanes that lead straight on
+    double tails_m[GW_SET_CAPACITY];  // from the line to the front of each one's last stopped vehicle
+} joining;
+
+static int likeliest_lane(const joining *join, gw_set among) {
+    int emptiest = GW_NONE, fewest = 0;
+    GW_EACH(l, among & join->through ? among & join->through : among) {
+        int count = join->lanes[l].queue + join->lanes[l].moving;
+        if (emptiest != GW_NONE && count >= fewest) continue;
+        emptiest = l;
+        fewest = count;
+    }
+    return emptiest;
+}
+
+// It stands in a queue that reaches back to it. At the head, it waits for any lane that is red.
+static void join_queue(joining *join, gw_set lanes, double to_line_m, double wait_s) {
+    static const double LONGEST_SPACING_M = 15;
+    gw_set backed_up = 0, headed = 0;
+    GW_EACH(l, lanes) {
+        if (join->lanes[l].queue > 0 && to_line_m - join->tails_m[l] < LONGEST_SPACING_M)
+            backed_up |= gw_set_of(l);
+        if (join->lanes[l].queue == 0 && !join->lanes[l].green && to_line_m < GW_STOP_LINE_ZONE_M)
+            headed |= gw_set_of(l);
+    }
+    gw_set joined =
+        headed && !backed_up ? headed : gw_set_of(likeliest_lane(join, backed_up ? backed_up : lanes));
+    GW_EACH(l, joined) {
+        add_stopped(&join->lanes[l], wait_s);
+        join->tails_m[l] = to_line_m;
+    }
+}
+
+static void start_joining(joining *join, const gw_approach *approach, const gw_traffic *traffic,
+                          const gw_network *network) {
+    join->through = 0;
+    GW_EACH(l, approach->lanes) {
+        const gw_signal_lane *lane = &join->signal->lanes[l];
+        GW_EACH(m, lane->movements) {
+            if (join->signal->movements[m].turn == GW_TURN_STRAIGHT) join->through |= gw_set_of(l);
+        }
+        gw_vehicles vehicles = gw_traffic_on_lane(traffic, lane->network_lane);
+        join->tails_m[l] = 0;
+        for (int i = 0; i < vehicles.count; i++) {
+            if (vehicles.at[i].stop_step != GW_NONE)
+                join->tails_m[l] = network->lanes[lane->network_lane].length_m - vehicles.at[i].position_m;
+        }
+    }
+}
+
+static void look_behind(gw_lane_observation *lanes, const gw_signal *signal, const gw_approach *approach,
+                        const gw_traffic *traffic, const gw_network *network) {
+    joining join;
+    join.signal = signal;
+    join.lanes = lanes;
+    start_joining(&join, approach, traffic, network);
+    for (int i = 0; i < approach->stretch_count; i++) {
+        const gw_stretch *stretch = &approach->stretches[i];
+        gw_vehicles vehicles = gw_stretch_vehicles(stretch, traffic);
+        for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
+            double to_line_m = stretch->start_m - least(vehicle->position_m, stretch->start_m);
+            if (vehicle->stop_step != GW_NONE) {
+                join_queue(&join, stretch->lanes, to_line_m, gw_traffic_stop_s(traffic, vehicle));
+                continue;
+            }
+            int l = likeliest_lane(&join, stretch->lanes);
+            add_moving(&lanes[l], &network->lanes[signal->lanes[l].network_lane], to_line_m,
+                       to_line_m <= GW_NEAR_ZONE_M);
+        }
+    }
+}
+
+// ---- Beyond the junction ----
+
+typedef struct exit_view {
+    double queue, mean_queue, room_m;
+} exit_view;
+
+static exit_view look_along_exit(int road, const gw_road_view *roads, const gw_layout *layout) {
+    enum { MAX_ROADS = 64 };
+    const gw_network *network = layout->network;
+    exit_view view = {0};
+    double covered_m = 0;
+    for (int i = 0; i < MAX_ROADS; i++) {
+        if (view.queue == 0) view.room_m = covered_m + roads[road].room_m;
+        view.queue += roads[road].queue;
+        view.mean_queue += (double)roads[road].queue / network->roads[road].lane_count;
+        if (layout->onward_links[road] == GW_NONE) break;
+        const gw_link *link = &network->links[layout->onward_links[road]];
+        covered_m += network->lanes[link->from_lane].length_m + link->length_m;
+        if (covered_m >= GW_REACH_M) break;
+        road = network->lanes[link->to_lane].road;
+    }
+    return view;
+}
+
 static void look_downstream(gw_lane_observation *seen, const gw_signal *signal, const gw_signal_lane *lane,
-                            const gw_road_view *roads, const gw_network *network) {
+                            const gw_road_view *roads, const gw_layout *layout) {
     gw_set movements = lane->always_green ? lane->movements : lane->movements & ~signal->always_green;
     int count = 0;
     GW_EACH(m, movements) {
-        int road = signal->movements[m].network_exit_road;
-        seen->exit_queue += roads[road].queue;
-        seen->exit_mean_queue += (double)roads[road].queue / network->roads[road].lane_count;
-        seen->exit_room_m = count++ ? least(seen->exit_room_m, roads[road].room_m) : roads[road].room_m;
+        exit_view view = look_along_exit(signal->movements[m].network_exit_road, roads, layout);
+        seen->exit_queue += view.queue;
+        seen->exit_mean_queue += view.mean_queue;
+        seen->exit_room_m = count++ ? least(seen->exit_room_m, view.room_m) : view.room_m;
     }
     if (count < 2) return;
     seen->exit_queue /= count;
     seen->exit_mean_queue /= count;
 }
 
+// ---- A signal ----
+
 static void look_at_signal(gw_observation *observation, int s, const gw_cabinet *cabinet,
-                           const gw_road_view *roads, int step) {
+                           const gw_road_view *roads, const gw_traffic *traffic) {
+    int step = gw_traffic_steps(traffic);
     const gw_signal *signal = cabinet->signal;
     const gw_sequencer *sequencer = &cabinet->sequencer;
     observation->signals[s].phase = sequencer->phase;
@@ -95,8 +208,12 @@ static void look_at_signal(gw_observation *observation, int s, const gw_cabinet 
         const gw_signal_lane *lane = &signal->lanes[l];
         gw_lane_observation *seen = &observation->lanes[signal->first_lane + l];
         seen->green = (lane->movements & ~signal->unserved) && !(lane->movements & held);
-        seen->upstream = roads[signal->approaches[lane->approach].network_road].inbound;
-        look_downstream(seen, signal, lane, roads, observation->layout->network);
+        seen->upstream = roads[signal->approaches[lane->approach].network_far_road].inbound;
+        look_downstream(seen, signal, lane, roads, observation->layout);
+    }
+    for (int a = 0; signal->reaches_back && a < signal->approach_count; a++) {
+        look_behind(&observation->lanes[signal->first_lane], signal, &signal->approaches[a], traffic,
+                    observation->layout->network);
     }
 }
 
@@ -105,6 +222,6 @@ void gw_observe(gw_observation *observation, gw_road_view *roads, const gw_traff
     observation->time_s = gw_traffic_time_s(traffic);
     look_at_lanes(observation, roads, traffic, demand);
     for (int s = 0; s < observation->layout->signal_count; s++) {
-        look_at_signal(observation, s, &cabinets[s], roads, gw_traffic_steps(traffic));
+        look_at_signal(observation, s, &cabinets[s], roads, traffic);
     }
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "signal/reach.h"
+
 static bool check_timing(const gw_cabinet *cabinet, gw_error *err) {
     const gw_layout *layout = cabinet->layout;
     int shortest_change = cabinet->timing.longest_clearance + cabinet->timing.min_green;
@@ -36,8 +38,8 @@ static void set_calls(gw_cabinet *cabinet, gw_set waiting) {
 bool gw_cabinet_poll(gw_cabinet *cabinet, int step) {
     if (step != cabinet->sequencer.ask_step) return false;
     if (cabinet->timing.on_clock) return true;
-    if (gw_signal_lanes_of(cabinet->signal, stopped_movements(cabinet)) & cabinet->occupied_lanes)
-        return true;
+    gw_set in_use = cabinet->occupied_lanes | cabinet->approached_lanes;
+    if (gw_signal_lanes_of(cabinet->signal, stopped_movements(cabinet)) & in_use) return true;
     gw_cabinet_choose(cabinet, cabinet->sequencer.phase);
     return false;
 }
@@ -92,10 +94,35 @@ void gw_cabinet_show(gw_cabinet *cabinet, gw_traffic *traffic, int step) {
 
 // ---- Detectors ----
 
+gw_vehicles gw_stretch_vehicles(const gw_stretch *stretch, const gw_traffic *traffic) {
+    return stretch->network_lane != GW_NONE ? gw_traffic_on_lane(traffic, stretch->network_lane)
+                                            : gw_traffic_on_link(traffic, stretch->network_link);
+}
+
+// Whether a lane's detector finds a vehicle, or with `stopped` a stopped one. On a very short lane it also
+// covers the last few metres behind it.
+static bool detects(const gw_signal *signal, const gw_traffic *traffic, int lane, bool stopped) {
+    gw_vehicles vehicles = gw_traffic_on_lane(traffic, signal->lanes[lane].network_lane);
+    for (int i = 0; i < vehicles.count; i++) {
+        if (!stopped || vehicles.at[i].stop_step != GW_NONE) return true;
+    }
+    const gw_approach *approach = &signal->approaches[signal->lanes[lane].approach];
+    for (int i = 0; i < approach->stretch_count && approach->stretches[i].end_m < GW_STOP_LINE_ZONE_M; i++) {
+        const gw_stretch *stretch = &approach->stretches[i];
+        vehicles = gw_stretch_vehicles(stretch, traffic);
+        if (gw_set_has(stretch->lanes, lane) && vehicles.count > 0 &&
+            stretch->start_m - vehicles.at[0].position_m < GW_STOP_LINE_ZONE_M &&
+            (!stopped || vehicles.at[0].stop_step != GW_NONE)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void gw_cabinet_count(gw_cabinet *cabinet, const gw_traffic *traffic, int lane) {
     const gw_signal *signal = cabinet->signal;
     cabinet->occupied_lanes |= gw_set_of(lane);
-    if (gw_traffic_on_lane(traffic, signal->lanes[lane].network_lane).count > 0) return;
+    if (detects(signal, traffic, lane, false)) return;
     cabinet->occupied_lanes &= ~gw_set_of(lane);
     // A call from a shared lane lapses if the lane empties on another movement's green.
     GW_EACH(m, cabinet->calls.waiting & signal->lanes[lane].movements) {
@@ -104,22 +131,32 @@ void gw_cabinet_count(gw_cabinet *cabinet, const gw_traffic *traffic, int lane) 
     }
 }
 
-static bool holds_stopped_vehicle(const gw_traffic *traffic, int network_lane) {
-    gw_vehicles vehicles = gw_traffic_on_lane(traffic, network_lane);
-    for (int i = 0; i < vehicles.count; i++) {
-        if (vehicles.at[i].stop_step != GW_NONE) return true;
+// No lane event tells of these vehicles.
+static void look_behind(gw_cabinet *cabinet, const gw_traffic *traffic, bool decision_due) {
+    const gw_signal *signal = cabinet->signal;
+    cabinet->approached_lanes = 0;
+    for (int a = 0; a < signal->approach_count; a++) {
+        const gw_approach *approach = &signal->approaches[a];
+        if (approach->stretch_count > 0 && approach->stretches[0].end_m < GW_STOP_LINE_ZONE_M)
+            GW_EACH(l, approach->lanes) gw_cabinet_count(cabinet, traffic, l);
+        for (int i = 0; decision_due && i < approach->stretch_count; i++) {
+            if (gw_stretch_vehicles(&approach->stretches[i], traffic).count > 0)
+                cabinet->approached_lanes |= approach->stretches[i].lanes;
+        }
     }
-    return false;
 }
 
 void gw_cabinet_detect(gw_cabinet *cabinet, const gw_traffic *traffic, int steps) {
+    int unseen_since = cabinet->detected_steps;  // a stop that is new may have begun as early as this
+    cabinet->detected_steps = steps;
+    if (cabinet->signal->reaches_back) look_behind(cabinet, traffic, steps == cabinet->sequencer.ask_step);
     if (cabinet->timing.service_limit == 0) return;
     gw_set watched = cabinet->uncalled_lanes & cabinet->occupied_lanes;
     GW_EACH(l, watched) {
         const gw_signal_lane *lane = &cabinet->signal->lanes[l];
-        if (!holds_stopped_vehicle(traffic, lane->network_lane)) continue;
+        if (!detects(cabinet->signal, traffic, l, true)) continue;
         gw_set called = lane->movements & stopped_movements(cabinet) & ~cabinet->calls.waiting;
-        GW_EACH(m, called) cabinet->calls.since_step[m] = steps - 1;
+        GW_EACH(m, called) cabinet->calls.since_step[m] = unseen_since;
         set_calls(cabinet, cabinet->calls.waiting | called);
     }
     cabinet->violations += gw_monitor_late_calls(&cabinet->calls, steps, &cabinet->timing);

@@ -12,7 +12,9 @@ typedef struct gw_cabinet {
     gw_timing timing;
     gw_sequencer sequencer;
     gw_set occupied_lanes;
-    gw_set uncalled_lanes;  // those of red movements that have no call yet
+    gw_set approached_lanes;  // with a vehicle on the stretches behind them, as of the last decision due
+    int detected_steps;       // when the detectors were last read
+    gw_set uncalled_lanes;    // those of red movements that have no call yet
     int violations;
     gw_calls calls;
     gw_monitor monitor;
@@ -37,5 +39,8 @@ void gw_cabinet_count(gw_cabinet *cabinet, const gw_traffic *traffic, int lane);
 
 // After that, with `steps` taken: places calls, and counts those that are late.
 void gw_cabinet_detect(gw_cabinet *cabinet, const gw_traffic *traffic, int steps);
+
+// The vehicles on a stretch.
+gw_vehicles gw_stretch_vehicles(const gw_stretch *stretch, const gw_traffic *traffic);
 
 #endif

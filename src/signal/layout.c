@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "signal/derive.h"
+#include "signal/reach.h"
 
 static void index_lanes(gw_layout *layout, int s) {
     gw_signal *signal = &layout->signals[s];
@@ -79,7 +80,7 @@ static bool derive(gw_layout *layout, const gw_scenario *scenario, gw_error *err
                               network->junctions[j].name);
     }
     link_neighbours(layout);
-    return true;
+    return gw_find_reaches(layout, err);
 }
 
 gw_layout *gw_layout_create(const gw_scenario *scenario, const gw_protocol *protocol, gw_error *err) {

@@ -11,6 +11,13 @@
 
 enum { GW_MAX_PHASES = GW_SET_CAPACITY };  // at one signal; lanes and movements have the same limit
 
+// A lane or link behind an approach's own road, whose vehicles count as the approach's (signal/reach.h).
+typedef struct gw_stretch {
+    int network_lane, network_link;  // one of them is GW_NONE
+    double end_m, start_m;           // back from the stop line
+    gw_set lanes;                    // the signal's lanes that it leads to
+} gw_stretch;
+
 // A road that enters a signal, named for where it comes from: traffic on "E" heads west.
 typedef struct gw_approach {
     const char *name;  // "E", "W", "N", "S"; "NE" and the like where four points are too few; then "NE2"
@@ -19,6 +26,9 @@ typedef struct gw_approach {
     int neighbour;               // the nearest signal upstream, through any plain junctions, or GW_NONE
     int network_neighbour_exit;  // with a neighbour: the road by which traffic leaves it for here
     double travel_s;             // and the time from there, at the speed limit
+    gw_stretch *stretches;       // nearest first
+    int stretch_count;
+    int network_far_road;  // the furthest that it reaches back to; its own, if it has no stretches
 } gw_approach;
 
 typedef struct gw_signal_lane {
@@ -26,6 +36,7 @@ typedef struct gw_signal_lane {
     int network_lane;
     int approach;
     gw_set movements;
+    double reach_m;     // its length, with the stretches that lead to it
     bool always_green;  // no phase stops any of its movements
 } gw_signal_lane;
 
@@ -60,6 +71,7 @@ typedef struct gw_signal {
     gw_signal_movement *movements;
     gw_phase *phases;        // at least two, in the plan's order; a run starts in the first
     int first_lane;          // where its lanes start in an array over all signals' lanes
+    bool reaches_back;       // some approach has stretches
     gw_set always_green;     // movements that every phase serves
     gw_set unserved;         // movements that none does
     gw_set clearance_green;  // under GW_CLEAR_PHASE_ZERO, what light phase 0 lets go
@@ -82,6 +94,8 @@ typedef struct gw_layout {
     gw_held_junction *held;
     int *lane_signals;  // [network's lane_count] the signal that a lane enters, or GW_NONE
     int *lane_slots;    // [network's lane_count] its place among all signals' lanes, or GW_NONE
+    int *onward_links;  // [network's road_count] by which its street goes on where no signal ends it, or
+                        // GW_NONE
     gw_arena arena;
 } gw_layout;
 

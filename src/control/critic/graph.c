@@ -143,8 +143,8 @@ static float *describe_traffic(float *at, const gw_lane_observation *seen) {
 static float *describe_lane(float *at, const gw_signal *signal, const gw_signal_lane *lane,
                             const gw_lane *road_lane, int vehicles) {
     static const double VEHICLE_SPACING_M = 7.5;
-    *at++ = capped(vehicles * VEHICLE_SPACING_M / (road_lane->length_m + VEHICLE_SPACING_M), 1);
-    *at++ = 1 - capped(road_lane->length_m / road_lane->max_speed_mps / 40, 1);
+    *at++ = capped(vehicles * VEHICLE_SPACING_M / (lane->reach_m + VEHICLE_SPACING_M), 1);
+    *at++ = 1 - capped(lane->reach_m / road_lane->max_speed_mps / 40, 1);
     *at++ = capped(0.1 * road_lane->max_speed_mps, 1.6) - 1.1F;
     *at++ = signal->approaches[lane->approach].neighbour == GW_NONE;
     gw_set turns = 0;
@@ -175,7 +175,7 @@ static float *describe_oddities(float *at, const gw_signal *signal, const gw_sig
     *at++ = capped(0.2 * foes, 2);
     const gw_approach *approach = &signal->approaches[signal->lanes[lane].approach];
     bool no_signal_behind =
-        approach->neighbour == GW_NONE || approach->network_neighbour_exit != approach->network_road;
+        approach->neighbour == GW_NONE || approach->network_neighbour_exit != approach->network_far_road;
     *at++ = no_signal_behind ? capped(0.2 * seen->lanes[lane].upstream / gw_set_size(approach->lanes), 3) : 0;
     return at;
 }

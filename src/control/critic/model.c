@@ -13,13 +13,23 @@ static double distance_from_m(const gw_layout *layout, int junction, int signal)
     return gw_distance_m(layout->network->junctions[junction].position, layout->signals[signal].position);
 }
 
+static void claim(int *owners, const gw_layout *layout, int j, int s) {
+    if (owners[j] == GW_NONE || distance_from_m(layout, j, s) < distance_from_m(layout, j, owners[j]))
+        owners[j] = s;
+}
+
 void gw_critic_find_owners(int *owners, const gw_layout *layout) {
-    for (int j = 0; j < layout->network->junction_count; j++) owners[j] = GW_NONE;
+    const gw_network *network = layout->network;
+    for (int j = 0; j < network->junction_count; j++) owners[j] = GW_NONE;
     for (int s = 0; s < layout->signal_count; s++) {
         for (int a = 0; a < layout->signals[s].approach_count; a++) {
-            int j = layout->network->roads[layout->signals[s].approaches[a].network_road].from_junction;
-            if (owners[j] == GW_NONE || distance_from_m(layout, j, s) < distance_from_m(layout, j, owners[j]))
-                owners[j] = s;
+            const gw_approach *approach = &layout->signals[s].approaches[a];
+            claim(owners, layout, network->roads[approach->network_road].from_junction, s);
+            for (int i = 0; i < approach->stretch_count; i++) {
+                int lane = approach->stretches[i].network_lane;
+                if (lane != GW_NONE)
+                    claim(owners, layout, network->roads[network->lanes[lane].road].to_junction, s);
+            }
         }
     }
     for (int s = 0; s < layout->signal_count; s++) owners[layout->signals[s].network_junction] = s;

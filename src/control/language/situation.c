@@ -65,8 +65,7 @@ static gw_phase_facts sum_lanes(const gw_observation *observation, int s, int ph
     gw_phase_facts facts = {0};
     GW_EACH(l, signal->phases[phase].lanes) {
         const gw_lane_observation *lane = &observation->signals[s].lanes[l];
-        add_traffic(facts.at, lane,
-                    observation->layout->network->lanes[signal->lanes[l].network_lane].length_m, window);
+        add_traffic(facts.at, lane, signal->lanes[l].reach_m, window);
         add_service(facts.at, lane, gw_lane_service(signal, phase, l));
     }
     GW_EACH(m, signal->phases[phase].movements) {
