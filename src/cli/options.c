@@ -34,7 +34,7 @@ static const struct {
     [ROADNET] = {"roadnet", "FILE", GW_TAKES_SCENARIO, "a CityFlow network, in place of SCENARIO"},
     [FLOW] = {"flow", "FILE", GW_TAKES_SCENARIO, "its demand"},
     [PROTOCOL] = {"protocol", "NAME", GW_TAKES_SCENARIO,
-                  "field (the default), or llmlight for the papers' rules"},
+                  "field (the default); llmlight, libsignal or resco for a benchmark's rules"},
     [SEED] = {"seed", "N", GW_TAKES_SCENARIO, "for all that is random (a CityFlow config's own, else 0)"},
     [DURATION] = {"duration", "SECONDS", GW_TAKES_RUN, "the length of an episode (3600)"},
     [JITTER] = {"jitter", "SECONDS", GW_TAKES_RUN, "move each departure by up to this much, by the seed (0)"},

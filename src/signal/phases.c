@@ -90,8 +90,10 @@ static void time_clearances(gw_signal *signal, const plan *own, const gw_layout 
     for (int p = 0; p < signal->phase_count; p++) longest_s = fmax(longest_s, signal->phases[p].all_red_s);
     for (int p = 0; p < signal->phase_count; p++) {
         gw_phase *phase = &signal->phases[p];
-        if (layout->protocol.clearance == GW_CLEAR_PHASE_ZERO) {
-            phase->all_red_s = in_whole_steps(layout->protocol.clearance_s, layout);
+        if (layout->protocol.clearance != GW_CLEAR_YELLOW_RED) {
+            bool yellow = layout->protocol.clearance == GW_CLEAR_YELLOW;
+            phase->yellow_s = yellow ? in_whole_steps(layout->protocol.min_yellow_s, layout) : 0;
+            phase->all_red_s = yellow ? 0 : in_whole_steps(layout->protocol.clearance_s, layout);
             continue;
         }
         bool borrows = phase->all_red_s == 0;
@@ -142,7 +144,9 @@ bool gw_find_phases(gw_signal *signal, gw_layout *layout, gw_error *err) {
     }
     if (four && signal->phase_count != GW_COUNT(four_phases))
         return fail_four_phases(layout, "the plan lacks some", err);
-    if (layout->protocol.clearance == GW_CLEAR_PHASE_ZERO) signal->clearance_green = green_of(&own, 0);
+    gw_clearance_rule rule = layout->protocol.clearance;
+    bool shows_zero = rule == GW_CLEAR_PHASE_ZERO || (rule == GW_CLEAR_RED && is_clearance(&own, 0));
+    signal->clearance_green = shows_zero ? green_of(&own, 0) : gw_set_below(signal->movement_count);
     time_clearances(signal, &own, layout);
     return true;
 }
@@ -212,7 +216,7 @@ static bool check_fit(const gw_signal *signal, const gw_layout *layout, gw_error
         return fail_four_phases(layout, err->message, err);
     }
     int stray = gw_set_next(signal->clearance_green & ~signal->always_green, 0);
-    if (stray < 0) return true;
+    if (stray < 0 || layout->protocol.clearance != GW_CLEAR_PHASE_ZERO) return true;
     return gw_fail(err, GW_BAD_INPUT,
                    "the %s protocol needs light phase 0 to be a clearance, but it lets %s go; use --protocol "
                    "field, which takes any plan",

@@ -35,19 +35,45 @@ static const gw_protocol protocols[] = {
         .clearance_s = 5,
         USUAL_CLEARANCE_FORMULAS,
     },
+    {
+        .name = "libsignal",
+        .phases = GW_PHASES_NO_YELLOW,
+        .clearance = GW_CLEAR_RED,
+        .asking = GW_ASK_ON_CLOCK,
+        .conventions = GW_CONVENTIONS_LIBSIGNAL,
+        .decision_s = 10,
+        .min_green_s = 1,
+        .sample_s = 10,
+        .clearance_s = 5,
+        USUAL_CLEARANCE_FORMULAS,
+    },
+    {
+        .name = "resco",
+        .phases = GW_PHASES_NO_YELLOW,
+        .clearance = GW_CLEAR_YELLOW,
+        .asking = GW_ASK_ON_CLOCK,
+        .conventions = GW_CONVENTIONS_RESCO,
+        .no_teleports = true,
+        .decision_s = 10,
+        .min_green_s = 1,
+        .sample_s = 10,
+        .clearance_s = 5,
+        USUAL_CLEARANCE_FORMULAS,
+    },
 };
 
-static const char *const planned_protocols[] = {"libsignal", "resco"};
-
-static const char *const phase_rules[] = {"plan_greens", "four", NULL};
-static const char *const clearance_rules[] = {"yellow_red", "phase_zero", NULL};
+static const char *const phase_rules[] = {"plan_greens", "four", "no_yellow", NULL};
+static const char *const clearance_rules[] = {"yellow_red", "phase_zero", "yellow", "red", NULL};
 static const char *const asking_rules[] = {"on_demand", "on_clock", NULL};
+static const char *const conventions[] = {"own", "libsignal", "resco", NULL};
 
 const gw_setting gw_protocol_settings[] = {
     GW_TAKEN_SETTING(name),
     GW_CHOICE_SETTING(gw_protocol, phases, phase_rules),
     GW_CHOICE_SETTING(gw_protocol, clearance, clearance_rules),
     GW_CHOICE_SETTING(gw_protocol, asking, asking_rules),
+    GW_CHOICE_SETTING(gw_protocol, conventions, conventions),
+    GW_BOOL_SETTING(gw_protocol, no_teleports),
     GW_REAL_SETTING(gw_protocol, decision_s, 0.1, 3600),
     GW_REAL_SETTING(gw_protocol, min_green_s, 0.1, 3600),
     GW_REAL_SETTING(gw_protocol, service_limit_s, 0, 86400),
@@ -67,11 +93,6 @@ static bool fail_unknown(const char *name, gw_error *err) {
     for (size_t i = 0; i < GW_COUNT(protocols); i++)
         gw_text_addf(&names, "%s%s", i ? ", " : "", protocols[i].name);
     gw_error_set(err, GW_BAD_USAGE, "unknown protocol \"%s\"; choose from %s", name, gw_text_string(&names));
-    for (size_t i = 0; i < GW_COUNT(planned_protocols); i++) {
-        if (strcmp(name, planned_protocols[i]) != 0) continue;
-        gw_error_set(err, GW_UNSUPPORTED, "protocol %s is not available in this version; choose from %s",
-                     name, gw_text_string(&names));
-    }
     gw_text_free(&names);
     return false;
 }

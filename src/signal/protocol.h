@@ -14,11 +14,16 @@
 typedef enum gw_phase_rule {
     GW_PHASES_PLAN_GREENS,  // the greens of the junction's own plan
     GW_PHASES_FOUR,         // light phases 1 to 4, which must be ETWT, NTST, ELWL and NLSL
+    GW_PHASES_NO_YELLOW,    // the plan's greens; in a stated plan, every stage with a green and no yellow
 } gw_phase_rule;
 
 typedef enum gw_clearance_rule {
     GW_CLEAR_YELLOW_RED,  // yellow, then all-red, to the movements that lose green or protection
     GW_CLEAR_PHASE_ZERO,  // light phase 0 for clearance_s
+    GW_CLEAR_YELLOW,      // yellow for min_yellow_s to the movements that lose green, even if there are none
+    // Red to the movements that lose green, or light phase 0 if that is a CityFlow plan's clearance: for
+    // clearance_s, or as long as a stated plan's shortest stage.
+    GW_CLEAR_RED,
 } gw_clearance_rule;
 
 typedef enum gw_asking_rule {
@@ -26,11 +31,19 @@ typedef enum gw_asking_rule {
     GW_ASK_ON_CLOCK,   // every decision_s from time 0; a clearance comes out of the interval
 } gw_asking_rule;
 
+// Whose definitions `fixed`, `maxpressure` and `sotl` follow, and whose metrics are reported beside ours.
+typedef enum gw_conventions {
+    GW_CONVENTIONS_OWN,
+    GW_CONVENTIONS_LIBSIGNAL,
+    GW_CONVENTIONS_RESCO
+} gw_conventions;
+
 typedef struct gw_protocol {
     const char *name;
     gw_phase_rule phases;
     gw_clearance_rule clearance;
     gw_asking_rule asking;
+    gw_conventions conventions;
 
     bool no_teleports;  // as in gw_traffic_def
 
@@ -39,7 +52,7 @@ typedef struct gw_protocol {
     double service_limit_s;  // from the first stop at a red to its green; 0 for no limit
     double sample_s;         // between samples of `queue` and `awt_s`
 
-    // Under GW_CLEAR_PHASE_ZERO, the length of a clearance. Otherwise, the longest light phase that is one.
+    // The longest light phase of a CityFlow plan that is a clearance, and the length of one that is all red.
     double clearance_s;
 
     // Yellow is reaction_s + v / (2 * braking_mps2), all-red (crossing + vehicle_length_m) / v.

@@ -47,13 +47,15 @@ gw_sequencer gw_sequencer_choose(const gw_sequencer *now, int phase, const gw_si
     if (phase == now->phase) return next;
 
     const gw_phase *from = &signal->phases[now->phase];
-    gw_set cleared = layout->protocol.clearance == GW_CLEAR_PHASE_ZERO
-                         ? from->green & ~signal->clearance_green
-                         : movements_to_clear(signal, from, &signal->phases[phase]);
+    const gw_phase *to = &signal->phases[phase];
+    bool as_needed = layout->protocol.clearance == GW_CLEAR_YELLOW_RED;
+    gw_set cleared = as_needed ? movements_to_clear(signal, from, to)
+                               : from->green & ~(to->green & signal->clearance_green);
+    bool waits = cleared || !as_needed;
     next.phase = phase;
     next.change = (gw_display){from->green & ~cleared, cleared, from->permissive & ~cleared};
-    next.red_step = step + (cleared ? gw_steps_covering(from->yellow_s, layout->step_s) : 0);
-    next.green_step = next.red_step + (cleared ? gw_steps_covering(from->all_red_s, layout->step_s) : 0);
+    next.red_step = step + (waits ? gw_steps_covering(from->yellow_s, layout->step_s) : 0);
+    next.green_step = next.red_step + (waits ? gw_steps_covering(from->all_red_s, layout->step_s) : 0);
     next.ask_step = step + gw_change_steps(timing, next.green_step - step);
     return next;
 }
