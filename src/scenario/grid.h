@@ -15,6 +15,7 @@ enum { GW_MAX_GRID_SIDE = 100 };
 typedef struct gw_grid_def {
     double min_block_m, max_block_m;  // each row's and column's spacing is drawn from this range
     double speed_limit_mps;
+    double headway_s;        // the time that drivers keep to the vehicle ahead
     double load_vph;         // mean vehicles an hour on each road into the grid
     double imbalance;        // 0 to 1: how far a road's load may lie from that mean, as a share of it
     double surge;            // 0 to 1: how far a road's load swings over time, as a share of its own mean

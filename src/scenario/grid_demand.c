@@ -90,7 +90,7 @@ static bool add_trip(generator *g, int road, double time_s, gw_error *err) {
                                  .max_brake_mps2 = 4.5,
                                  .usual_accel_mps2 = 2,
                                  .usual_brake_mps2 = 4.5,
-                                 .headway_s = 2};
+                                 .headway_s = g->def->headway_s};
     for (int quarters_left = 0; gw_demand_add_road(&g->builder, road, err);) {
         if (g->network->junctions[g->network->roads[road].to_junction].is_virtual) {
             return gw_demand_add_flow(&g->builder, &car, time_s, time_s, 1, err);

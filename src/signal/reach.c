@@ -40,6 +40,7 @@ typedef struct walk {
     const gw_layout *layout;
     gw_stretch stretches[MAX_STRETCHES];
     int count;
+    bool widened;  // a known stretch was found to lead to more lanes
 } walk;
 
 static void add_stretch(walk *w, gw_stretch stretch) {
@@ -47,6 +48,7 @@ static void add_stretch(walk *w, gw_stretch stretch) {
         gw_stretch *known = &w->stretches[i];
         if (known->network_lane != stretch.network_lane || known->network_link != stretch.network_link)
             continue;
+        w->widened |= (stretch.lanes & ~known->lanes) != 0;
         known->lanes |= stretch.lanes;
         return;
     }
@@ -94,6 +96,7 @@ static bool reach_back(gw_layout *layout, gw_signal *signal, gw_approach *approa
     walk w;
     w.layout = layout;
     w.count = 0;
+    w.widened = false;
     approach->network_far_road = approach->network_road;
     GW_EACH(l, approach->lanes) {
         gw_signal_lane *lane = &signal->lanes[l];
@@ -101,9 +104,12 @@ static bool reach_back(gw_layout *layout, gw_signal *signal, gw_approach *approa
         add_feeders(&w, (gw_stretch){lane->network_lane, GW_NONE, 0, lane->reach_m, gw_set_of(l)});
     }
     if (w.count == 0) return true;
-    for (int i = 0; i < w.count; i++) {
-        if (w.stretches[i].network_lane != GW_NONE) add_feeders(&w, w.stretches[i]);
-    }
+    do {
+        w.widened = false;
+        for (int i = 0; i < w.count; i++) {
+            if (w.stretches[i].network_lane != GW_NONE) add_feeders(&w, w.stretches[i]);
+        }
+    } while (w.widened);
     qsort(w.stretches, (size_t)w.count, sizeof *w.stretches, compare_stretches);
     approach->stretches = gw_arena_alloc(&layout->arena, (size_t)w.count, sizeof(gw_stretch), err);
     if (!approach->stretches) return false;

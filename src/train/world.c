@@ -13,6 +13,7 @@ gw_variety_def gw_default_variety_def(void) {
         .max_block_scale = 1.25,
         .speed_factor = 1.5,
         .turn_factor = 2,
+        .min_headway_scale = 1,
     };
 }
 
@@ -51,6 +52,7 @@ static gw_grid_def draw_grid(gw_grid_def grid, const gw_variety_def *variety, do
     grid.load_vph *= demand_scale;
     grid.right_share = fmin(grid.right_share * draw_factor(random, variety->turn_factor), 1);
     grid.left_share = fmin(grid.left_share * draw_factor(random, variety->turn_factor), 1 - grid.right_share);
+    if (variety->min_headway_scale < 1) grid.headway_s *= draw_between(random, variety->min_headway_scale, 1);
     grid.demand_s = fmin(grid.demand_s, duration_s);
     return grid;
 }

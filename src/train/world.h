@@ -14,6 +14,7 @@ typedef struct gw_variety_def {
     bool redraw_grids;
     double min_block_scale, max_block_scale;
     double speed_factor, turn_factor;
+    double min_headway_scale;
 } gw_variety_def;
 
 gw_variety_def gw_default_variety_def(void);
@@ -27,6 +28,7 @@ gw_variety_def gw_default_variety_def(void);
     GW_VARIETY_ROW(def, redraw_grids, GW_SETTING_BOOL, 0, 0),          \
     GW_VARIETY_ROW(def, min_block_scale, GW_SETTING_REAL, 0.01, 10),   \
     GW_VARIETY_ROW(def, max_block_scale, GW_SETTING_REAL, 0.01, 10),   \
+    GW_VARIETY_ROW(def, min_headway_scale, GW_SETTING_REAL, 0.25, 1),  \
     GW_VARIETY_ROW(def, speed_factor, GW_SETTING_REAL, 1, 4),          \
     GW_VARIETY_ROW(def, turn_factor, GW_SETTING_REAL, 1, 10)
 // clang-format on
