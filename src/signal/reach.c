@@ -29,9 +29,7 @@ static bool is_way_on(const gw_network *network, const gw_link *link) {
 }
 
 static bool crosses_plain_junction(const gw_layout *layout, const gw_link *link) {
-    const gw_network *network = layout->network;
-    return layout->lane_signals[link->from_lane] == GW_NONE &&
-           !network->junctions[network->movements[link->movement].junction].is_virtual;
+    return layout->lane_signals[link->from_lane] == GW_NONE;
 }
 
 // ---- Upstream ----

@@ -12,7 +12,7 @@
 
 static const gw_train_method methods[] = {
     {.name = "colight", .train = gw_train_colight},
-    {.name = "critic", .train = gw_train_critic},
+    {.name = "critic", .train = gw_train_critic, .takes_base = true},
     {.name = "dglight", .train = gw_train_dglight, .takes_base = true, .takes_critic = true},
     {.name = "oracletsc"},
     {.name = "ddr"},

@@ -174,7 +174,11 @@ def test_version(greenwise):
         ("compare grid:1x1 --controller fixed --controller fixed", 2, "fixed is given twice"),
         ("compare grid:1x1 --controller fixed --seed 9007199254740991 --seeds 2", 2, "lower --seed"),
         ("run grid:1x1 --controller colight", 1, "greenwise train colight"),
-        ("run grid:1x1 --controller fixed --protocol mine", 2, "choose from field, llmlight, libsignal, resco"),
+        (
+            "run grid:1x1 --controller fixed --protocol mine",
+            2,
+            "choose from field, llmlight, libsignal, resco",
+        ),
         ("run grid:1x1 --controller fixed --device cuda", 1, "not available in this version"),
         ("run grid:1x1 --controller fixed --device tpu", 2, "unknown device"),
         ("run grid:1x1 --controller fixed --seed -1", 2, "--seed must be"),

@@ -104,3 +104,15 @@ def test_a_wrong_or_damaged_model_is_refused(greenwise, tmp_path):
     path = tmp_path / "model/greenwise.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"model": {}}))
     assert "discount_s" in greenwise.error(*run_model("model"))
+
+
+def test_training_goes_on_from_a_base_model(greenwise, tmp_path):
+    start = greenwise.json(*command(tmp_path, "start"))
+    same = greenwise.json(*command(tmp_path, "same", "--base", "start", learning_rate=0))
+    assert same["results"]["scenarios"] == start["results"]["scenarios"]
+    assert same["inputs"]["base"]
+    greenwise(*command(tmp_path, "tuned", "--base", "start"))
+    weights = [(tmp_path / name / "critic.safetensors").read_bytes() for name in ("start", "same", "tuned")]
+    assert weights[0] == weights[1] != weights[2]
+    refused = greenwise(*command(tmp_path, "other", "--base", "start", discount_s=7), status=1)
+    assert "critic.discount_s must stay 45" in refused.stderr

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/hash.h"
 #include "control/critic/model.h"
 
 enum { SOON_S = 15 };
@@ -60,18 +59,13 @@ static void destroy(gw_valuer *valuer) {
     free(self);
 }
 
-static uint64_t fingerprint(const gw_critic_model *model) {
-    return gw_hash(gw_hash(GW_HASH_START, &model->discount_s, sizeof model->discount_s), &model->weights,
-                   sizeof model->weights);
-}
-
 static bool load(critic *self, const char *folder, const gw_layout *layout, gw_error *err) {
     if (!gw_critic_model_read(&self->model, folder, &layout->protocol, err) ||
         !gw_critic_pass_init(&self->pass, layout, err)) {
         return false;
     }
     self->valuer = (gw_valuer){.method = GW_CRITIC_METHOD,
-                               .fingerprint = fingerprint(&self->model),
+                               .fingerprint = gw_critic_model_fingerprint(&self->model),
                                .predicts = {GW_COST_DELAY, self->model.discount_s, self->model.discount_s},
                                .evaluate = evaluate,
                                .values = values_at,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "control/manifest.h"
 #include "nn/tensors.h"
 #include "scenario/geometry.h"
@@ -62,6 +63,11 @@ void gw_critic_model_decide(const gw_critic_model *model, gw_critic_pass *pass,
 }
 
 // ---- Files ----
+
+uint64_t gw_critic_model_fingerprint(const gw_critic_model *model) {
+    return gw_hash(gw_hash(GW_HASH_START, &model->discount_s, sizeof model->discount_s), &model->weights,
+                   sizeof model->weights);
+}
 
 enum { WIDTH = GW_NARROW_WIDTH, LAYER_TENSORS = 2 * GW_CRITIC_LAYERS, TENSORS = LAYER_TENSORS + 4 };
 

@@ -44,6 +44,8 @@ void gw_critic_model_values(double *values, const gw_critic_model *model, const 
 void gw_critic_model_decide(const gw_critic_model *model, gw_critic_pass *pass,
                             const gw_observation *observation, gw_decision *decisions);
 
+uint64_t gw_critic_model_fingerprint(const gw_critic_model *model);
+
 // Writes the weights. The folder is a model once its manifest holds gw_critic_model_json as "model".
 bool gw_critic_model_write(const gw_critic_model *model, const char *folder, gw_error *err);
 json_t *gw_critic_model_json(const gw_critic_model *model);  // NULL if out of memory

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "control/registry.h"
+#include "control/shipped.h"
 #include "episode/episode.h"
 #include "nn/tensors.h"
 #include "train/critic/fit.h"
@@ -22,6 +23,7 @@ typedef struct trainer {
     gw_critic_def def;
     gw_grid_def grid;
     gw_workspace *workspace;
+    uint64_t base_fingerprint;  // of the model that it starts from; 0 if it starts from random weights
     gw_critic_lesson *lessons;  // [episodes] of the current round
 
     // What a checkpoint holds. Random numbers come from a stream per round, so they need no saving.
@@ -66,9 +68,30 @@ static bool check_scenario(const trainer *t, const gw_scenario *scenario, gw_err
     return ok;
 }
 
+// SUMO is too slow to learn on from nothing, so there the shipped model is the start.
+static bool read_base(trainer *t, gw_error *err) {
+    const gw_train_def *request = t->request;
+    bool on_sumo = false;
+    for (int i = 0; i < request->scenario_count; i++) on_sumo |= request->scenarios[i]->sumo != NULL;
+    if (!request->base && !on_sumo) return true;
+    gw_path shipped;
+    if (!request->base && !gw_shipped_model(&shipped, GW_CRITIC_METHOD, &request->protocol, err)) {
+        return gw_fail(
+            err, err->status,
+            "%s, and training on SUMO starts from a model; train one on grid:2x2, then give it as --base",
+            err->message);
+    }
+    gw_critic_model *model = &t->student->model;
+    if (!gw_critic_model_read(model, request->base ? request->base : shipped.text, &request->protocol, err))
+        return false;
+    t->base_fingerprint = gw_critic_model_fingerprint(model);
+    return true;
+}
+
 static bool read_request(trainer *t, gw_error *err) {
     const gw_train_def *request = t->request;
-    if (!gw_critic_def_read(&t->def, &request->protocol, request->config, err) ||
+    if (!read_base(t, err) ||
+        !gw_critic_def_read(&t->def, request, t->base_fingerprint ? &t->student->model : NULL, err) ||
         !gw_world_grid_read(&t->grid, request, err)) {
         return false;
     }
@@ -84,12 +107,18 @@ static bool read_request(trainer *t, gw_error *err) {
 }
 
 static bool set_up(trainer *t, gw_error *err) {
-    if (!read_request(t, err)) return false;
-    t->lessons = gw_alloc(t->def.episodes, sizeof *t->lessons, err);
     t->student = gw_narrow_alloc(1, sizeof *t->student, err);
-    if (!t->lessons || !t->student) return false;
-    gw_random random = gw_random_stream(t->request->traffic.seed, 0);
-    gw_critic_randomise(&t->student->model.weights, &random);
+    if (!t->student || !read_request(t, err)) return false;
+    t->lessons = gw_alloc(t->def.episodes, sizeof *t->lessons, err);
+    if (!t->lessons) return false;
+    json_t *inputs = NULL;
+    if (t->base_fingerprint) {
+        inputs = gw_json_built(json_pack("{s:o}", "base", gw_fingerprint_json(t->base_fingerprint)), err);
+        if (!inputs) return false;
+    } else {
+        gw_random random = gw_random_stream(t->request->traffic.seed, 0);
+        gw_critic_randomise(&t->student->model.weights, &random);
+    }
     t->student->model.discount_s = t->def.discount_s;
     gw_workspace_def def = {
         .request = t->request,
@@ -97,6 +126,7 @@ static bool set_up(trainer *t, gw_error *err) {
         .format = GW_CRITIC_FORMAT,
         .settings = json_pack("{s:o, s:o}", GW_CRITIC_SECTION, gw_settings_json(&t->def, gw_critic_settings),
                               "grid", gw_settings_json(&t->grid, gw_grid_settings)),
+        .inputs = inputs,
     };
     t->workspace = gw_workspace_open(&def, err);
     return t->workspace;

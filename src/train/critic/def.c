@@ -35,9 +35,25 @@ const gw_setting gw_critic_settings[] = {
     {0},
 };
 
-bool gw_critic_def_read(gw_critic_def *def, const gw_protocol *protocol, const json_t *config,
+static void set_up_tuning(gw_critic_def *def, const gw_critic_model *base) {
+    def->rounds = 12;
+    def->episodes = 4;
+    def->checkpoint_rounds = 1;
+    def->variety.min_demand_scale = 0.9;
+    def->variety.max_demand_scale = 1.2;
+    def->discount_s = base->discount_s;
+    def->learning_rate = 5e-4;
+}
+
+bool gw_critic_def_read(gw_critic_def *def, const gw_train_def *request, const gw_critic_model *base,
                         gw_error *err) {
-    *def = gw_default_critic_def(protocol);
-    return gw_settings_read(def, gw_critic_settings, config, GW_CRITIC_SECTION, err) &&
-           gw_variety_check(&def->variety, GW_CRITIC_SECTION, err);
+    *def = gw_default_critic_def(&request->protocol);
+    if (base) set_up_tuning(def, base);
+    if (!gw_settings_read(def, gw_critic_settings, request->config, GW_CRITIC_SECTION, err)) return false;
+    if (base && def->discount_s != base->discount_s) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "critic.discount_s must stay %g, as in the model that training starts from",
+                       base->discount_s);
+    }
+    return gw_variety_check(&def->variety, GW_CRITIC_SECTION, err);
 }

@@ -3,6 +3,7 @@
 #define GW_TRAIN_CRITIC_DEF_H
 
 #include "base/settings.h"
+#include "control/critic/model.h"
 #include "signal/protocol.h"
 #include "train/world.h"
 
@@ -27,7 +28,9 @@ typedef struct gw_critic_def {
 gw_critic_def gw_default_critic_def(const gw_protocol *protocol);
 extern const gw_setting gw_critic_settings[];
 
-// The defaults, changed by the config's section. `config` may be NULL.
-bool gw_critic_def_read(gw_critic_def *def, const gw_protocol *protocol, const json_t *config, gw_error *err);
+// The defaults, changed by the request's config. A run that starts from a `base` model, which may be NULL,
+// takes smaller steps, keeps near the scenarios' own demand and must keep that model's discount.
+bool gw_critic_def_read(gw_critic_def *def, const gw_train_def *request, const gw_critic_model *base,
+                        gw_error *err);
 
 #endif
