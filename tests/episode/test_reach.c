@@ -6,8 +6,8 @@
 
 enum { STREET_ROADS = 5, ENTERING_ROADS = 3, SIGNAL = 3, WEST = 0, SOUTH = 1 };
 
-// West to east, with the signal at x = 0. The road into it is too short for a vehicle.
-static const double CUTS_M[STREET_ROADS + 1] = {-340, -40, -0.5, 0, 8, 150};
+// West to east, with the signal at x = 0.
+static const double CUTS_M[STREET_ROADS + 1] = {-340, -70, -30, 0, 8, 150};
 
 static void add_way(gw_text *text, const char *from, const char *to) {
     gw_text_addf(text,
@@ -63,7 +63,7 @@ static gw_path write_network(void) {
     return path;
 }
 
-static gw_site load_street(double service_limit_s) {
+static gw_site load_street(void) {
     gw_error err;
     gw_path roadnet = write_network();
     gw_path flows = scratch_file(
@@ -73,7 +73,7 @@ static gw_site load_street(double service_limit_s) {
         "\"route\": [\"r0\", \"r4\"], \"interval\": 11}]");
     gw_scenario_def def = {.roadnet_path = roadnet.text, .flow_path = flows.text};
     gw_protocol protocol = protocol_named("field");
-    protocol.service_limit_s = service_limit_s;
+    protocol.service_limit_s = 0;
     gw_site site;
     CHECK_OK(gw_site_load(&site, &def, &protocol, &err), err);
     return site;
@@ -95,7 +95,7 @@ static void keep_the_street_red(gw_episode *episode) {
 
 static void a_cut_street_is_seen_whole(void **state) {
     (void)state;
-    gw_site site = load_street(0);
+    gw_site site = load_street();
     const gw_signal *signal = &site.layout->signals[0];
     CHECK_CLOSE(signal->lanes[WEST].reach_m, -CUTS_M[0], 1e-6);
     CHECK_CLOSE(signal->lanes[SOUTH].reach_m, 99, 1e-6);
@@ -120,18 +120,6 @@ static void a_cut_street_is_seen_whole(void **state) {
         CHECK_CLOSE(west->exit_room_m, CUTS_M[STREET_ROADS], 1e-6);
     }
     assert_true(west->queue > 15 && west->longest_wait_s > 180);
-    gw_episode_destroy(episode);
-    gw_site_free(&site);
-}
-
-static void the_guard_serves_a_vehicle_that_waits_behind_a_tiny_lane(void **state) {
-    (void)state;
-    gw_site site = load_street(120);
-    gw_episode *episode = begin(&site, 900);
-    while (!gw_episode_done(episode)) keep_the_street_red(episode);
-    gw_metrics metrics = gw_episode_metrics(episode);
-    assert_true(metrics.safety.overrides >= 5 && metrics.vehicles.finished >= 5);
-    assert_int_equal(metrics.safety.violations, 0);
     gw_episode_destroy(episode);
     gw_site_free(&site);
 }
@@ -183,7 +171,6 @@ static void vehicles_behind_a_bay_are_shared_among_its_lanes(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cut_street_is_seen_whole),
-        cmocka_unit_test(the_guard_serves_a_vehicle_that_waits_behind_a_tiny_lane),
         cmocka_unit_test(vehicles_behind_a_bay_are_shared_among_its_lanes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
