@@ -35,7 +35,7 @@ static gw_set needed_phases(const gw_signal *signal) {
 // Right turns are left out, since they often run with the cross street's lefts.
 static gw_set approaches_of(const gw_signal *signal, int phase) {
     gw_set approaches = 0;
-    GW_EACH(m, signal->phases[phase].movements) {
+    GW_EACH(m, signal->phases[phase].movements & ~signal->walks) {
         if (signal->movements[m].turn != GW_TURN_RIGHT)
             approaches |= gw_set_of(signal->movements[m].approach);
     }

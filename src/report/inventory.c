@@ -18,12 +18,12 @@ static const char *held_name(const gw_layout *layout, int i) {
 
 // ---- Text ----
 
-// By approach, as lanes are.
+// By approach, as lanes are, and then the walks.
 static void add_movements(gw_text *text, const gw_signal *signal, gw_set movements) {
     const char *gap = "";
-    for (int a = 0; a < signal->approach_count; a++) {
+    for (int a = 0; a <= signal->approach_count; a++) {
         GW_EACH(m, movements) {
-            if (signal->movements[m].approach != a) continue;
+            if (signal->movements[m].approach != (a < signal->approach_count ? a : GW_NONE)) continue;
             gw_text_addf(text, "%s%s", gap, signal->movements[m].name);
             gap = " ";
         }

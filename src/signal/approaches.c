@@ -38,7 +38,7 @@ static const gw_movement *movements_of(const gw_signal *signal, const gw_network
 
 static int find_legs(leg *legs, const gw_signal *signal, const gw_network *network) {
     int count = 0;
-    for (int m = 0; m < signal->movement_count; m++) {
+    GW_EACH(m, gw_set_below(signal->movement_count) & ~signal->walks) {
         int road = movements_of(signal, network)[m].from_road, i = 0;
         while (i < count && legs[i].road != road) i++;
         if (i == count) legs[count++] = (leg){network->roads[road].end_heading_rad + M_PI, road, 0};
@@ -130,8 +130,12 @@ static gw_signal_movement describe_movement(const gw_signal *signal, const gw_mo
     gw_signal_movement described = {
         .turn = movement->turn,
         .network_exit_road = movement->to_road,
-        .yields_to = find_right_of_way(movement, network),
+        .yields_to = network->stated ? movement->yields_to : find_right_of_way(movement, network),
     };
+    if (movement->turn == GW_TURN_WALK) {
+        described.approach = GW_NONE;
+        return described;
+    }
     while (signal->approaches[described.approach].network_road != movement->from_road) described.approach++;
     int leftmost = gw_set_next(signal->approaches[described.approach].lanes, 0);
     for (int i = 0; i < movement->link_count; i++) {
@@ -148,6 +152,19 @@ static const char *name_from_stems(char stems[][NAME_BYTES], int i, gw_layout *l
     return gw_numbered_name(layout, stems[i], "", number, err);
 }
 
+static void write_movement_stem(char *stem, const gw_signal *signal, int m, const gw_network *network) {
+    const gw_movement *movement = &movements_of(signal, network)[m];
+    if (movement->turn != GW_TURN_WALK) {
+        (void)snprintf(stem, NAME_BYTES, "%s%c", signal->approaches[signal->movements[m].approach].name,
+                       turn_letter(movement, network));
+        return;
+    }
+    leg side = {.bearing_rad = atan2(movement->walk_middle.y_m - signal->position.y_m,
+                                     movement->walk_middle.x_m - signal->position.x_m)};
+    point_legs(&side, 1, COMPASS_POINTS, 0);
+    (void)snprintf(stem, NAME_BYTES, "WALK_%s", compass[side.point].name);
+}
+
 static bool add_movements(gw_signal *signal, gw_layout *layout, gw_error *err) {
     signal->movements =
         gw_arena_alloc(&layout->arena, (size_t)signal->movement_count, sizeof(gw_signal_movement), err);
@@ -156,8 +173,7 @@ static bool add_movements(gw_signal *signal, gw_layout *layout, gw_error *err) {
     for (int m = 0; m < signal->movement_count; m++) {
         const gw_movement *movement = &movements_of(signal, layout->network)[m];
         signal->movements[m] = describe_movement(signal, movement, layout->network);
-        (void)snprintf(stems[m], NAME_BYTES, "%s%c", signal->approaches[signal->movements[m].approach].name,
-                       turn_letter(movement, layout->network));
+        write_movement_stem(stems[m], signal, m, layout->network);
         signal->movements[m].name = name_from_stems(stems, m, layout, err);
     }
     return !layout->arena.failed;

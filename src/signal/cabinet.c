@@ -6,7 +6,7 @@
 
 static bool check_timing(const gw_cabinet *cabinet, gw_error *err) {
     const gw_layout *layout = cabinet->layout;
-    int shortest_change = cabinet->timing.longest_clearance + cabinet->timing.min_green;
+    int shortest_change = cabinet->timing.longest_clearance + cabinet->timing.min_walk;
     if (cabinet->timing.on_clock && cabinet->timing.decision < shortest_change) {
         return gw_fail(err, GW_BAD_INPUT,
                        "a clearance and the minimum green take %g s; raise protocol.decision_s from %g",
@@ -40,6 +40,9 @@ bool gw_cabinet_poll(gw_cabinet *cabinet, int step) {
     if (cabinet->timing.on_clock) return true;
     gw_set in_use = cabinet->occupied_lanes | cabinet->approached_lanes;
     if (gw_signal_lanes_of(cabinet->signal, stopped_movements(cabinet)) & in_use) return true;
+    if ((cabinet->calls.waiting & cabinet->signal->walks) &&
+        gw_cabinet_overdue(cabinet, cabinet->sequencer.phase) != GW_NONE)
+        return true;
     gw_cabinet_choose(cabinet, cabinet->sequencer.phase);
     return false;
 }
@@ -68,15 +71,12 @@ static void write_lights(gw_traffic *traffic, const gw_signal *signal, gw_displa
     gw_traffic_set_lights(traffic, signal->network_junction, lights);
 }
 
-static gw_display read_lights(const gw_traffic *traffic, const gw_signal *signal) {
-    const uint8_t *lights = gw_traffic_lights(traffic, signal->network_junction);
-    gw_display display = {0};
-    for (int m = 0; m < signal->movement_count; m++) {
-        if (gw_light_is_go(lights[m])) display.green |= gw_set_of(m);
-        if (lights[m] == GW_LIGHT_PERMISSIVE) display.permissive |= gw_set_of(m);
-        if (lights[m] == GW_LIGHT_YELLOW) display.yellow |= gw_set_of(m);
-    }
-    return display;
+// Nobody is detected at a crossing, so each is called as soon as it is red.
+static gw_set recall_walks(gw_cabinet *cabinet, int step) {
+    if (cabinet->timing.service_limit == 0) return 0;
+    gw_set called = cabinet->signal->walks & stopped_movements(cabinet) & ~cabinet->calls.waiting;
+    GW_EACH(m, called) cabinet->calls.since_step[m] = step;
+    return called;
 }
 
 void gw_cabinet_show(gw_cabinet *cabinet, gw_traffic *traffic, int step) {
@@ -86,10 +86,10 @@ void gw_cabinet_show(gw_cabinet *cabinet, gw_traffic *traffic, int step) {
                shown = cabinet->monitor.shown;
     if (step > 0 && memcmp(&wanted, &shown, sizeof shown) == 0) return;
     write_lights(traffic, signal, wanted);
-    shown = read_lights(traffic, signal);
+    shown = gw_display_of(gw_traffic_lights(traffic, signal->network_junction), signal->movement_count);
     cabinet->violations +=
         gw_set_size(gw_monitor_watch(&cabinet->monitor, shown, step, signal, cabinet->layout));
-    set_calls(cabinet, cabinet->calls.waiting & ~shown.green);
+    set_calls(cabinet, (cabinet->calls.waiting & ~shown.green) | recall_walks(cabinet, step));
 }
 
 // ---- Detectors ----

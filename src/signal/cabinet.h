@@ -23,7 +23,8 @@ typedef struct gw_cabinet {
 // Fails if the protocol's times cannot all hold at this signal.
 bool gw_cabinet_start(gw_cabinet *cabinet, const gw_layout *layout, int signal, gw_error *err);
 
-// Whether a decision is wanted before `step`. One that falls due with nobody to serve is put off.
+// Whether a decision is wanted before `step`. One that falls due with no vehicle to serve is put off,
+// unless a walk can wait no longer.
 bool gw_cabinet_poll(gw_cabinet *cabinet, int step);
 
 // The movement that the guard needs served instead of choosing `phase` now, or GW_NONE.

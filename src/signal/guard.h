@@ -5,6 +5,7 @@
 #include "signal/sequencer.h"
 
 // The movements at whose red a vehicle has stopped. On a shared lane a stop calls all that are red.
+// A walk is called whenever it is red.
 typedef struct gw_calls {
     gw_set waiting;
     int since_step[GW_SET_CAPACITY];  // for each of those

@@ -21,6 +21,8 @@ static void index_lanes(gw_layout *layout, int s) {
 static bool add_junction(gw_layout *layout, int j, gw_error *err) {
     const gw_junction *junction = &layout->network->junctions[j];
     if (junction->phase_count < 2 || junction->movement_count == 0) return true;
+    if (layout->network->movements[junction->first_movement].turn == GW_TURN_WALK)
+        return true;  // walks alone
     gw_signal signal = {.name = junction->name, .network_junction = j, .position = junction->position};
     if (!gw_find_phases(&signal, layout, err)) return false;
     if (signal.phase_count == 1)
@@ -45,6 +47,7 @@ static int find_signal_upstream(const gw_layout *layout, gw_approach *approach) 
         int feeder = GW_NONE;
         for (int m = 0; m < junction->movement_count; m++) {
             const gw_movement *movement = &network->movements[junction->first_movement + m];
+            if (movement->turn == GW_TURN_WALK) break;
             int signal = layout->lane_signals[network->roads[movement->from_road].first_lane];
             if (signal != GW_NONE) return signal;
             if (movement->to_road == road && movement->turn == GW_TURN_STRAIGHT) feeder = movement->from_road;
@@ -87,7 +90,10 @@ gw_layout *gw_layout_create(const gw_scenario *scenario, const gw_protocol *prot
     if (!gw_protocol_check(protocol, err)) return NULL;
     gw_layout *layout = gw_alloc(1, sizeof *layout, err);
     if (!layout) return NULL;
-    *layout = (gw_layout){.network = scenario->network, .protocol = *protocol, .step_s = scenario->step_s};
+    *layout = (gw_layout){.network = scenario->network,
+                          .sumo = scenario->sumo,
+                          .protocol = *protocol,
+                          .step_s = scenario->step_s};
     if (derive(layout, scenario, err)) return layout;
     gw_layout_destroy(layout);
     return NULL;
@@ -97,6 +103,16 @@ void gw_layout_destroy(gw_layout *layout) {
     if (!layout) return;
     gw_arena_free(&layout->arena);
     free(layout);
+}
+
+gw_display gw_display_of(const uint8_t *lights, int movement_count) {
+    gw_display display = {0};
+    for (int m = 0; m < movement_count; m++) {
+        if (gw_light_is_go(lights[m])) display.green |= gw_set_of(m);
+        if (lights[m] == GW_LIGHT_PERMISSIVE) display.permissive |= gw_set_of(m);
+        if (lights[m] == GW_LIGHT_YELLOW) display.yellow |= gw_set_of(m);
+    }
+    return display;
 }
 
 gw_set gw_signal_lanes_of(const gw_signal *signal, gw_set movements) {

@@ -11,6 +11,15 @@
 
 enum { GW_MAX_PHASES = GW_SET_CAPACITY };  // at one signal; lanes and movements have the same limit
 
+// Sets of movements. Any that is in neither `green` nor `yellow` is red.
+typedef struct gw_display {
+    gw_set green, yellow;
+    gw_set permissive;  // those of `green` that must give way
+} gw_display;
+
+// From lights[movement_count], as gw_light.
+gw_display gw_display_of(const uint8_t *lights, int movement_count);
+
 // A lane or link behind an approach's own road, whose vehicles count as the approach's (signal/reach.h).
 typedef struct gw_stretch {
     int network_lane, network_link;  // one of them is GW_NONE
@@ -40,7 +49,8 @@ typedef struct gw_signal_lane {
     bool always_green;  // no phase stops any of its movements
 } gw_signal_lane;
 
-// Movement m of a signal is the network's movement first_movement + m of its junction.
+// Movement m of a signal is the network's movement first_movement + m of its junction. A walk has no lanes,
+// GW_NONE for its approach and its exit, and a name like "WALK_N" for where it lies.
 typedef struct gw_signal_movement {
     const char *name;  // approach and turn (L, T, R or U): "ET"; a second of the kind is "ET2"
     int approach;
@@ -55,7 +65,7 @@ typedef struct gw_phase {
     const char *name;   // its through and left movements: "ETWT", "NLSL", "ELET"; unique at its signal
     int light_phase;    // in the junction's own plan
     gw_set green;       // every movement that may go
-    gw_set permissive;  // those of them that give way to another
+    gw_set permissive;  // those of them that give way to another, or that a stated plan says do
     gw_set movements;   // its own: `green` less the always green
     gw_set lanes;       // its own: the lanes of `movements`
     double yellow_s, all_red_s;  // on leaving it
@@ -74,7 +84,10 @@ typedef struct gw_signal {
     bool reaches_back;       // some approach has stretches
     gw_set always_green;     // movements that every phase serves
     gw_set unserved;         // movements that none does
-    gw_set clearance_green;  // under GW_CLEAR_PHASE_ZERO, what light phase 0 lets go
+    gw_set clearance_green;  // what may stay green through a change: all, or what light phase 0 lets go
+    gw_set walks;
+    gw_set cleared_walks;  // all or none of them: the benchmarks treat a walk as they do a vehicle's movement
+    double *walk_clearances_s;  // [movement_count] for those: from its red until any other green may begin
 } gw_signal;
 
 // A junction whose plan has a single green: there is nothing to control, so that green is held.
@@ -85,6 +98,7 @@ typedef struct gw_held_junction {
 
 typedef struct gw_layout {
     const gw_network *network;
+    const gw_sumo_scenario *sumo;  // the scenario's
     gw_protocol protocol;
     double step_s;
     int signal_count, held_count;

@@ -12,6 +12,7 @@ typedef enum gw_fault {
     GW_FAULT_SHORT_ALL_RED,    // a green began before the junction was clear
     GW_FAULT_LOST_PROTECTION,  // a protected movement began to give way without being cleared
     GW_FAULT_YELLOW_TRAP,      // a permissive left turned yellow while oncoming traffic kept its green
+    GW_FAULT_WALK_NOT_CLEAR,   // a movement got green or protection while people could still be crossing
 } gw_fault;
 
 // A zeroed struct is a signal that has shown nothing yet.
@@ -20,6 +21,7 @@ typedef struct gw_monitor {
     int since_step[GW_SET_CAPACITY];  // when each movement last changed colour
     int yellow_steps, all_red_steps;  // owed by the latest green to end
     int clear_step;                   // no green may begin earlier
+    int walks_clear_step;
 } gw_monitor;
 
 // Takes a new display, shown from `step` on, and returns the set of gw_fault that it commits.

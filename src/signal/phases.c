@@ -58,18 +58,18 @@ static double stated_clearance_s(const plan *own, int light_phase) {
     return total_s;
 }
 
-static double in_whole_steps(double duration_s, const gw_layout *layout) {
+double gw_in_whole_steps_s(double duration_s, const gw_layout *layout) {
     static const double A_DAY_S = 86400;  // keeps an absurd plan's steps within an int
     return gw_steps_covering(fmin(duration_s, A_DAY_S), layout->step_s) * layout->step_s;
 }
 
-// On entry all_red_s holds the whole clearance that the plan states, or 0.
-static void time_clearance(gw_phase *phase, const plan *own, const gw_layout *layout) {
+gw_clearance gw_usual_clearance(const gw_signal *signal, gw_set movements, const gw_layout *layout) {
     const gw_protocol *protocol = &layout->protocol;
-    const gw_network *network = own->network;
+    const gw_network *network = layout->network;
     double yellow_s = protocol->min_yellow_s, all_red_s = 0;
-    GW_EACH(m, phase->green & ~own->free_rights) {
-        const gw_movement *movement = &network->movements[own->junction->first_movement + m];
+    GW_EACH(m, movements) {
+        const gw_movement *movement =
+            &network->movements[network->junctions[signal->network_junction].first_movement + m];
         for (int i = 0; i < movement->link_count; i++) {
             const gw_link *link = &network->links[movement->first_link + i];
             double speed_mps = network->lanes[link->from_lane].max_speed_mps;
@@ -77,12 +77,18 @@ static void time_clearance(gw_phase *phase, const plan *own, const gw_layout *la
             all_red_s = fmax(all_red_s, (link->length_m + protocol->vehicle_length_m) / speed_mps);
         }
     }
-    double stated_s = phase->all_red_s;
-    phase->yellow_s = in_whole_steps(fmin(yellow_s, protocol->max_yellow_s), layout);
-    all_red_s = stated_s > 0 ? fmax(stated_s - phase->yellow_s, 0) : fmin(all_red_s, protocol->max_all_red_s);
-    phase->all_red_s = in_whole_steps(all_red_s, layout);
+    return (gw_clearance){fmin(yellow_s, protocol->max_yellow_s), fmin(all_red_s, protocol->max_all_red_s)};
 }
 
+void gw_time_clearances_alike(gw_signal *signal, double red_s, const gw_layout *layout) {
+    bool yellow = layout->protocol.clearance == GW_CLEAR_YELLOW;
+    for (int p = 0; p < signal->phase_count; p++) {
+        signal->phases[p].yellow_s = yellow ? gw_in_whole_steps_s(layout->protocol.min_yellow_s, layout) : 0;
+        signal->phases[p].all_red_s = yellow ? 0 : gw_in_whole_steps_s(red_s, layout);
+    }
+}
+
+// On entry each all_red_s holds the whole clearance that the plan states, or 0.
 // CityFlow plans often state one clearance for all changes, so a green that none follows takes the longest.
 // That may be a pedestrian phase, so the all-red it borrows is bounded as the formula's is.
 static void time_clearances(gw_signal *signal, const plan *own, const gw_layout *layout) {
@@ -90,33 +96,37 @@ static void time_clearances(gw_signal *signal, const plan *own, const gw_layout 
     for (int p = 0; p < signal->phase_count; p++) longest_s = fmax(longest_s, signal->phases[p].all_red_s);
     for (int p = 0; p < signal->phase_count; p++) {
         gw_phase *phase = &signal->phases[p];
-        if (layout->protocol.clearance != GW_CLEAR_YELLOW_RED) {
-            bool yellow = layout->protocol.clearance == GW_CLEAR_YELLOW;
-            phase->yellow_s = yellow ? in_whole_steps(layout->protocol.min_yellow_s, layout) : 0;
-            phase->all_red_s = yellow ? 0 : in_whole_steps(layout->protocol.clearance_s, layout);
-            continue;
-        }
         bool borrows = phase->all_red_s == 0;
-        if (borrows) phase->all_red_s = longest_s;
-        time_clearance(phase, own, layout);
+        double stated_s = borrows ? longest_s : phase->all_red_s;
+        gw_clearance usual = gw_usual_clearance(signal, phase->green & ~own->free_rights, layout);
+        phase->yellow_s = gw_in_whole_steps_s(usual.yellow_s, layout);
+        phase->all_red_s =
+            gw_in_whole_steps_s(stated_s > 0 ? fmax(stated_s - phase->yellow_s, 0) : usual.all_red_s, layout);
         if (borrows)
-            phase->all_red_s = fmin(phase->all_red_s, in_whole_steps(layout->protocol.max_all_red_s, layout));
+            phase->all_red_s =
+                fmin(phase->all_red_s, gw_in_whole_steps_s(layout->protocol.max_all_red_s, layout));
     }
 }
 
 // ---- Finding the phases ----
 
-// A green that the plan shows twice is one phase.
+gw_phase *gw_add_phase(gw_signal *signal, gw_phase phase, gw_error *err) {
+    for (gw_phase *known = signal->phases; known < signal->phases + signal->phase_count; known++) {
+        if (known->green == phase.green && known->permissive == phase.permissive) return known;
+    }
+    if (signal->phase_count == GW_MAX_PHASES) {
+        gw_error_set(err, GW_UNSUPPORTED, "a signal may have at most %d greens", GW_MAX_PHASES);
+        return NULL;
+    }
+    signal->phases[signal->phase_count] = phase;
+    return &signal->phases[signal->phase_count++];
+}
+
 static bool add_green(gw_signal *signal, const plan *own, int light_phase, gw_error *err) {
-    gw_set green = green_of(own, light_phase);
-    int p = 0;
-    while (p < signal->phase_count && signal->phases[p].green != green) p++;
-    if (p == GW_MAX_PHASES)
-        return gw_fail(err, GW_UNSUPPORTED, "a signal may have at most %d greens", GW_MAX_PHASES);
-    if (p == signal->phase_count)
-        signal->phases[signal->phase_count++] = (gw_phase){.light_phase = light_phase, .green = green};
-    signal->phases[p].all_red_s = fmax(signal->phases[p].all_red_s, stated_clearance_s(own, light_phase));
-    return true;
+    gw_phase *phase = gw_add_phase(
+        signal, (gw_phase){.light_phase = light_phase, .green = green_of(own, light_phase)}, err);
+    if (phase) phase->all_red_s = fmax(phase->all_red_s, stated_clearance_s(own, light_phase));
+    return phase != NULL;
 }
 
 static bool fail_four_phases(const gw_layout *layout, const char *found, gw_error *err) {
@@ -126,19 +136,10 @@ static bool fail_four_phases(const gw_layout *layout, const char *found, gw_erro
                    layout->protocol.name, found);
 }
 
-bool gw_find_phases(gw_signal *signal, gw_layout *layout, gw_error *err) {
-    const gw_junction *junction = &layout->network->junctions[signal->network_junction];
-    if (junction->movement_count > GW_SET_CAPACITY) {
-        return gw_fail(err, GW_UNSUPPORTED, "a signal may have at most %d movements", GW_SET_CAPACITY);
-    }
-    signal->movement_count = junction->movement_count;
-    size_t most = junction->phase_count < GW_MAX_PHASES ? (size_t)junction->phase_count : GW_MAX_PHASES;
-    signal->phases = gw_arena_alloc(&layout->arena, most, sizeof(gw_phase), err);
-    if (!signal->phases) return false;
-
+static bool read_bare_plan(gw_signal *signal, const gw_layout *layout, gw_error *err) {
     plan own = read_plan(layout, signal->network_junction);
     bool four = layout->protocol.phases == GW_PHASES_FOUR;
-    for (int i = 0; i < junction->phase_count; i++) {
+    for (int i = 0; i < own.junction->phase_count; i++) {
         bool wanted = four ? i >= 1 && i <= (int)GW_COUNT(four_phases) : !is_clearance(&own, i);
         if (wanted && !add_green(signal, &own, i, err)) return false;
     }
@@ -147,13 +148,37 @@ bool gw_find_phases(gw_signal *signal, gw_layout *layout, gw_error *err) {
     gw_clearance_rule rule = layout->protocol.clearance;
     bool shows_zero = rule == GW_CLEAR_PHASE_ZERO || (rule == GW_CLEAR_RED && is_clearance(&own, 0));
     signal->clearance_green = shows_zero ? green_of(&own, 0) : gw_set_below(signal->movement_count);
-    time_clearances(signal, &own, layout);
+    if (rule == GW_CLEAR_YELLOW_RED) {
+        time_clearances(signal, &own, layout);
+    } else {
+        gw_time_clearances_alike(signal, layout->protocol.clearance_s, layout);
+    }
     return true;
+}
+
+bool gw_find_phases(gw_signal *signal, gw_layout *layout, gw_error *err) {
+    const gw_network *network = layout->network;
+    const gw_junction *junction = &network->junctions[signal->network_junction];
+    if (junction->movement_count > GW_SET_CAPACITY) {
+        return gw_fail(err, GW_UNSUPPORTED, "a signal may have at most %d movements", GW_SET_CAPACITY);
+    }
+    signal->movement_count = junction->movement_count;
+    for (int m = 0; m < junction->movement_count; m++) {
+        if (network->movements[junction->first_movement + m].turn == GW_TURN_WALK)
+            signal->walks |= gw_set_of(m);
+    }
+    size_t most = junction->phase_count < GW_MAX_PHASES ? (size_t)junction->phase_count : GW_MAX_PHASES;
+    signal->phases = gw_arena_alloc(&layout->arena, most, sizeof(gw_phase), err);
+    if (!signal->phases) return false;
+    if (!network->stated) return read_bare_plan(signal, layout, err);
+    if (layout->protocol.phases == GW_PHASES_FOUR || layout->protocol.clearance == GW_CLEAR_PHASE_ZERO)
+        return fail_four_phases(layout, "this is a SUMO program, which has yellows between its greens", err);
+    return gw_read_stated_plan(signal, layout, err);
 }
 
 // ---- Describing them ----
 
-static void join_phases_to_movements(gw_signal *signal) {
+static void join_phases_to_movements(gw_signal *signal, bool stated) {
     signal->always_green = signal->unserved = gw_set_below(signal->movement_count);
     for (int p = 0; p < signal->phase_count; p++) {
         signal->always_green &= signal->phases[p].green;
@@ -165,7 +190,7 @@ static void join_phases_to_movements(gw_signal *signal) {
         phase->lanes = gw_signal_lanes_of(signal, phase->movements);
         GW_EACH(m, phase->green) {
             signal->movements[m].phases |= gw_set_of(p);
-            if (signal->movements[m].yields_to & phase->green) phase->permissive |= gw_set_of(m);
+            if (!stated && (signal->movements[m].yields_to & phase->green)) phase->permissive |= gw_set_of(m);
         }
     }
     for (int l = 0; l < signal->lane_count; l++) {
@@ -192,13 +217,14 @@ static bool name_phase(gw_signal *signal, int p, gw_layout *layout, gw_error *er
     for (int m = 0; m < signal->movement_count; m++) {
         if (signal->movements[m].turn == GW_TURN_RIGHT) rights |= gw_set_of(m);
     }
-    bool needs_rights = !(phase->green & ~rights);
+    bool needs_rights = !(phase->green & ~rights & ~signal->walks);
     for (int other = 0; other < signal->phase_count; other++) {
-        needs_rights |= other != p && !((signal->phases[other].green ^ phase->green) & ~rights);
+        gw_set difference = (signal->phases[other].green ^ phase->green) & ~signal->walks;
+        needs_rights |= difference && !(difference & ~rights);
     }
     gw_text name = {0};
     add_turn_names(&name, signal, phase->green & ~(needs_rights ? rights & signal->always_green : rights));
-    if (name.length == 0) gw_text_add(&name, "RED");
+    if (name.length == 0) gw_text_add(&name, phase->green & signal->walks ? "WALK" : "RED");
     gw_signal named = *signal;
     named.phase_count = p;
     if (gw_text_check(&name, err)) {
@@ -224,7 +250,7 @@ static bool check_fit(const gw_signal *signal, const gw_layout *layout, gw_error
 }
 
 bool gw_describe_phases(gw_signal *signal, gw_layout *layout, gw_error *err) {
-    join_phases_to_movements(signal);
+    join_phases_to_movements(signal, layout->network->stated);
     for (int p = 0; p < signal->phase_count; p++) {
         if (!name_phase(signal, p, layout, err)) return false;
     }

@@ -9,7 +9,7 @@
 // The usual values of the ITE formulas, within the MUTCD's ranges.
 #define USUAL_CLEARANCE_FORMULAS                                                                             \
     .reaction_s = 1, .braking_mps2 = 3.05, .vehicle_length_m = 6.1, .min_yellow_s = 3, .max_yellow_s = 6,    \
-    .max_all_red_s = 6
+    .max_all_red_s = 6, .min_walk_s = 7, .walking_mps = 1.07
 
 static const gw_protocol protocols[] = {
     {
@@ -85,6 +85,8 @@ const gw_setting gw_protocol_settings[] = {
     GW_REAL_SETTING(gw_protocol, min_yellow_s, 0.1, 60),
     GW_REAL_SETTING(gw_protocol, max_yellow_s, 0.1, 60),
     GW_REAL_SETTING(gw_protocol, max_all_red_s, 0, 60),
+    GW_REAL_SETTING(gw_protocol, min_walk_s, 0, 3600),
+    GW_REAL_SETTING(gw_protocol, walking_mps, 0.1, 10),
     {0},
 };
 

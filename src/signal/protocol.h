@@ -58,6 +58,9 @@ typedef struct gw_protocol {
     // Yellow is reaction_s + v / (2 * braking_mps2), all-red (crossing + vehicle_length_m) / v.
     double reaction_s, braking_mps2, vehicle_length_m;
     double min_yellow_s, max_yellow_s, max_all_red_s;  // bound the formulas, never the plan's own clearance
+
+    // Under GW_CLEAR_YELLOW_RED: the shortest walk, and the pace that times a clearance if the plan has none.
+    double min_walk_s, walking_mps;
 } gw_protocol;
 
 extern const gw_setting gw_protocol_settings[];  // the "protocol" section of a config
