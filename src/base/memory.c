@@ -79,6 +79,11 @@ void *gw_arena_alloc(gw_arena *arena, size_t count, size_t item_bytes, gw_error 
     return memory;
 }
 
+void *gw_arena_copy(gw_arena *arena, const void *items, size_t count, size_t item_bytes, gw_error *err) {
+    void *copy = gw_arena_alloc(arena, count, item_bytes, err);
+    return copy && count > 0 ? memcpy(copy, items, count * item_bytes) : copy;
+}
+
 char *gw_arena_strdup(gw_arena *arena, const char *text, gw_error *err) {
     size_t size_bytes = strlen(text) + 1;
     char *copy = gw_arena_alloc(arena, size_bytes, 1, err);

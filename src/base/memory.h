@@ -25,6 +25,7 @@ typedef struct gw_arena {
 
 // Zeroed, and aligned for any standard type.
 void *gw_arena_alloc(gw_arena *arena, size_t count, size_t item_bytes, gw_error *err);
+void *gw_arena_copy(gw_arena *arena, const void *items, size_t count, size_t item_bytes, gw_error *err);
 char *gw_arena_strdup(gw_arena *arena, const char *text, gw_error *err);
 void gw_arena_free(gw_arena *arena);
 

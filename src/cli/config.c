@@ -10,6 +10,7 @@
 #include "train/colight/def.h"
 #include "train/critic/def.h"
 #include "train/dglight/settings.h"
+#include "train/oracletsc/settings.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
 
@@ -27,6 +28,8 @@ static const struct {
     {"sotl", gw_sotl_settings},
     {GW_COLIGHT_SECTION, gw_colight_settings},
     {"dglight", gw_dglight_settings},
+    {"oracletsc", gw_oracletsc_settings},
+    {"voting", gw_voting_settings},
     {"learner", gw_learner_settings},
     {"simulation", gw_joint_settings},
     {"lm", gw_speaker_settings},

@@ -49,14 +49,14 @@ static bool diagnose(const gw_options *options, gw_error *err) {
 const gw_command gw_diagnose_command = {
     .name = "diagnose",
     .summary = "test a critic's values, or the causes that a language model names",
-    .usage = "diagnose SCENARIO... --controller critic[:MODEL]|colight:MODEL|dglight[:MODEL]... [options]",
-    .details =
-        "Every phase is tried in copies of the state, for a critic's error, rank correlation and "
-        "calibration.\n"
-        "For dglight, the cause that an answer names is removed, to see whether the decision changes.\n"
-        "--out gets summary.json, and samples.jsonl with each decision looked at.\n\n"
-        "Example:\n"
-        "  greenwise diagnose grid:3x3 --controller critic\n",
+    .usage = "diagnose SCENARIO... --controller NAME[:MODEL]... [options]",
+    .details = "Every phase is tried in copies of the state, for a critic's error, rank correlation and "
+               "calibration.\n"
+               "For dglight and oracletsc, the cause that an answer names is removed, to see whether the\n"
+               "decision changes.\n"
+               "--out gets summary.json, and samples.jsonl with each decision looked at.\n\n"
+               "Example:\n"
+               "  greenwise diagnose grid:3x3 --controller critic\n",
     .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_CONTROLLER,
     .run = diagnose,
 };

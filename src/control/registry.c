@@ -4,7 +4,7 @@
 
 #include "control/colight/colight.h"
 #include "control/critic/critic.h"
-#include "control/dglight/dglight.h"
+#include "control/language/controller.h"
 #include "control/rules.h"
 #include "control/shipped.h"
 
@@ -27,7 +27,11 @@ static const gw_controller_kind kinds[] = {
      .learned = true,
      .shipped = true,
      .threaded = true},
-    {.name = "oracletsc"},
+    {.name = "oracletsc",
+     .create = gw_oracletsc_controller_create,
+     .learned = true,
+     .shipped = true,
+     .threaded = true},
     {.name = "ddr"},
     {.name = "llm"},
 };

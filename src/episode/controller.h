@@ -24,7 +24,13 @@ typedef struct gw_decision {
     // A language model's. An answer is valid if `phase` is; the texts are needed only when `explain` is set.
     gw_text prompt, answer;
     gw_faithfulness faithfulness;
+    int sampled_answers, agreeing_answers;  // if it samples several, and those of them that name `phase`
 } gw_decision;
+
+// From 0 to 1, for a decision that has sampled answers.
+static inline double gw_decision_confidence(const gw_decision *decision) {
+    return (double)decision->agreeing_answers / decision->sampled_answers;
+}
 
 typedef struct gw_controller gw_controller;
 

@@ -300,6 +300,9 @@ static void count_language(gw_language_counts *counts, const gw_decision *decisi
     counts->decisions++;
     counts->valid += !outcome->fell_back;
     counts->faithful += !outcome->fell_back && decision->faithfulness == GW_FAITHFUL;
+    counts->sampled += decision->sampled_answers;
+    counts->agreeing += decision->agreeing_answers;
+    if (counts->sampled > 0) counts->confidence = (double)counts->agreeing / (double)counts->sampled;
 }
 
 static bool record_all(gw_episode *episode, const gw_controller *controller,

@@ -14,6 +14,8 @@ typedef struct gw_safety_counts {
 
 typedef struct gw_language_counts {
     int64_t decisions, valid, faithful;
+    int64_t sampled, agreeing;  // further answers, where the model votes
+    double confidence;          // the share of those that agree
 } gw_language_counts;
 
 typedef struct gw_metrics {

@@ -10,6 +10,8 @@ struct gw_lm_pass {
     gw_lm *model;
     gw_lm_transformer *transformer;
     gw_arena arena;  // the host arrays of the latest batch
+    gw_lm_sequence *sequences;
+    gw_lm_tree tree;
     int pick_count;
     int32_t *place;  // [pick_count] of each of the caller's picks, in the kernels' order
     float *numbers;  // [pick_count] in the kernels' order
@@ -114,11 +116,10 @@ static bool score(gw_lm_pass *pass, const gw_lm_run *run, const gw_lm_example *e
                   float *log_probs, gw_error *err) {
     forget_batch(pass);
     if (!check_examples(pass->model, examples, count, err)) return false;
-    gw_lm_sequence *sequences = join_examples(pass, examples, count, err);
-    gw_lm_tree tree;
-    if (!sequences || !gw_lm_tree_build(&tree, sequences, count, &pass->arena, err) ||
-        !place_picks(pass, &tree, sequences, examples, count, err) ||
-        !gw_lm_transformer_forward(pass->transformer, run, &tree.whole, err)) {
+    pass->sequences = join_examples(pass, examples, count, err);
+    if (!pass->sequences || !gw_lm_tree_build(&pass->tree, pass->sequences, count, &pass->arena, err) ||
+        !place_picks(pass, &pass->tree, pass->sequences, examples, count, err) ||
+        !gw_lm_transformer_forward(pass->transformer, run, &pass->tree.whole, err)) {
         return false;
     }
     gw_backend *be = pass->model->backend;
@@ -133,6 +134,39 @@ bool gw_lm_score(gw_lm_pass *pass, gw_lm_weights weights, const gw_lm_example *e
                  float *log_probs, gw_error *err) {
     gw_lm_run run = {.reference = weights == GW_LM_REFERENCE};
     return score(pass, &run, examples, example_count, log_probs, err);
+}
+
+// `outputs` and `rows` are host copies of the transformer's states.
+static void read_prompt_states(float *states, const gw_lm_tree *tree, const gw_lm_sequence *sequence,
+                               const float *outputs, const float *rows, size_t width) {
+    float *sum = memset(states + width, 0, width * sizeof *states);
+    int row = 0, left = sequence->first_output + 1;
+    for (const gw_span *span = tree->whole.spans + sequence->first_span; left > 0; span++) {
+        for (int i = 0; i < span->count && left > 0; i++, left--) {
+            row = span->first + i;
+            for (size_t k = 0; k < width; k++) sum[k] += rows[(size_t)row * width + k];
+        }
+    }
+    memcpy(states, outputs + (size_t)tree->outputs_before[row] * width, width * sizeof *states);
+}
+
+bool gw_lm_score_with_states(gw_lm_pass *pass, gw_lm_weights weights, const gw_lm_example *examples,
+                             int example_count, float *log_probs, float *states, gw_error *err) {
+    if (!gw_lm_score(pass, weights, examples, example_count, log_probs, err)) return false;
+    size_t width = (size_t)pass->model->config.shape.width, row_bytes = width * sizeof(float);
+    size_t output_count = (size_t)pass->tree.whole.output_count,
+           row_count = (size_t)pass->tree.whole.row_count;
+    float *outputs = gw_arena_alloc(&pass->arena, output_count, row_bytes, err);
+    float *rows = gw_arena_alloc(&pass->arena, row_count, row_bytes, err);
+    if (!outputs || !rows) return false;
+    gw_backend *be = pass->model->backend;
+    be->ops->download(be, outputs, gw_lm_transformer_output_states(pass->transformer),
+                      output_count * row_bytes);
+    be->ops->download(be, rows, gw_lm_transformer_row_states(pass->transformer), row_count * row_bytes);
+    for (int i = 0; i < example_count; i++)
+        read_prompt_states(states + (size_t)i * 2 * width, &pass->tree, &pass->sequences[i], outputs, rows,
+                           width);
+    return gw_backend_check(be, err);
 }
 
 bool gw_lm_forward(gw_lm_pass *pass, const gw_lm_example *examples, int example_count, uint64_t dropout_seed,

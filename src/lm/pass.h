@@ -28,6 +28,11 @@ typedef enum gw_lm_weights { GW_LM_CURRENT, GW_LM_REFERENCE } gw_lm_weights;
 bool gw_lm_score(gw_lm_pass *pass, gw_lm_weights weights, const gw_lm_example *examples, int example_count,
                  float *log_probs, gw_error *err);
 
+// The same, and also writes what the model made of each prompt, as states[example_count, 2, width]: the final
+// hidden state of its last token, and the sum over its tokens of those that enter the last layer.
+bool gw_lm_score_with_states(gw_lm_pass *pass, gw_lm_weights weights, const gw_lm_example *examples,
+                             int example_count, float *log_probs, float *states, gw_error *err);
+
 // Scores with the current weights, and keeps what gw_lm_backward needs until the next call on this
 // pass: so score the reference first. `dropout_seed` draws LoRA's dropout; 0 turns it off.
 bool gw_lm_forward(gw_lm_pass *pass, const gw_lm_example *examples, int example_count, uint64_t dropout_seed,

@@ -441,6 +441,14 @@ const float *gw_lm_transformer_first_logits(gw_lm_transformer *t) {
     return logits_from(t, 0, (gw_pick_args){0}).logits;
 }
 
+const float *gw_lm_transformer_output_states(const gw_lm_transformer *t) {
+    return t->hidden;
+}
+
+const float *gw_lm_transformer_row_states(const gw_lm_transformer *t) {
+    return t->layers[t->shape->layer_count - 1].input;
+}
+
 bool gw_lm_transformer_backward(gw_lm_transformer *t, gw_pick_args picks, gw_error *err) {
     if (!gw_lm_values_make_trainable(gw_lm_trainable(t->model), err) || !pack(t, GW_BACKWARD, err))
         return false;

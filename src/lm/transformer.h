@@ -37,6 +37,11 @@ void gw_lm_transformer_pick(gw_lm_transformer *t, gw_pick_kernel *kernel, gw_pic
 // Device logits[vocab_size] of the first output.
 const float *gw_lm_transformer_first_logits(gw_lm_transformer *t);
 
+// After a forward pass, on the device: the outputs' final states [output_count, width], and the states that
+// enter the last layer [row_count, width].
+const float *gw_lm_transformer_output_states(const gw_lm_transformer *t);
+const float *gw_lm_transformer_row_states(const gw_lm_transformer *t);
+
 // From the gradients of the picks' log-probabilities to those of the trainable values. It needs a forward
 // pass with `keep`, whose activations it overwrites.
 bool gw_lm_transformer_backward(gw_lm_transformer *t, gw_pick_args picks, gw_error *err);

@@ -131,7 +131,9 @@ static bool add_language(json_t *line, const gw_decision_record *record, gw_erro
     return gw_json_set(line, "prompt", gw_json_text(decision->prompt.bytes, decision->prompt.length), err) &&
            gw_json_set(line, "answer", gw_json_text(decision->answer.bytes, decision->answer.length), err) &&
            gw_json_set(line, "valid", json_boolean(!record->outcome->fell_back), err) &&
-           gw_json_set(line, "faithful", faithful, err);
+           gw_json_set(line, "faithful", faithful, err) &&
+           (decision->sampled_answers == 0 ||
+            gw_json_set(line, "confidence", json_real(gw_decision_confidence(decision)), err));
 }
 
 static bool write_line(const gw_decision_log *log, FILE *stream, const json_t *line, gw_error *err) {

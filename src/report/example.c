@@ -45,4 +45,9 @@ void gw_example_consider(gw_example *example, const gw_decision_record *record) 
     add_phase_table(&example->text, signal, seen, outcome->phase);
     gw_text_add(&example->text, "\n");
     gw_text_add_wrapped(&example->text, "  ", reason);
+    const gw_decision *decision = record->decision;
+    if (decision->sampled_answers == 0) return;
+    gw_text_addf(&example->text, "  Confidence %.0f%%: %d of %d sampled answers agree.\n",
+                 100 * gw_decision_confidence(decision), decision->agreeing_answers,
+                 decision->sampled_answers);
 }

@@ -24,10 +24,12 @@ const gw_figure gw_figures[] = {
     {"language", "decisions", "Answers", NULL, FIELD(language.decisions)},
     {"language", "valid", "  valid", NULL, FIELD(language.valid)},
     {"language", "faithful", "  checked and faithful", NULL, FIELD(language.faithful)},
+    {"language", "confidence", "  mean confidence", NULL, FIELD(language.confidence)},
     {0},
 };
 
 bool gw_figure_applies(const gw_figure *figure, const gw_run *run) {
+    if (figure->offset == offsetof(gw_metrics, language.confidence)) return run->metrics.language.sampled > 0;
     return run->uses_language || !figure->group || strcmp(figure->group, "language") != 0;
 }
 

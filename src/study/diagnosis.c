@@ -7,19 +7,22 @@
 #include "control/colight/model.h"
 #include "control/critic/model.h"
 
-static const char LANGUAGE_METHOD[] = "dglight";
-
 static bool is_named(const char *spec, const char *name) {
     return strcspn(spec, ":") == strlen(name) && strncmp(spec, name, strlen(name)) == 0;
 }
 
+static bool is_language_model(const char *spec) {
+    return is_named(spec, "dglight") || is_named(spec, "oracletsc");
+}
+
 static bool check_controllers(const gw_study_def *def, gw_error *err) {
-    static const char choices[] = "choose from critic[:MODEL], colight:MODEL, dglight[:MODEL]";
+    static const char choices[] =
+        "choose from critic[:MODEL], colight:MODEL, dglight[:MODEL], oracletsc[:MODEL]";
     if (def->controller_count == 0) return gw_fail(err, GW_BAD_USAGE, "--controller is missing; %s", choices);
     for (int c = 0; c < def->controller_count; c++) {
         const char *spec = def->controllers[c];
         if (!is_named(spec, GW_CRITIC_METHOD) && !is_named(spec, GW_COLIGHT_METHOD) &&
-            !is_named(spec, LANGUAGE_METHOD))
+            !is_language_model(spec))
             return gw_fail(err, GW_BAD_USAGE, "controller \"%s\" cannot be diagnosed; %s", spec, choices);
     }
     return true;
@@ -37,7 +40,7 @@ static bool prepare(gw_diagnosis *diagnosis, const gw_study_def *def, gw_error *
     for (int i = 0; ok && i < study->run_count; i++) {
         gw_examination *examination = &diagnosis->examinations[i];
         const gw_run *run = &study->runs[i];
-        examination->of_language = strcmp(run->kind->name, LANGUAGE_METHOD) == 0;
+        examination->of_language = is_language_model(run->kind->name);
         ok = examination->of_language
                  ? gw_removals_init(&examination->removals, study->sites[run->scenario].layout, run->seed,
                                     &diagnosis->def, err)

@@ -23,6 +23,11 @@ void gw_cases_shuffle(gw_cases *cases, gw_random *random);
 enum { GW_MOST_TAUGHT_PHASES = 16 };
 bool gw_cases_vary(gw_cases *cases, double reshaped_share, gw_random *random, gw_error *err);
 
+// The size of a batch that starts at case `first`.
+static inline int gw_cases_batch(const gw_cases *cases, int first, int most) {
+    return cases->count - first < most ? cases->count - first : most;
+}
+
 void gw_cases_free(gw_cases *cases);  // leaves it empty
 
 // scores[count] = softmax(values / temperature), stretched to run from 0 to 1, or all 1 if the values are

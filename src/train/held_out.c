@@ -9,7 +9,7 @@ enum { BATCH_CASES = 32 };
 static bool test_cases(gw_speaker *speaker, const gw_cases *cases, const gw_progress *progress,
                        gw_tally *tally, json_t *scores, gw_error *err) {
     for (int first = 0; first < cases->count; first += BATCH_CASES) {
-        int count = cases->count - first < BATCH_CASES ? cases->count - first : BATCH_CASES;
+        int count = gw_cases_batch(cases, first, BATCH_CASES);
         gw_questions questions = {.situations = cases->situations + first, .count = count, .answers_each = 1};
         const gw_reply *replies = gw_speaker_ask(speaker, &questions, err);
         if (!replies) return false;

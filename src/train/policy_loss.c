@@ -13,7 +13,8 @@ gw_policy_loss gw_policy_token_loss(const gw_policy_loss_def *def, const gw_poli
     double kl = r_less_one - log_r;
     return (gw_policy_loss){.value = def->kl_weight * kl - (clipped ? clipped_gain : gain),
                             .gradient = -def->kl_weight * r_less_one - (clipped ? 0 : gain),
-                            .kl = kl};
+                            .kl = kl,
+                            .clipped = clipped};
 }
 
 bool gw_group_advantages(double *advantages, const double *scores, int count) {

@@ -21,6 +21,7 @@ typedef struct gw_policy_loss {
     double value;
     double gradient;  // d value / d log_prob
     double kl;        // r - ln r - 1, r being the reference's probability over the current one
+    bool clipped;     // so the advantage gives no gradient
 } gw_policy_loss;
 
 gw_policy_loss gw_policy_token_loss(const gw_policy_loss_def *def, const gw_policy_token *token);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "control/language/explanation.h"
+#include "control/language/prompt.h"
 
 const char *const gw_teacher_names[] = {"longest-queue", "critic", NULL};
 
@@ -36,6 +37,15 @@ gw_claim gw_teacher_claim(const gw_situation *situation, int phase) {
     gw_claim claim;
     (void)gw_claim_make(&claim, situation, phase, gw_runner_up(situation, phase));
     return claim;
+}
+
+bool gw_teacher_label(gw_speaker *speaker, int phase, gw_token_list *tokens, gw_error *err) {
+    gw_text label = {0};
+    gw_label_write(&label, phase);
+    bool ok = gw_text_check(&label, err) && gw_tokenizer_encode(gw_chat_tokenizer(gw_speaker_chat(speaker)),
+                                                                label.bytes, label.length, tokens, err);
+    gw_text_free(&label);
+    return ok;
 }
 
 bool gw_teacher_answer(gw_speaker *speaker, const gw_situation *situation, const gw_claim *claim,

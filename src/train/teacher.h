@@ -26,6 +26,9 @@ void gw_teacher_shares(double *shares, const gw_teacher *teacher, const gw_situa
 // For a phase that has a share.
 gw_claim gw_teacher_claim(const gw_situation *situation, int phase);
 
+// Appends the tokens that an answer for `phase` starts with, and that so make the choice.
+bool gw_teacher_label(gw_speaker *speaker, int phase, gw_token_list *tokens, gw_error *err);
+
 // Appends the tokens of a whole answer.
 bool gw_teacher_answer(gw_speaker *speaker, const gw_situation *situation, const gw_claim *claim,
                        gw_token_list *tokens, gw_error *err);

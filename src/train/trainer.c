@@ -9,12 +9,13 @@
 #include "train/colight/colight.h"
 #include "train/critic/critic.h"
 #include "train/dglight/trainer.h"
+#include "train/oracletsc/trainer.h"
 
 static const gw_train_method methods[] = {
     {.name = "colight", .train = gw_train_colight},
     {.name = "critic", .train = gw_train_critic, .takes_base = true},
     {.name = "dglight", .train = gw_train_dglight, .takes_base = true, .takes_critic = true},
-    {.name = "oracletsc"},
+    {.name = "oracletsc", .train = gw_train_oracletsc, .takes_base = true},
     {.name = "ddr"},
 };
 

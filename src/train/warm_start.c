@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-#include "control/language/prompt.h"
-
 static const double LEAST_TAUGHT_SHARE = 0.005, OTHER_RIVAL_SHARE = 0.3;
 
 // Places in the lesson's tokens.
@@ -23,7 +21,6 @@ typedef struct lesson {
     passage *passages;  // [count]
     size_t capacity;
     int count, answer_tokens, explanation_tokens;
-    gw_text label;
     gw_arena arena;
 } lesson;
 
@@ -38,18 +35,10 @@ static bool add_passage(lesson *self, passage added, gw_error *err) {
     return true;
 }
 
-static bool add_label(lesson *self, int phase, gw_error *err) {
-    gw_text_clear(&self->label);
-    gw_label_write(&self->label, phase);
-    return gw_text_check(&self->label, err) &&
-           gw_tokenizer_encode(gw_chat_tokenizer(gw_speaker_chat(self->speaker)), self->label.bytes,
-                               self->label.length, &self->tokens, err);
-}
-
 static bool add_explanation(lesson *self, passage part, const gw_situation *situation, const gw_claim *claim,
                             gw_error *err) {
     part.answer = self->tokens.count;
-    if (!add_label(self, claim->phase, err)) return false;
+    if (!gw_teacher_label(self->speaker, claim->phase, &self->tokens, err)) return false;
     part.label_count = self->tokens.count - part.answer;
     self->tokens.count = part.answer;
     return gw_teacher_answer(self->speaker, situation, claim, &self->tokens, err) &&
@@ -79,7 +68,8 @@ static bool add_case(lesson *self, int index, gw_error *err) {
     gw_teacher_shares(shares, &step->teacher, situation, step->cases->scores[index]);
     for (int p = 0; ok && p < situation->phase_count; p++) {
         passage choice = {part.prompt, part.prompt_count, self->tokens.count, .share = shares[p]};
-        ok = shares[p] < LEAST_TAUGHT_SHARE || (add_label(self, p, err) && add_passage(self, choice, err));
+        ok = shares[p] < LEAST_TAUGHT_SHARE ||
+             (gw_teacher_label(self->speaker, p, &self->tokens, err) && add_passage(self, choice, err));
     }
     gw_claim claim =
         gw_teacher_claim(situation, gw_random_weighted(step->random, shares, situation->phase_count));
@@ -130,7 +120,6 @@ bool gw_warm_start_step(gw_learner *learner, const gw_warm_step *step, gw_warm_l
     ok = ok && imitate(learner, &self, loss, err);
     gw_token_list_free(&self.tokens);
     free(self.passages);
-    gw_text_free(&self.label);
     gw_arena_free(&self.arena);
     return ok;
 }

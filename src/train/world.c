@@ -57,6 +57,13 @@ static gw_grid_def draw_grid(gw_grid_def grid, const gw_variety_def *variety, do
     return grid;
 }
 
+bool gw_world_as_given(gw_world *world, const gw_train_def *request, const gw_scenario *scenario,
+                       gw_error *err) {
+    *world = (gw_world){scenario, gw_layout_create(scenario, &request->protocol, err),
+                        .traffic = request->traffic};
+    return world->layout;
+}
+
 bool gw_world_draw(gw_world *world, const gw_train_def *request, const gw_variety_def *variety,
                    const gw_grid_def *grid, const gw_scenario *scenario, gw_random *random, gw_error *err) {
     *world = (gw_world){.scenario = scenario, .traffic = request->traffic};

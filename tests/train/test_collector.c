@@ -2,7 +2,9 @@
 #include "support/support.h"
 
 #include "signal/star.h"
-#include "train/dglight/collector.h"
+#include "train/collector.h"
+#include "train/dglight/joint.h"
+#include "train/teacher.h"
 
 static void scenarios_take_turns_and_give_equal_parts(void **state) {
     (void)state;
@@ -14,10 +16,9 @@ static void scenarios_take_turns_and_give_equal_parts(void **state) {
     request.scenario_count = SCENARIOS;
     request.traffic.duration_s = 1200;
     gw_error err;
-    gw_dglight_config settings;
-    CHECK_OK(gw_dglight_config_read(&settings, &request, &err), err);
-    settings.dglight.variety = (gw_variety_def){.min_demand_scale = 1, .max_demand_scale = 1};
-    gw_collector *collector = gw_collector_create(&request, &settings, &err);
+    gw_collector_def def = {
+        .variety = {.min_demand_scale = 1, .max_demand_scale = 1}, .jitter_s = 30, .softness = 3};
+    gw_collector *collector = gw_collector_create(&request, &def, &err);
     CHECK_OK(collector, err);
     assert_int_equal(gw_collector_most_phases(collector), 8);
 

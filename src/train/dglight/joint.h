@@ -4,7 +4,7 @@
 #define GW_TRAIN_DGLIGHT_JOINT_H
 
 #include "base/settings.h"
-#include "train/dglight/driver.h"
+#include "train/driver.h"
 
 typedef enum gw_joint_cost { GW_JOINT_QUEUE, GW_JOINT_PRESSURE } gw_joint_cost;
 

@@ -6,64 +6,10 @@
 #include "control/language/prompt.h"
 #include "train/grpo.h"
 #include "train/record.h"
-#include "train/warm_start.h"
 
 #define DECISIONS_LOG "decisions.jsonl"
 
 enum { DECISIONS_VERSION = 1, DETAIL_BYTES = 96 };
-
-gw_random gw_dglight_random(const gw_dglight_run *run, gw_dglight_stream stream, int round) {
-    return gw_random_stream(run->request->traffic.seed, (uint64_t)(stream + 1) << 32 | (uint64_t)round);
-}
-
-static int batch_size(const gw_cases *cases, int first, int most) {
-    return cases->count - first < most ? cases->count - first : most;
-}
-
-static double rounds_done(int round, const gw_cases *cases, int cases_done) {
-    return round + (double)cases_done / cases->count;
-}
-
-bool gw_dglight_warm_round(gw_dglight_run *run, int round, gw_error *err) {
-    const gw_dglight_def *def = &run->settings.dglight;
-    gw_random random = gw_dglight_random(run, GW_STREAM_WARM, round);
-    gw_cases cases = {0};
-    gw_collection collection = {.case_count = def->warm_prompts,
-                                .episodes = def->episodes,
-                                .random = &random,
-                                .scored = def->teacher == GW_TEACHER_CRITIC};
-    bool ok = gw_collect(run->collector, &collection, &cases, err) &&
-              gw_cases_vary(&cases, def->reshaped_share, &random, err);
-
-    gw_warm_loss mean = {0}, loss = {0};
-    gw_warm_step step = {.cases = &cases,
-                         .teacher = gw_dglight_teacher(def),
-                         .explanations = def->warm_explanations,
-                         .choice_weight = def->choice_weight,
-                         .random = &random};
-    for (; ok && step.first < cases.count; step.first += step.count) {
-        step.count = batch_size(&cases, step.first, def->warm_batch);
-        double done = rounds_done(round, &cases, step.first + step.count);
-        step.learning_rate = gw_learning_rate(def->warm_learning_rate, done / def->warm_rounds);
-        ok = gw_warm_start_step(&run->learner, &step, &loss, err);
-        double weight = (double)step.count / (step.first + step.count);
-        mean.choice += weight * (loss.choice - mean.choice);
-        mean.explanation += weight * (loss.explanation - mean.explanation);
-
-        char detail[DETAIL_BYTES];
-        (void)snprintf(detail, sizeof detail, "loss %.3f on choices, %.3f on words", mean.choice,
-                       mean.explanation);
-        if (ok) gw_progress_report(&run->request->progress, "warm start", done, def->warm_rounds, detail);
-    }
-    ok = ok &&
-         gw_workspace_log(run->workspace, GW_METRICS_LOG,
-                          json_pack("{ss si si sf sf sf}", "stage", "warm_start", "round", round + 1,
-                                    "prompts", cases.count, "choice_loss", mean.choice, "explanation_loss",
-                                    mean.explanation, "learning_rate", step.learning_rate),
-                          err);
-    gw_cases_free(&cases);
-    return ok;
-}
 
 typedef struct decision_log {
     gw_dglight_run *run;
@@ -88,7 +34,8 @@ static void report_grpo(const gw_dglight_run *run, int round, double collected, 
                         const char *detail) {
     const double collecting_share = 0.25;  // of a round's time, roughly
     double done = round + collecting_share * collected + (1 - collecting_share) * trained;
-    gw_progress_report(&run->request->progress, "GRPO", done, run->settings.dglight.grpo_rounds, detail);
+    gw_progress_report(&run->shared.request->progress, "GRPO", done, run->settings.dglight.grpo_rounds,
+                       detail);
 }
 
 static bool log_decision(void *context, const gw_collected *decision, gw_error *err) {
@@ -107,7 +54,7 @@ static bool log_decision(void *context, const gw_collected *decision, gw_error *
                   "scenario", gw_path_json(decision->scenario), "time_s", decision->time_s, "junction",
                   signal->name, "phase", phase, "prompt", log->prompt.bytes, "answer", reply->text,
                   "faithful", reply->faithfulness == GW_FAITHFUL, "scores", scores_json(decision));
-    return gw_workspace_log(log->run->workspace, DECISIONS_LOG, line, err);
+    return gw_workspace_log(log->run->shared.workspace, DECISIONS_LOG, line, err);
 }
 
 static json_t *grpo_metrics(int round, const gw_grpo_totals *totals, double learning_rate) {
@@ -119,19 +66,20 @@ static json_t *grpo_metrics(int round, const gw_grpo_totals *totals, double lear
 
 bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
     const gw_dglight_def *def = &run->settings.dglight;
-    gw_random random = gw_dglight_random(run, GW_STREAM_GRPO, round);
+    gw_random random = gw_round_random(&run->shared, GW_STREAM_POLICY, round);
     gw_cases cases = {0};
     decision_log log = {.run = run, .round = round};
+    gw_dglight_scoring scoring = gw_dglight_scoring_by(&run->settings, &run->critic);
+    scoring.speaker = run->shared.learner.speaker;
+    scoring.on_decision = log_decision;
+    scoring.context = &log;
     gw_collection collection = {.case_count = def->grpo_prompts,
-                                .episodes = def->episodes,
+                                .episodes = def->warm.episodes,
                                 .random = &random,
-                                .scored = true,
-                                .speaker = run->learner.speaker,
-                                .on_decision = log_decision,
-                                .context = &log};
+                                .scoring = &scoring.hooks};
     report_grpo(run, round, 0, 0, "collecting");
-    bool ok = gw_collect(run->collector, &collection, &cases, err) &&
-              gw_cases_vary(&cases, def->reshaped_share, &random, err);
+    bool ok = gw_collect(run->shared.collector, &collection, &cases, err) &&
+              gw_cases_vary(&cases, def->warm.reshaped_share, &random, err);
 
     gw_grpo_totals totals = {0};
     gw_grpo_step step = {.cases = &cases,
@@ -139,14 +87,14 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
                          .temperature = def->sampling_temperature,
                          .demand_faithful = def->demand_faithful,
                          .proposals = def->proposals,
-                         .teacher = gw_dglight_teacher(def),
+                         .teacher = gw_warm_teacher(&def->warm),
                          .loss = {.clip_low = def->clip, .clip_high = def->clip, .kl_weight = def->kl_weight},
                          .random = &random};
     for (; ok && step.first < cases.count; step.first += step.count) {
-        step.count = batch_size(&cases, step.first, def->grpo_batch);
-        double done = rounds_done(round, &cases, step.first + step.count);
+        step.count = gw_cases_batch(&cases, step.first, def->grpo_batch);
+        double done = round + (double)(step.first + step.count) / cases.count;
         step.learning_rate = gw_learning_rate(def->grpo_learning_rate, done / def->grpo_rounds);
-        ok = gw_grpo_train(&run->learner, &step, &totals, err);
+        ok = gw_grpo_train(&run->shared.learner, &step, &totals, err);
 
         char detail[DETAIL_BYTES];
         (void)snprintf(detail, sizeof detail, "score %.3f, %.1f%% faithful",
@@ -154,7 +102,7 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
                        100 * totals.answers.faithful / totals.answers.count);
         if (ok) report_grpo(run, round, 1, done - round, detail);
     }
-    ok = ok && gw_workspace_log(run->workspace, GW_METRICS_LOG,
+    ok = ok && gw_workspace_log(run->shared.workspace, GW_METRICS_LOG,
                                 grpo_metrics(round, &totals, step.learning_rate), err);
     gw_text_free(&log.prompt);
     gw_cases_free(&cases);

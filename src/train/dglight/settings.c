@@ -5,14 +5,8 @@
 static const char *const scorer_names[] = {"critic", "simulation", NULL};
 
 const gw_setting gw_dglight_settings[] = {
-    GW_CHOICE_SETTING(gw_dglight_def, teacher, gw_teacher_names),
-    GW_INT_SETTING(gw_dglight_def, warm_rounds, 0, 100000),
-    GW_INT_SETTING(gw_dglight_def, warm_prompts, 1, 1000000),
-    GW_INT_SETTING(gw_dglight_def, warm_batch, 1, 1024),
-    GW_INT_SETTING(gw_dglight_def, warm_explanations, 1, 64),
-    GW_REAL_SETTING(gw_dglight_def, warm_learning_rate, 0, 1e6),
-    GW_REAL_SETTING(gw_dglight_def, teacher_softness, 0.01, 1000),
-    GW_REAL_SETTING(gw_dglight_def, choice_weight, 0, 1000),
+    {"teacher", offsetof(gw_dglight_def, warm.teacher), GW_SETTING_CHOICE, .choices = gw_teacher_names},
+    GW_WARM_SETTINGS(gw_dglight_def),
     GW_INT_SETTING(gw_dglight_def, grpo_rounds, 0, 100000),
     GW_INT_SETTING(gw_dglight_def, grpo_prompts, 1, 1000000),
     GW_INT_SETTING(gw_dglight_def, grpo_batch, 1, 1024),
@@ -27,9 +21,7 @@ const gw_setting gw_dglight_settings[] = {
     GW_REAL_SETTING(gw_dglight_def, score_temperature, 0, 1e6),
     GW_REAL_SETTING(gw_dglight_def, wait_weight, 0, 1e6),
     GW_BOOL_SETTING(gw_dglight_def, demand_faithful),
-    GW_INT_SETTING(gw_dglight_def, episodes, 1, 1000),
     GW_VARIETY_SETTINGS(gw_dglight_def),
-    GW_REAL_SETTING(gw_dglight_def, reshaped_share, 0, 1),
     GW_REAL_SETTING(gw_dglight_def, jitter_s, 0, 3600),
     GW_INT_SETTING(gw_dglight_def, held_out_prompts, 2, 100000),
     GW_INT_SETTING(gw_dglight_def, held_out_every, 0, 100000),
@@ -38,12 +30,7 @@ const gw_setting gw_dglight_settings[] = {
 };
 
 static gw_dglight_def defaults(bool has_base) {
-    gw_dglight_def def = {.warm_rounds = 16,
-                          .warm_prompts = 4096,
-                          .warm_batch = 32,
-                          .warm_explanations = 2,
-                          .warm_learning_rate = 3e-3,
-                          .teacher_softness = 3,
+    gw_dglight_def def = {.warm = gw_default_warm_def(has_base),
                           .grpo_rounds = 40,
                           .grpo_prompts = 2048,
                           .grpo_batch = 32,
@@ -54,27 +41,17 @@ static gw_dglight_def defaults(bool has_base) {
                           .sampling_temperature = 1,
                           .clip = 0.2,
                           .kl_weight = 0.02,
-                          .choice_weight = 6,
                           .demand_faithful = true,
-                          .episodes = 32,
                           .variety = gw_default_variety_def(),
-                          .reshaped_share = 0.1,
                           .jitter_s = 30,
                           .held_out_prompts = 2048,
                           .held_out_every = 10,
                           .log_decisions = true};
     def.variety.max_demand_scale = 2.25;
     if (!has_base) return def;
-    def.warm_rounds = 8;
-    def.warm_prompts = 256;
-    def.warm_batch = 4;
-    def.warm_explanations = 1;
-    def.choice_weight = 8;
-    def.warm_learning_rate = 1.5e-3;
     def.grpo_rounds = 4;
     def.grpo_prompts = 256;
     def.grpo_batch = 16;
-    def.reshaped_share = 0;
     def.held_out_prompts = 512;
     def.held_out_every = 0;
     return def;
@@ -94,7 +71,7 @@ bool gw_dglight_config_read(gw_dglight_config *settings, const gw_train_def *req
         return false;
     }
     const gw_dglight_def *def = &settings->dglight;
-    if (def->teacher == GW_TEACHER_CRITIC && def->scorer != GW_SCORER_CRITIC)
+    if (def->warm.teacher == GW_TEACHER_CRITIC && def->scorer != GW_SCORER_CRITIC)
         return gw_fail(err, GW_BAD_INPUT, "dglight.teacher can be \"critic\" only if dglight.scorer is too");
     return gw_variety_check(&def->variety, "dglight", err);
 }

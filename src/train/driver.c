@@ -1,4 +1,4 @@
-#include "train/dglight/driver.h"
+#include "train/driver.h"
 
 #include "train/teacher.h"
 
@@ -20,6 +20,7 @@ static bool choose(const gw_driver *driver, batch *waiting, gw_error *err) {
     for (int i = 0; i < waiting->count; i++) {
         if (replies) {
             *waiting->choices[i] = replies[i].phase;
+            if (driver->tally) gw_tally_add(driver->tally, &replies[i], 0);
             continue;
         }
         double shares[GW_MAX_PHASES];

@@ -1,16 +1,16 @@
 // Chooses phases in training episodes: by sampling a model, or without one by the longest-queue rule.
-#ifndef GW_TRAIN_DGLIGHT_DRIVER_H
-#define GW_TRAIN_DGLIGHT_DRIVER_H
+#ifndef GW_TRAIN_DRIVER_H
+#define GW_TRAIN_DRIVER_H
 
-#include "base/random.h"
-#include "control/language/speaker.h"
 #include "episode/episode.h"
+#include "train/cases.h"
 
 typedef struct gw_driver {
     gw_speaker *speaker;  // may be NULL
     double temperature;   // the speaker's
     double softness;      // the rule's
     gw_random *random;
+    gw_tally *tally;  // counts the speaker's answers; may be NULL
 } gw_driver;
 
 // Fills phases[episode_count, signal_count] for the signals that are asked, with GW_NONE for an invalid

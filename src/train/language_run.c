@@ -1,0 +1,132 @@
+#include "train/language_run.h"
+
+#include <stdio.h>
+
+#include "base/file.h"
+#include "control/language/controller.h"
+#include "train/warm_start.h"
+
+#define WARM_START_FOLDER "warm-start"
+
+enum { DETAIL_BYTES = 96 };
+
+gw_warm_def gw_default_warm_def(bool has_base) {
+    return (gw_warm_def){.warm_rounds = has_base ? 8 : 16,
+                         .warm_prompts = has_base ? 256 : 4096,
+                         .warm_batch = has_base ? 4 : 32,
+                         .warm_explanations = has_base ? 1 : 2,
+                         .warm_learning_rate = has_base ? 1.5e-3 : 3e-3,
+                         .teacher_softness = 3,
+                         .choice_weight = has_base ? 8 : 6,
+                         .episodes = 32,
+                         .reshaped_share = has_base ? 0 : 0.1};
+}
+
+bool gw_language_run_open_learner(gw_language_run *run, const gw_learner_def *def, gw_speaker_def *lm,
+                                  gw_error *err) {
+    const gw_train_def *request = run->request;
+    gw_learner_source source = {.base = request->base,
+                                .speaker = *lm,
+                                .seed = request->traffic.seed,
+                                .threads = request->threads,
+                                .progress = &request->progress};
+    gw_phase_facts empty[GW_MAX_PHASES] = {0};
+    gw_situation largest = {.phase_count = gw_collector_most_phases(run->collector), .phases = empty};
+    gw_token_list tokens = {0};
+    bool ok = gw_learner_open(&run->learner, def, &source, err) &&
+              gw_speaker_encode_prompt(run->learner.speaker, &largest, &tokens, err);
+    gw_token_list_free(&tokens);
+    if (ok) lm->precision = gw_lm_precision(gw_speaker_model(run->learner.speaker));
+    return ok;
+}
+
+json_t *gw_fingerprint_or_null(uint64_t fingerprint) {
+    return fingerprint ? gw_fingerprint_json(fingerprint) : json_null();
+}
+
+void gw_language_run_close(gw_language_run *run) {
+    gw_workspace_close(run->workspace);
+    gw_learner_close(&run->learner);
+    gw_collector_destroy(run->collector);
+}
+
+gw_random gw_round_random(const gw_language_run *run, gw_stream stream, int round) {
+    return gw_random_stream(run->request->traffic.seed, (uint64_t)(stream + 1) << 32 | (uint64_t)round);
+}
+
+bool gw_warm_round(gw_language_run *run, gw_scoring *scoring, int round, gw_error *err) {
+    const gw_warm_def *def = run->warm;
+    gw_random random = gw_round_random(run, GW_STREAM_WARM, round);
+    gw_cases cases = {0};
+    gw_collection collection = {.case_count = def->warm_prompts,
+                                .episodes = def->episodes,
+                                .random = &random,
+                                .scoring = def->teacher == GW_TEACHER_CRITIC ? scoring : NULL};
+    bool ok = gw_collect(run->collector, &collection, &cases, err) &&
+              gw_cases_vary(&cases, def->reshaped_share, &random, err);
+
+    gw_warm_loss mean = {0}, loss = {0};
+    gw_warm_step step = {.cases = &cases,
+                         .teacher = gw_warm_teacher(def),
+                         .explanations = def->warm_explanations,
+                         .choice_weight = def->choice_weight,
+                         .random = &random};
+    for (; ok && step.first < cases.count; step.first += step.count) {
+        step.count = gw_cases_batch(&cases, step.first, def->warm_batch);
+        double done = round + (double)(step.first + step.count) / cases.count;
+        step.learning_rate = gw_learning_rate(def->warm_learning_rate, done / def->warm_rounds);
+        ok = gw_warm_start_step(&run->learner, &step, &loss, err);
+        double weight = (double)step.count / (step.first + step.count);
+        mean.choice += weight * (loss.choice - mean.choice);
+        mean.explanation += weight * (loss.explanation - mean.explanation);
+
+        char detail[DETAIL_BYTES];
+        (void)snprintf(detail, sizeof detail, "loss %.3f on choices, %.3f on words", mean.choice,
+                       mean.explanation);
+        if (ok) gw_progress_report(&run->request->progress, "warm start", done, def->warm_rounds, detail);
+    }
+    ok = ok &&
+         gw_workspace_log(run->workspace, GW_METRICS_LOG,
+                          json_pack("{ss si si sf sf sf}", "stage", "warm_start", "round", round + 1,
+                                    "prompts", cases.count, "choice_loss", mean.choice, "explanation_loss",
+                                    mean.explanation, "learning_rate", step.learning_rate),
+                          err);
+    gw_cases_free(&cases);
+    return ok || gw_fail_within(err, "warm start round %d", round + 1);
+}
+
+bool gw_language_run_finish(const gw_language_run *run, json_t *results, gw_error *err) {
+    if (!gw_speaker_save(run->learner.speaker, run->request->out, err)) {
+        json_decref(results);
+        return false;
+    }
+    const gw_lm *model = gw_speaker_model(run->learner.speaker);
+    uint64_t frozen = gw_lm_has_lora(model) ? run->learner.weights_fingerprint : 0;
+    json_t *about = json_pack("{ss? so ss sI sI}", "base", run->request->base, GW_FROZEN_WEIGHTS_KEY,
+                              gw_fingerprint_or_null(frozen), "teacher", gw_teacher_names[run->warm->teacher],
+                              "weights", (json_int_t)gw_lm_weight_count(model), "trained_weights",
+                              (json_int_t)gw_lm_trainable_count(model));
+    return gw_workspace_finish(run->workspace, about, results, err);
+}
+
+bool gw_end_warm_start(gw_language_run *run, gw_workspace_def def, json_t *results, gw_error *err) {
+    gw_path out;
+    gw_train_def request = *run->request;
+    request.out = out.text;
+    request.resume = true;
+    gw_language_run nested = *run;
+    nested.request = def.request = &request;
+    nested.workspace = NULL;
+    if (gw_path_join(&out, run->request->out, WARM_START_FOLDER, err)) {
+        nested.workspace = gw_workspace_open(&def, err);
+    } else {
+        json_decref(def.settings);
+        json_decref(def.inputs);
+    }
+    bool ok = nested.workspace && (gw_workspace_finished(nested.workspace) ||
+                                   gw_language_run_finish(&nested, json_incref(results), err));
+    json_decref(results);
+    gw_workspace_close(nested.workspace);
+    gw_lm_optimizer_reset(run->learner.optimizer);
+    return ok && gw_lm_snapshot(gw_speaker_model(run->learner.speaker), err);
+}
