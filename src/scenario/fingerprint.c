@@ -58,6 +58,7 @@ static uint64_t hash_demand(uint64_t hash, const gw_demand *demand) {
 }
 
 uint64_t gw_scenario_fingerprint(const gw_scenario *scenario) {
+    if (scenario->sumo) return scenario->sumo->input_hash;
     uint64_t hash = HASH_VALUES(GW_HASH_START, scenario->step_s);
     return hash_demand(hash_network(hash, scenario->network), scenario->demand);
 }

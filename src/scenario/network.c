@@ -155,9 +155,59 @@ bool gw_network_add_road(gw_network *network, const gw_road_def *def, gw_error *
     return true;
 }
 
+static bool add_stated_lane(gw_network *network, const gw_stated_lane_def *def, int index, gw_error *err) {
+    const char *name = gw_arena_strdup(&network->store->arena, def->name, err);
+    if (!name || !RESERVE(network, lanes, lane_count, 1, err) ||
+        !reserve_points(network, def->line.count, err))
+        return false;
+    memcpy(&network->points[network->point_count], def->line.at, def->line.count * sizeof(gw_point));
+    network->lanes[network->lane_count++] = (gw_lane){.name = name,
+                                                      .road = network->road_count,
+                                                      .index = index,
+                                                      .length_m = def->length_m,
+                                                      .width_m = def->width_m,
+                                                      .max_speed_mps = def->max_speed_mps,
+                                                      .first_point = network->point_count,
+                                                      .point_count = def->line.count};
+    network->point_count += def->line.count;
+    return true;
+}
+
+bool gw_network_add_stated_road(gw_network *network, const gw_stated_road_def *def, gw_error *err) {
+    gw_road road = {.name = claim_name(network, &network->store->road_names, def->name, err),
+                    .from_junction = def->from_junction,
+                    .to_junction = def->to_junction,
+                    .first_lane = network->lane_count,
+                    .lane_count = def->lane_count,
+                    .first_point = network->point_count,
+                    .point_count = def->lanes[0].line.count,
+                    .length_m = def->lanes[0].length_m,
+                    .start_heading_rad = def->start_heading_rad,
+                    .end_heading_rad = def->end_heading_rad};
+    if (!road.name || !RESERVE(network, roads, road_count, 1, err)) return false;
+    for (int i = 0; i < def->lane_count; i++) {
+        if (!add_stated_lane(network, &def->lanes[i], i, err)) return false;
+    }
+    network->roads[network->road_count++] = road;
+    return true;
+}
+
 static bool check_junction_limit(int count, const char *items, gw_error *err) {
     if (count < GW_MAX_JUNCTION_LINKS) return true;
     return gw_fail(err, GW_BAD_INPUT, "a junction may have %d %s at most", GW_MAX_JUNCTION_LINKS, items);
+}
+
+static bool append_movement(gw_network *network, gw_movement movement, gw_error *err) {
+    gw_junction *owner = &network->junctions[movement.junction];
+    if (!check_junction_limit(owner->movement_count, "movements", err)) return false;
+    if (!RESERVE(network, movements, movement_count, 1, err)) return false;
+    if (owner->movement_count++ == 0) {
+        owner->first_movement = network->movement_count;
+        owner->first_link = network->link_count;
+    }
+    movement.first_link = network->link_count;
+    network->movements[network->movement_count++] = movement;
+    return true;
 }
 
 bool gw_network_add_movement(gw_network *network, int junction, int from_road, int to_road, gw_turn turn,
@@ -171,19 +221,18 @@ bool gw_network_add_movement(gw_network *network, int junction, int from_road, i
         return gw_fail(err, GW_BAD_INPUT, "road \"%s\" starts at \"%s\", so no movement here can lead to it",
                        to->name, network->junctions[to->from_junction].name);
     }
-    gw_junction *owner = &network->junctions[junction];
-    if (!check_junction_limit(owner->movement_count, "movements", err)) return false;
-    if (!RESERVE(network, movements, movement_count, 1, err)) return false;
-    if (owner->movement_count++ == 0) {
-        owner->first_movement = network->movement_count;
-        owner->first_link = network->link_count;
-    }
-    network->movements[network->movement_count++] = (gw_movement){.junction = junction,
-                                                                  .from_road = from_road,
-                                                                  .to_road = to_road,
-                                                                  .turn = turn,
-                                                                  .first_link = network->link_count};
-    return true;
+    gw_movement movement = {.junction = junction, .from_road = from_road, .to_road = to_road, .turn = turn};
+    return append_movement(network, movement, err);
+}
+
+bool gw_network_add_walk(gw_network *network, int junction, gw_point middle, double length_m, gw_error *err) {
+    gw_movement walk = {.junction = junction,
+                        .from_road = GW_NONE,
+                        .to_road = GW_NONE,
+                        .turn = GW_TURN_WALK,
+                        .walk_middle = middle,
+                        .walk_length_m = length_m};
+    return append_movement(network, walk, err);
 }
 
 static bool find_lane(const gw_road *road, int index, int *lane, gw_error *err) {
@@ -250,5 +299,5 @@ static bool list_exits(gw_network *network, gw_error *err) {
 }
 
 bool gw_network_finish(gw_network *network, gw_error *err) {
-    return list_exits(network, err) && gw_network_find_conflicts(network, err);
+    return list_exits(network, err) && (network->stated || gw_network_find_conflicts(network, err));
 }

@@ -43,9 +43,9 @@ typedef struct gw_light_phase {
 typedef struct gw_road {
     const char *name;
     int from_junction, to_junction;
-    int first_lane, lane_count;                 // the innermost (leftmost) lane first
-    int first_point, point_count;               // its left edge, untrimmed
-    double length_m;                            // untrimmed
+    int first_lane, lane_count;    // the innermost (leftmost) lane first
+    int first_point, point_count;  // its left edge, untrimmed; if `stated`, its first lane's line
+    double length_m;               // untrimmed
     double start_heading_rad, end_heading_rad;  // direction of travel, anticlockwise from east, -pi to pi
 } gw_road;
 
@@ -92,6 +92,7 @@ typedef struct gw_conflict {
 
 typedef struct gw_network {
     bool stated;  // as SUMO's are: plans have yellows and permissive greens, and movements have `yields_to`
+    bool keeps_left;  // then left and right change places: GW_TURN_LEFT still crosses oncoming traffic
     int junction_count, road_count, lane_count, movement_count, link_count;
     int conflict_count, phase_count, point_count;
     gw_junction *junctions;  // in the file's order, as are roads, movements and links

@@ -10,6 +10,7 @@
 #include "scenario/benchmarks.h"
 #include "scenario/cityflow.h"
 #include "scenario/fingerprint.h"
+#include "scenario/sumo/reader.h"
 
 static const char GRID_PREFIX[] = "grid:";
 
@@ -57,13 +58,37 @@ static bool load_config(gw_scenario *scenario, const char *path, gw_error *err) 
     return load_pair(scenario, config.roadnet_path.text, config.flow_path.text, err);
 }
 
+// In any letter case, and gzipped or not.
+static bool has_extension(const char *path, const char *extension) {
+    static const char gzipped[] = ".gz";
+    size_t end = strlen(path), length = strlen(extension);
+    if (end >= strlen(gzipped) && strcasecmp(path + end - strlen(gzipped), gzipped) == 0)
+        end -= strlen(gzipped);
+    return end >= length && strncasecmp(path + end - length, extension, length) == 0;
+}
+
+static bool load_file(gw_scenario *scenario, const char *path, gw_error *err) {
+    if (has_extension(path, ".net.xml") || has_extension(path, ".rou.xml") ||
+        has_extension(path, ".add.xml")) {
+        return gw_fail(
+            err, GW_BAD_INPUT,
+            "%s: this is only part of a SUMO scenario; give its .sumocfg, or make one with: sumo -n "
+            "NET.net.xml -r ROUTES.rou.xml --save-configuration NAME.sumocfg",
+            path);
+    }
+    bool is_sumo =
+        has_extension(path, ".sumocfg") || has_extension(path, ".sumo.cfg") || has_extension(path, ".xml");
+    return is_sumo ? gw_sumo_read(scenario, path, err) : load_config(scenario, path, err);
+}
+
 static bool fail_unknown(const char *name, gw_error *err) {
     gw_text names = {0};
     for (int i = 0; gw_benchmark_name(i); i++)
         gw_text_addf(&names, "%s%s", i ? ", " : "", gw_benchmark_name(i));
     gw_error_set(
-        err, GW_BAD_INPUT, "%.500s: %s; a scenario is a CityFlow config file, grid:RxC, or a benchmark (%s)",
-        name, gw_is_folder(name) ? "this is a folder" : "no such file or benchmark", gw_text_string(&names));
+        err, GW_BAD_INPUT,
+        "%.500s: %s; a scenario is a .sumocfg, a CityFlow config file, grid:RxC, or a benchmark (%s)", name,
+        gw_is_folder(name) ? "this is a folder" : "no such file or benchmark", gw_text_string(&names));
     gw_text_free(&names);
     return false;
 }
@@ -71,12 +96,13 @@ static bool fail_unknown(const char *name, gw_error *err) {
 static bool load_named(gw_scenario *scenario, const gw_scenario_def *def, gw_error *err) {
     const gw_benchmark *benchmark = gw_find_benchmark(def->name);
     if (benchmark) {
-        gw_path roadnet, flows;
-        return gw_benchmark_paths(benchmark, def->data_folder, &roadnet, &flows, err) &&
-               load_pair(scenario, roadnet.text, flows.text, err);
+        gw_benchmark_files files;
+        if (!gw_benchmark_find_files(&files, benchmark, def->data_folder, err)) return false;
+        return files.config.text[0] ? gw_sumo_read(scenario, files.config.text, err)
+                                    : load_pair(scenario, files.roadnet.text, files.flows.text, err);
     }
     if (strncasecmp(def->name, GRID_PREFIX, strlen(GRID_PREFIX)) == 0) return load_grid(scenario, def, err);
-    return gw_is_file(def->name) ? load_config(scenario, def->name, err) : fail_unknown(def->name, err);
+    return gw_is_file(def->name) ? load_file(scenario, def->name, err) : fail_unknown(def->name, err);
 }
 
 static bool load(gw_scenario *scenario, const gw_scenario_def *def, gw_error *err) {
@@ -104,6 +130,7 @@ gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err) {
 
 void gw_scenario_destroy(gw_scenario *scenario) {
     if (!scenario) return;
+    gw_sumo_destroy(scenario->sumo);
     gw_demand_destroy(scenario->demand);
     gw_network_destroy(scenario->network);
     free(scenario->name);

@@ -64,6 +64,10 @@ static bool insist(gw_controller *self, const gw_observation *observation, bool 
 static void check_never_unsafe(const char *name) {
     gw_error err;
     gw_site site = named_site(name, "field");
+    if (site.scenario->sumo) {  // `run` drives the built-in simulator
+        gw_site_free(&site);
+        return;
+    }
     gw_controller *random = gw_controller_create("random", &(gw_controller_def){.layout = site.layout}, &err);
     CHECK_OK(random, err);
     stubborn stuck = {{.decide = insist}, 1, NAN}, invalid = {{.decide = insist}, 1000, 0};
