@@ -20,23 +20,31 @@ static int moving_near(const gw_signal_observation *seen, gw_set lanes) {
     return count;
 }
 
+static int runner_up(const gw_decision *decision, const gw_signal *signal) {
+    return gw_best_phase(decision->scores, gw_set_below(signal->phase_count) & ~gw_set_of(decision->phase));
+}
+
+void gw_explain_runner_up(gw_decision *decision, const gw_signal *signal, int digits) {
+    int second = runner_up(decision, signal);
+    double next = decision->scores[second];
+    if (next == decision->scores[decision->phase]) {
+        gw_text_addf(&decision->reason, "%s ties, but comes later in the plan.", signal->phases[second].name);
+    } else {
+        gw_text_addf(&decision->reason, "Next is %s, with %.*f.", signal->phases[second].name, digits, next);
+    }
+}
+
 static void explain_pressure(gw_decision *decision, const gw_signal *signal,
                              const gw_signal_observation *seen, bool advanced) {
     const gw_phase *phase = &signal->phases[decision->phase];
-    int second =
-        gw_best_phase(decision->scores, gw_set_below(signal->phase_count) & ~gw_set_of(decision->phase));
-    double highest = decision->scores[decision->phase], next = decision->scores[second];
+    double highest = decision->scores[decision->phase], next = decision->scores[runner_up(decision, signal)];
     // A shared lane's exits are averaged, so plain pressures need not be whole either.
     int digits = advanced || highest != floor(highest) || next != floor(next);
     int queue = gw_queue_on(seen, phase->lanes);
     gw_text_addf(&decision->reason,
                  "%s has the highest pressure, %.*f: %d queued, less %.*f%s on its exits. ", phase->name,
                  digits, highest, queue, digits, queue - highest, advanced ? " a lane" : "");
-    if (next == highest) {
-        gw_text_addf(&decision->reason, "%s ties, but comes later in the plan.", signal->phases[second].name);
-    } else {
-        gw_text_addf(&decision->reason, "Next is %s, with %.*f.", signal->phases[second].name, digits, next);
-    }
+    gw_explain_runner_up(decision, signal, digits);
 }
 
 static void decide_signal(gw_decision *decision, const gw_signal *signal, const gw_signal_observation *seen,
@@ -83,7 +91,9 @@ static bool decide_advanced(gw_controller *self, const gw_observation *observati
 }
 
 gw_controller *gw_max_pressure_create(const gw_controller_def *def, gw_error *err) {
-    (void)def;
+    gw_conventions conventions = def->layout->protocol.conventions;
+    if (conventions == GW_CONVENTIONS_LIBSIGNAL) return gw_libsignal_max_pressure_create(def, err);
+    if (conventions == GW_CONVENTIONS_RESCO) return gw_resco_max_pressure_create(def, err);
     return gw_rule_create(sizeof(gw_controller), decide_plain, err);
 }
 

@@ -8,6 +8,16 @@ gw_controller_constructor gw_plan_create, gw_random_controller_create, gw_fixed_
 gw_controller_constructor gw_max_pressure_create, gw_advanced_max_pressure_create;
 gw_controller_constructor gw_webster_create, gw_actuated_create, gw_sotl_create;
 
+// What the rules of those names become under a benchmark's conventions.
+gw_controller_constructor gw_libsignal_max_pressure_create, gw_libsignal_sotl_create,
+    gw_resco_max_pressure_create;
+
+// LibSignal's phase timer, which restarts when a clearance begins.
+double gw_libsignal_timer_s(const gw_observation *observation, int signal);
+
+// Adds a sentence on the phase with the second highest of the decision's scores.
+void gw_explain_runner_up(gw_decision *decision, const gw_signal *signal, int digits);
+
 // Each is the section of a config that has the rule's name.
 extern const gw_setting gw_fixed_settings[], gw_webster_settings[], gw_actuated_settings[],
     gw_sotl_settings[];

@@ -184,6 +184,8 @@ static bool decide(gw_controller *self, const gw_observation *observation, bool 
 }
 
 gw_controller *gw_sotl_create(const gw_controller_def *def, gw_error *err) {
+    if (def->layout->protocol.conventions == GW_CONVENTIONS_LIBSIGNAL)
+        return gw_libsignal_sotl_create(def, err);
     sotl_rule *rule =
         gw_rule_create(sizeof *rule + (size_t)def->layout->signal_count * sizeof(counters), decide, err);
     if (!rule) return NULL;

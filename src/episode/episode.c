@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "episode/census.h"
 #include "episode/meter.h"
 #include "episode/observer.h"
 #include "signal/cabinet.h"
@@ -16,6 +17,7 @@ struct gw_episode {
     // The state, which a copy carries over. The arrays are [signal_count].
     gw_traffic *traffic;
     gw_meter *meter;
+    gw_census *census;
     gw_observation *observation;
     gw_metrics counts;  // of decisions and what became of them
     gw_cabinet *cabinets;
@@ -77,9 +79,9 @@ static bool take_step(gw_episode *episode, int step, gw_error *err) {
     if (!episode->def.follow_plan) feed_detectors(episode, steps);
     if (episode->def.track_queues) add_queues(episode);
     if (episode->def.track_delays) gw_traffic_add_delays(episode->traffic, episode->delays_s);
-    if (steps % episode->sample_steps == 0 || steps == episode->end_step)
-        gw_meter_sample(episode->meter, episode->traffic);
-    return true;
+    if (steps % episode->sample_steps != 0 && steps != episode->end_step) return true;
+    gw_meter_sample(episode->meter, episode->traffic);
+    return gw_census_take(episode->census, episode->traffic, true, episode->observation, err);
 }
 
 // Marks the signals that are asked before `step`, and says whether the loop must pause there.
@@ -95,11 +97,12 @@ static bool must_pause(gw_episode *episode, int step) {
            (episode->def.follow_plan && step % episode->sample_steps == 0);
 }
 
-static void observe(gw_episode *episode) {
+static bool observe(gw_episode *episode, gw_error *err) {
     episode->observation->time_s = gw_traffic_time_s(episode->traffic);
-    if (episode->def.follow_plan) return;
+    if (episode->def.follow_plan) return true;
     gw_observe(episode->observation, episode->roads, episode->traffic, episode->cabinets,
                episode->scenario->demand);
+    return gw_census_take(episode->census, episode->traffic, false, episode->observation, err);
 }
 
 static size_t junction_count(const gw_episode *episode) {
@@ -118,8 +121,7 @@ static bool run_to_pause(gw_episode *episode, gw_error *err) {
         if (!take_step(episode, step++, err)) return false;
     } while (!must_pause(episode, step));
     for (int s = 0; s < episode->layout->signal_count; s++) episode->mean_queues[s] /= step - first_step;
-    observe(episode);
-    return true;
+    return observe(episode, err);
 }
 
 // ---- Starting ----
@@ -144,11 +146,10 @@ static bool start(gw_episode *episode, gw_error *err) {
     episode->counts = (gw_metrics){0};
     for (int l = 0; l < episode->layout->lane_count; l++) episode->observation->lanes[l].departed = 0;
     gw_meter_reset(episode->meter);
+    gw_census_reset(episode->census);
     clear_tracks(episode);
     if (!episode->def.follow_plan && !start_signals(episode, err)) return false;
-    if (!must_pause(episode, 0)) return run_to_pause(episode, err);
-    observe(episode);
-    return true;
+    return must_pause(episode, 0) ? observe(episode, err) : run_to_pause(episode, err);
 }
 
 static bool allocate(gw_episode *episode, gw_error *err) {
@@ -157,6 +158,7 @@ static bool allocate(gw_episode *episode, gw_error *err) {
     episode->traffic = gw_traffic_create(episode->scenario, &episode->def.traffic, err);
     if (!episode->traffic) return false;
     episode->meter = gw_meter_create(episode->scenario, layout, err);
+    episode->census = gw_census_create(episode->scenario, layout, err);
     episode->observation = gw_observation_create(layout, err);
     episode->decisions = gw_decisions_create(layout, err);
     episode->fallback_decisions = gw_decisions_create(layout, err);
@@ -168,8 +170,8 @@ static bool allocate(gw_episode *episode, gw_error *err) {
         gw_arena_alloc(&episode->arena, (size_t)layout->network->road_count, sizeof(gw_road_view), err);
     episode->end_step = gw_steps_covering(episode->def.traffic.duration_s, layout->step_s);
     episode->sample_steps = gw_steps_covering(layout->protocol.sample_s, layout->step_s);
-    return episode->meter && episode->observation && episode->decisions && episode->fallback_decisions &&
-           !episode->arena.failed;
+    return episode->meter && episode->census && episode->observation && episode->decisions &&
+           episode->fallback_decisions && !episode->arena.failed;
 }
 
 gw_episode *gw_episode_create(const gw_scenario *scenario, const gw_layout *layout, const gw_episode_def *def,
@@ -186,6 +188,7 @@ void gw_episode_destroy(gw_episode *episode) {
     if (!episode) return;
     gw_traffic_destroy(episode->traffic);
     gw_meter_destroy(episode->meter);
+    gw_census_destroy(episode->census);
     gw_observation_destroy(episode->observation);
     gw_decisions_destroy(episode->decisions, episode->layout);
     gw_decisions_destroy(episode->fallback_decisions, episode->layout);
@@ -213,7 +216,8 @@ bool gw_episode_reset(gw_episode *episode, uint64_t seed, gw_variation variation
 }
 
 bool gw_episode_copy(gw_episode *to, const gw_episode *from, gw_error *err) {
-    if (!set_variation(to, from->def.traffic.variation, err) || !gw_meter_copy(to->meter, from->meter, err))
+    if (!set_variation(to, from->def.traffic.variation, err) || !gw_meter_copy(to->meter, from->meter, err) ||
+        !gw_census_copy(to->census, from->census, err))
         return false;
     size_t signals = (size_t)from->layout->signal_count;
     gw_traffic_copy(to->traffic, from->traffic);
@@ -381,6 +385,7 @@ gw_metrics gw_episode_metrics(const gw_episode *episode) {
     metrics.max_wait_s = totals.max_wait_s;
     metrics.vehicles = totals.counts;
     gw_meter_read(episode->meter, episode->traffic, &metrics);
+    gw_census_read(episode->census, episode->traffic, &totals, &metrics);
     for (int s = 0; s < cabinet_count(episode); s++)
         metrics.safety.violations += episode->cabinets[s].violations;
     return metrics;

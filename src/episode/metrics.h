@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "signal/protocol.h"
 #include "traffic/traffic.h"
 
 typedef struct gw_safety_counts {
@@ -18,6 +19,15 @@ typedef struct gw_language_counts {
     double confidence;          // the share of those that agree
 } gw_language_counts;
 
+typedef struct gw_libsignal_metrics {
+    double travel_time_s, queue, delay;
+    int throughput;
+} gw_libsignal_metrics;
+
+typedef struct gw_resco_metrics {
+    double delay_s;
+} gw_resco_metrics;
+
 typedef struct gw_metrics {
     double trip_time_s;  // from due until finished, or until now, over all vehicles due
     double delay_s;      // trip time less the free-flow time of the distance driven
@@ -29,6 +39,9 @@ typedef struct gw_metrics {
     gw_trip_counts vehicles;
     gw_safety_counts safety;
     gw_language_counts language;  // counted by gw_episode_run
+    gw_conventions conventions;   // which benchmark's figures are filled; they come last
+    gw_libsignal_metrics libsignal;
+    gw_resco_metrics resco;
 } gw_metrics;
 
 #endif

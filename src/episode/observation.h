@@ -31,6 +31,12 @@ typedef struct gw_lane_observation {
         upstream;  // vehicles on the junction upstream's lanes that lead to this road; shared lanes in part
 } gw_lane_observation;
 
+// One of the network's lanes, as the detectors of LibSignal or RESCO report it (episode/census.c).
+typedef struct gw_lane_count {
+    int seen, waiting;
+    double delay;  // 1 less the mean speed of those seen over the speed limit; 0 if there are none
+} gw_lane_count;
+
 typedef struct gw_signal_observation {
     const gw_lane_observation *lanes;  // [the signal's lane_count]
     int phase;                         // green now, or next if a change is under way
@@ -44,6 +50,7 @@ typedef struct gw_observation {
     int asked_count;
     gw_signal_observation *signals;  // [layout->signal_count], asked or not
     gw_lane_observation *lanes;      // [layout->lane_count]; a signal's start at its first_lane
+    gw_lane_count *counts;           // [the network's lane_count] under a benchmark's conventions, else NULL
 } gw_observation;
 
 // An observation of empty roads, to be filled by hand or by gw_observation_copy.
@@ -55,6 +62,9 @@ void gw_observation_copy(gw_observation *to, const gw_observation *from);
 
 // The vehicles queued on some of a signal's lanes.
 int gw_queue_on(const gw_signal_observation *seen, gw_set lanes);
+
+// The same by a benchmark's `counts`.
+int gw_waiting_on(const gw_observation *observation, const gw_signal *signal, gw_set lanes);
 
 // The moving vehicles in the bins that start under `time_s` from the line.
 int gw_arriving_within(const gw_lane_observation *lane, double time_s);

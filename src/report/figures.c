@@ -14,6 +14,12 @@ const gw_figure gw_figures[] = {
     {NULL, "queue", "Queue (vehicles)", "queue", FIELD(queue)},
     {NULL, "awt_s", "AWT (s)", "AWT s", FIELD(awt_s)},
     {NULL, "max_wait_s", "Longest wait (s)", "max wait s", FIELD(max_wait_s)},
+    {"libsignal", "travel_time_s", "LibSignal's travel time (s)", "travel time s",
+     FIELD(libsignal.travel_time_s)},
+    {"libsignal", "queue", "  queue", "queue", FIELD(libsignal.queue)},
+    {"libsignal", "delay", "  delay", "delay", FIELD(libsignal.delay)},
+    {"libsignal", "throughput", "  throughput", "throughput", FIELD(libsignal.throughput)},
+    {"resco", "delay_s", "RESCO's delay (s)", "delay s", FIELD(resco.delay_s)},
     {"vehicles", "due", "Vehicles due", NULL, FIELD(vehicles.due)},
     {"vehicles", "entered", "  entered", NULL, FIELD(vehicles.entered)},
     {"vehicles", "finished", "  finished", "finished", FIELD(vehicles.finished)},
@@ -30,7 +36,14 @@ const gw_figure gw_figures[] = {
 
 bool gw_figure_applies(const gw_figure *figure, const gw_run *run) {
     if (figure->offset == offsetof(gw_metrics, language.confidence)) return run->metrics.language.sampled > 0;
-    return run->uses_language || !figure->group || strcmp(figure->group, "language") != 0;
+    const char *group = figure->group ? figure->group : "";
+    if (strcmp(group, "libsignal") == 0) return run->metrics.conventions == GW_CONVENTIONS_LIBSIGNAL;
+    if (strcmp(group, "resco") == 0) return run->metrics.conventions == GW_CONVENTIONS_RESCO;
+    return run->uses_language || strcmp(group, "language") != 0;
+}
+
+bool gw_figure_is_benchmarks(const gw_figure *figure) {
+    return figure->offset >= offsetof(gw_metrics, libsignal);
 }
 
 double gw_figure_value(const gw_figure *figure, const gw_run *run) {

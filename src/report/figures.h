@@ -16,8 +16,11 @@ typedef struct gw_figure {
 
 extern const gw_figure gw_figures[];  // ends with {0}; trip time comes first
 
-// Some are for language models only.
+// Some are for language models only, and some for one benchmark's conventions.
 bool gw_figure_applies(const gw_figure *figure, const gw_run *run);
+
+// Whether it is a benchmark's figure, which a comparison shows in a table of their own.
+bool gw_figure_is_benchmarks(const gw_figure *figure);
 
 double gw_figure_value(const gw_figure *figure, const gw_run *run);
 

@@ -87,7 +87,7 @@ static json_t *changes_json(const gw_run *runs, const gw_run *baseline, int coun
     json_t *changes = json_object();
     bool ok = true;
     for (const gw_figure *figure = gw_figures; ok && figure->key; figure++) {
-        if (figure->type != GW_FIGURE_REAL) continue;
+        if (figure->type != GW_FIGURE_REAL || !gw_figure_applies(figure, runs)) continue;
         ok = set_figure(changes, figure, real_or_null(gw_figure_change(figure, runs, baseline, count)), err);
     }
     return whole(changes, ok);

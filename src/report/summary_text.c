@@ -107,11 +107,15 @@ static void add_change(gw_table *table, const gw_comparison *comparison, int sce
 
 // ---- A comparison ----
 
+static bool is_in_means_table(const gw_figure *figure) {
+    return figure->heading && !gw_figure_is_benchmarks(figure);
+}
+
 // Trip time has one more column: its margin, or with one seed its change from the baseline.
 static void add_headings(gw_table *table, const gw_comparison *comparison, bool with_language) {
     gw_table_add(table, "controller");
     for (const gw_figure *figure = gw_figures; figure->key; figure++) {
-        if (figure->heading) gw_table_add(table, figure->heading);
+        if (is_in_means_table(figure)) gw_table_add(table, figure->heading);
         if (figure != gw_figures) continue;
         if (comparison->study->def.seed_count > 1) {
             gw_table_add(table, "+/-");
@@ -135,7 +139,7 @@ static void add_means_table(gw_text *text, const gw_comparison *comparison, int 
         const gw_run *runs = gw_study_runs(study, scenario, c);
         gw_table_add(&table, def->controllers[c]);
         for (const gw_figure *figure = gw_figures; figure->key; figure++) {
-            if (figure->heading) add_figure(&table, figure, runs, def->seed_count);
+            if (is_in_means_table(figure)) add_figure(&table, figure, runs, def->seed_count);
             if (figure != gw_figures) continue;
             if (def->seed_count > 1) {
                 add_margin(&table, trip_finding(comparison, scenario, c)->own);
@@ -146,6 +150,38 @@ static void add_means_table(gw_text *text, const gw_comparison *comparison, int 
         if (with_language) add_percentage(&table, valid_share(runs, def->seed_count), false);
         gw_table_end_row(&table);
     }
+    gw_table_finish(&table, "  ", text);
+}
+
+// The heading row if `runs` is NULL. The first figure has its margin.
+static void add_benchmark_row(gw_table *table, const gw_comparison *comparison, const gw_run *runs) {
+    const gw_study *study = comparison->study;
+    bool needs_margin = study->def.seed_count > 1;
+    gw_table_add(table, runs ? study->def.controllers[runs->controller] : "controller");
+    for (const gw_figure *figure = gw_figures; figure->key; figure++) {
+        if (!gw_figure_is_benchmarks(figure) || !gw_figure_applies(figure, study->runs)) continue;
+        if (runs) {
+            add_figure(table, figure, runs, study->def.seed_count);
+            if (needs_margin) add_margin(table, gw_comparison_finding(comparison, figure, runs)->own);
+        } else {
+            gw_table_add(table, figure->heading);
+            if (needs_margin) gw_table_add(table, "+/-");
+        }
+        needs_margin = false;
+    }
+    gw_table_end_row(table);
+}
+
+static void add_benchmark_table(gw_text *text, const gw_comparison *comparison, int scenario) {
+    const gw_study *study = comparison->study;
+    gw_conventions conventions = study->def.protocol.conventions;
+    if (conventions == GW_CONVENTIONS_OWN) return;
+    gw_text_addf(text, "\n  As %s measures it:\n",
+                 conventions == GW_CONVENTIONS_RESCO ? "RESCO" : "LibSignal");
+    gw_table table = {.text_columns = gw_set_of(0)};
+    add_benchmark_row(&table, comparison, NULL);
+    for (int c = 0; c < study->def.controller_count; c++)
+        add_benchmark_row(&table, comparison, gw_study_runs(study, scenario, c));
     gw_table_finish(&table, "  ", text);
 }
 
@@ -213,6 +249,7 @@ void gw_comparison_text(gw_text *text, const gw_comparison *comparison) {
         if (s > 0) gw_text_add(text, "\n");
         add_conditions(text, comparison->study, s);
         add_means_table(text, comparison, s);
+        add_benchmark_table(text, comparison, s);
         if (def->seed_count == 1) continue;
         if (comparison->pair_count > 0) add_tests_table(text, comparison, s);
         gw_text note = {0};
