@@ -1,6 +1,5 @@
 // `maxpressure` and `sotl` as LibSignal defines them.
 #include <math.h>
-#include <string.h>
 
 #include "control/rules.h"
 
@@ -17,10 +16,9 @@ static gw_set counted_movements(const gw_layout *layout, const gw_signal *signal
     if (!layout->sumo) return signal->phases[phase].green;
     const gw_sumo_light *light = &layout->sumo->lights[signal->network_junction];
     const char *state = light->states[signal->phases[phase].light_phase];
-    gw_set counted = 0;
+    gw_set counted = signal->phases[phase].green & ~signal->phases[phase].permissive;
     for (int i = 0; i < light->letter_count; i++) {
-        if (light->movements[i] != GW_NONE && strchr("Gs", state[i]))
-            counted |= gw_set_of(light->movements[i]);
+        if (light->movements[i] != GW_NONE && state[i] == 's') counted |= gw_set_of(light->movements[i]);
     }
     return counted;
 }

@@ -6,9 +6,11 @@ static gw_set fault_if(bool happened, gw_fault fault) {
     return happened ? gw_set_of((int)fault) : 0;
 }
 
-static bool is_permitted(const gw_signal *signal, gw_set going) {
+static bool is_permitted(const gw_signal *signal, gw_display display, bool stated) {
+    gw_set going = display.green | display.yellow,
+           protected = stated ? display.green & ~display.permissive : 0;
     for (int p = 0; p < signal->phase_count; p++) {
-        if (!(going & ~signal->phases[p].green)) return true;
+        if (!(going & ~signal->phases[p].green) && !(protected & signal->phases[p].permissive)) return true;
     }
     return false;
 }
@@ -78,7 +80,7 @@ gw_set gw_monitor_watch(gw_monitor *monitor, gw_display display, int step, const
 
     int min_green = gw_steps_covering(layout->protocol.min_green_s, layout->step_s);
     gw_set faults =
-        fault_if(!is_permitted(signal, display.green | display.yellow), GW_FAULT_CONFLICT) |
+        fault_if(!is_permitted(signal, display, layout->network->stated), GW_FAULT_CONFLICT) |
         fault_if(any_shorter(monitor, ended_green, step, min_green), GW_FAULT_SHORT_GREEN) |
         fault_if(skipped_yellow && monitor->yellow_steps > 0, GW_FAULT_SHORT_YELLOW) |
         fault_if(any_shorter(monitor, ended_yellow, step, monitor->yellow_steps), GW_FAULT_SHORT_YELLOW) |

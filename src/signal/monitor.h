@@ -6,7 +6,7 @@
 #include "signal/guard.h"
 
 typedef enum gw_fault {
-    GW_FAULT_CONFLICT,         // greens that no phase shows together
+    GW_FAULT_CONFLICT,         // greens that no phase shows together, or none with that right of way
     GW_FAULT_SHORT_GREEN,      // a green ended before the minimum
     GW_FAULT_SHORT_YELLOW,     // a yellow was cut short or skipped
     GW_FAULT_SHORT_ALL_RED,    // a green began before the junction was clear

@@ -54,34 +54,40 @@ static bool shows_green_alone(const stage *shown) {
     return !shown->yellow && shown->green && strpbrk(shown->letters, "gG");
 }
 
-// The traffic of the stage before runs on while walks end. What follows such a stage unchanged is one too.
+// How many stages from i on, going by `direction`, look like it.
+static int run_length(const plan *own, int i, int direction) {
+    int length = 1;
+    while (length < own->count &&
+           look_alike(stage_at(own, own->count + i + direction * length), &own->stages[i]))
+        length++;
+    return length;
+}
+
+// The traffic of the stage before runs on while walks end.
 static bool clears_walks(const plan *own, int i) {
-    const stage *now = &own->stages[i];
-    int back = 1;
-    while (back < own->count && look_alike(stage_at(own, i + own->count - back), now)) back++;
-    const stage *before = stage_at(own, i + own->count - back);
-    gw_set changed = before->green ^ now->green;
+    const stage *before = stage_at(own, own->count + i - run_length(own, i, -1));
+    gw_set changed = before->green ^ own->stages[i].green;
     return !before->yellow && changed && !(changed & ~(before->green & own->signal->walks));
 }
 
 // It is brief, and another stage offers all that it does: a head start, or some movements' all-red.
-static bool is_passing(const plan *own, const stage *now) {
+static bool is_passing(const plan *own, int i) {
+    const stage *now = &own->stages[i];
     double total_s = 0;
-    bool covered = false;
+    for (int k = 1 - run_length(own, i, -1), end = run_length(own, i, 1); k < end; k++)
+        total_s += stage_at(own, own->count + i + k)->duration_s;
+    if (total_s > own->layout->protocol.clearance_s) return false;
     for (const stage *other = own->stages; other < own->stages + own->count; other++) {
-        if (look_alike(other, now)) {
-            total_s += other->duration_s;
-        } else if (shows_green_alone(other)) {
-            covered |= !(now->green & ~other->green) && !(protected_in(now) & ~protected_in(other));
-        }
+        bool covers = !(now->green & ~other->green) && !(protected_in(now) & ~protected_in(other));
+        if (covers && !look_alike(other, now) && shows_green_alone(other)) return true;
     }
-    return covered && total_s <= own->layout->protocol.clearance_s;
+    return false;
 }
 
 static bool is_own_green(const plan *own, int i, gw_set never_stopped) {
     const stage *now = &own->stages[i];
     return (now->green & ~never_stopped) && !strchr(now->letters, 'u') && !clears_walks(own, i) &&
-           !is_passing(own, now);
+           !is_passing(own, i);
 }
 
 // A movement that only clearances let go gets the longest of them as a phase, less its yellows.

@@ -1,7 +1,8 @@
 // The sequencer, the guard and the monitor.
 #include "base/random.h"
+#include "base/text.h"
 #include "signal/cabinet.h"
-#include "signal/star.h"
+#include "signal/stated_star.h"
 #include "support/support.h"
 
 // East and west run as a lead-lag pair, so every way of gaining and losing protection occurs. Yellow is 3 s
@@ -91,6 +92,11 @@ static void the_monitor_sees_each_fault(void **state) {
 
 typedef enum temper { RANDOM, STUCK, FLAPPING, TEMPER_COUNT } temper;
 
+// What a stated plan gives every movement that it stops, in seconds, which are steps here.
+typedef struct stated_times {
+    int yellow, all_red, walk_clearance;
+} stated_times;
+
 typedef struct trial {
     const gw_site *site;
     temper temper;
@@ -98,6 +104,10 @@ typedef struct trial {
     gw_random random;
     int violations, overrides;
     int longest_red_wait;  // in steps, judged from the vehicles and lights alone
+    stated_times owed;
+    gw_display shown;
+    int yellow_ends[GW_SET_CAPACITY], clear_step;  // the earliest that `owed` allows
+    int cut_clearances;
 } trial;
 
 static void decide(trial *t, gw_cabinet *cabinet) {
@@ -128,9 +138,27 @@ static void time_red_waits(trial *t, const gw_traffic *traffic, int *waits) {
     }
     GW_EACH(m, gw_set_below(signal->movement_count) & ~signal->unserved) {
         bool red = !gw_light_is_go(gw_traffic_lights(traffic, signal->network_junction)[m]);
-        waits[m] = red && (waits[m] > 0 || gw_set_has(stopped, m)) ? waits[m] + 1 : 0;
+        waits[m] = red && (waits[m] > 0 || gw_set_has(stopped | signal->walks, m)) ? waits[m] + 1 : 0;
         if (waits[m] > t->longest_red_wait) t->longest_red_wait = waits[m];
     }
+}
+
+// Holds the lights to the times that the plan was made with, which neither the layout nor the monitor is
+// told.
+static void time_clearances(trial *t, const gw_traffic *traffic, int step) {
+    const gw_signal *signal = t->site->layout->signals;
+    gw_display now =
+        gw_display_of(gw_traffic_lights(traffic, signal->network_junction), signal->movement_count);
+    GW_EACH(m, t->shown.green & ~now.green & ~signal->always_green) {
+        bool walk = gw_set_has(signal->walks, m);
+        t->yellow_ends[m] = walk ? 0 : step + t->owed.yellow;
+        int clear_step = step + (walk ? t->owed.walk_clearance : t->owed.yellow + t->owed.all_red);
+        if (clear_step > t->clear_step) t->clear_step = clear_step;
+    }
+    for (int m = 0; m < signal->movement_count; m++)
+        t->cut_clearances += step < t->yellow_ends[m] && !gw_set_has(now.yellow, m);
+    t->cut_clearances += step < t->clear_step && (now.green & ~t->shown.green);
+    t->shown = now;
 }
 
 static void run_trial(trial *t, int steps) {
@@ -145,6 +173,7 @@ static void run_trial(trial *t, int steps) {
     for (int step = 0; step < steps; step++) {
         if (gw_cabinet_poll(&cabinet, step)) decide(t, &cabinet);
         gw_cabinet_show(&cabinet, traffic, step);
+        time_clearances(t, traffic, step);
         CHECK_OK(gw_traffic_step(traffic, &err), err);
         for (int l = 0; l < cabinet.signal->lane_count; l++) gw_cabinet_count(&cabinet, traffic, l);
         gw_cabinet_detect(&cabinet, traffic, step + 1);
@@ -168,34 +197,125 @@ static void the_guard_does_not_act_much_too_soon(void **state) {
     assert_true(t.longest_red_wait >= 110 && t.longest_red_wait <= 120);
 }
 
-// Each junction is tried at the tightest service limit that is accepted for it.
+// Tries every temper at the tightest service limit that is accepted. Returns the guard's overrides.
+static int try_tempers(gw_site *site, stated_times owed, gw_random random, int seed) {
+    if (site->layout->signal_count == 0) return 0;
+    gw_protocol *protocol = &site->layout->protocol;
+    protocol->decision_s = 1 + gw_random_below(&random, 15);
+    protocol->service_limit_s = 1;
+    gw_error err;
+    gw_cabinet cabinet;
+    while (!gw_cabinet_start(&cabinet, site->layout, 0, &err)) protocol->service_limit_s++;
+    int overrides = 0;
+    for (int kind = 0; kind < TEMPER_COUNT; kind++) {
+        trial t = {.site = site, .temper = (temper)kind, .guarded = true, .random = random, .owed = owed};
+        run_trial(&t, 1200);
+        if (t.violations > 0 || t.cut_clearances > 0 || t.longest_red_wait > protocol->service_limit_s) {
+            FAIL("seed %d, temper %d: %d violations, %d clearances cut, a wait of %d s against %g", seed,
+                 kind, t.violations, t.cut_clearances, t.longest_red_wait, protocol->service_limit_s);
+        }
+        overrides += t.overrides;
+    }
+    return overrides;
+}
+
 static void no_controller_breaks_a_limit_at_any_junction(void **state) {
     (void)state;
     int overrides = 0;
-    for (uint64_t seed = 0; seed < 150; seed++) {
-        gw_random random = gw_random_stream(seed, 0);
+    for (int seed = 0; seed < 150; seed++) {
+        gw_random random = gw_random_stream((uint64_t)seed, 0);
         movement_list lists[STAR_MAX_PHASES];
         star shape = random_star(&random, lists);
         gw_site site = star_site(&shape, "field");
-        gw_protocol *protocol = &site.layout->protocol;
-        protocol->decision_s = 1 + gw_random_below(&random, 15);
-        protocol->service_limit_s = 1;
-        gw_error err;
-        gw_cabinet cabinet;
-        while (site.layout->signal_count && !gw_cabinet_start(&cabinet, site.layout, 0, &err))
-            protocol->service_limit_s++;
-        for (int kind = 0; site.layout->signal_count && kind < TEMPER_COUNT; kind++) {
-            trial t = {.site = &site, .temper = (temper)kind, .guarded = true, .random = random};
-            run_trial(&t, 1200);
-            if (t.violations > 0 || t.longest_red_wait > protocol->service_limit_s) {
-                FAIL("seed %d, temper %d: %d violations, a wait of %d s against %g", (int)seed, kind,
-                     t.violations, t.longest_red_wait, protocol->service_limit_s);
-            }
-            overrides += t.overrides;
-        }
+        overrides += try_tempers(&site, (stated_times){0}, random, seed);
         gw_site_free(&site);
     }
     assert_true(overrides > 1000);
+}
+
+// `lost` is the letter for those of `green` that the next green does not have.
+static void add_stage(gw_text *program, int duration_s, const char *green, const char *next, int first_walk,
+                      char lost) {
+    if (duration_s == 0) return;
+    gw_text_addf(program, "%d:", duration_s);
+    for (int m = 0; green[m]; m++) {
+        bool ends = green[m] != 'r' && next[m] == 'r';
+        gw_text_addf(program, "%c", ends && m >= first_walk ? 'r' : ends && lost ? lost : green[m]);
+    }
+    gw_text_add(program, " ");
+}
+
+// Each green has a through or turning movement that no other has, so none is a clearance of another.
+static void add_random_program(gw_text *program, gw_random *random, int movement_count, int walk_count,
+                               stated_times times) {
+    enum { MAX_GREENS = 4 };
+    char greens[MAX_GREENS][GW_SET_CAPACITY] = {0};
+    int count = 2 + gw_random_below(random, MAX_GREENS - 1), first_walk = movement_count - walk_count;
+    for (int i = 0; i < count; i++) {
+        for (int m = 0; m < movement_count; m++) {
+            const char *letters = m == i ? "G" : m < count ? "r" : m < first_walk ? "Ggrr" : "Grr";
+            greens[i][m] = letters[gw_random_below(random, (int)strlen(letters))];
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        const char *next = greens[(i + 1) % count];
+        add_stage(program, 3 + gw_random_below(random, 30), greens[i], greens[i], first_walk, 0);
+        add_stage(program, times.walk_clearance - times.yellow - times.all_red, greens[i], next, first_walk,
+                  0);
+        add_stage(program, times.yellow, greens[i], next, first_walk, 'y');
+        add_stage(program, times.all_red, greens[i], next, first_walk, 'r');
+    }
+}
+
+static void no_controller_breaks_a_stated_plan_or_a_walk(void **state) {
+    (void)state;
+    static stated_star stated;
+    int overrides = 0;
+    for (int seed = 0; seed < 100; seed++) {
+        gw_random random = gw_random_stream((uint64_t)seed, 1);
+        movement_list lists[STAR_MAX_PHASES];
+        star shape = random_star(&random, lists);
+        stated_times times = {3 + gw_random_below(&random, 5), gw_random_below(&random, 4), 0};
+        times.walk_clearance = times.yellow + times.all_red + gw_random_below(&random, 6);
+        int walk_count = gw_random_below(&random, shape.leg_count);
+        gw_text program = {0};
+        add_random_program(&program, &random, shape.leg_count * (shape.leg_count - 1), walk_count, times);
+        gw_error err;
+        CHECK_OK(stated_star_load(&stated, &shape, walk_count, program.bytes, "field", &err), err);
+        overrides += try_tempers(&stated.site, times, random, seed);
+        gw_site_free(&stated.site);
+        gw_text_free(&program);
+    }
+    assert_true(overrides > 500);
+}
+
+static void a_walk_is_served_on_empty_roads(void **state) {
+    (void)state;
+    static stated_star stated;
+    star shape = {3, {0, 90, 180}, .interval_s = 1e6};
+    gw_error err;
+    CHECK_OK(stated_star_load(&stated, &shape, 1, "40:GGGGGr 3:yyyyyr 7:rrrrrG 9:rrrrrr", "field", &err),
+             err);
+    trial t = {.site = &stated.site, .temper = STUCK, .guarded = true};
+    run_trial(&t, 600);
+    assert_int_equal(t.violations, 0);
+    assert_int_in_range(t.longest_red_wait, 110, 120);
+    gw_site_free(&stated.site);
+}
+
+static void the_benchmarks_changes_are_no_faults(void **state) {
+    (void)state;
+    static const char *const protocols[] = {"libsignal", "resco"};
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        gw_random random = gw_random_stream(seed, 2);
+        movement_list lists[STAR_MAX_PHASES];
+        star shape = random_star(&random, lists);
+        gw_site site = star_site(&shape, protocols[seed % 2]);
+        trial t = {.site = &site, .temper = RANDOM, .random = random};
+        if (site.layout->signal_count > 0) run_trial(&t, 300);
+        assert_int_equal(t.violations, 0);
+        gw_site_free(&site);
+    }
 }
 
 int main(void) {
@@ -205,6 +325,9 @@ int main(void) {
         cmocka_unit_test(without_the_guard_the_monitor_counts_late_calls),
         cmocka_unit_test(the_guard_does_not_act_much_too_soon),
         cmocka_unit_test(no_controller_breaks_a_limit_at_any_junction),
+        cmocka_unit_test(no_controller_breaks_a_stated_plan_or_a_walk),
+        cmocka_unit_test(a_walk_is_served_on_empty_roads),
+        cmocka_unit_test(the_benchmarks_changes_are_no_faults),
     };
     return cmocka_run_group_tests(tests, load_lead_lag, free_site);
 }
