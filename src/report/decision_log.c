@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -115,7 +116,7 @@ static bool add_reason(json_t *line, const gw_decision_record *record, const gw_
         json_sprintf("The guard put %s in place of %s: %s has waited %g s at red, and all that wait must be "
                      "served within %g s.",
                      signal->phases[outcome->phase].name, chosen, movement, outcome->overdue_wait_s,
-                     record->observation->layout->protocol.service_limit_s);
+                     fmax(record->observation->layout->protocol.service_limit_s, signal->raised_limit_s));
     return gw_json_set(line, "reason", reason, err) &&
            gw_json_set(line, "override",
                        json_pack("{ss so ss sf}", "chosen", chosen, "reason", gw_json_name(record->reason),

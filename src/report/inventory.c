@@ -51,6 +51,12 @@ static void describe_signal(gw_text *text, const gw_signal *signal, int decimals
     gw_text_add(text, "\n");
     add_movements_line(text, "Always green", signal, signal->always_green);
     add_movements_line(text, "Warning: no phase serves", signal, signal->unserved);
+    gw_set walks = signal->cleared_walks & ~signal->always_green;
+    if (walks) gw_text_add(text, "  Walk clearances:");
+    GW_EACH(m, walks) {
+        gw_text_addf(text, " %s %g s%s", signal->movements[m].name, signal->walk_clearances_s[m],
+                     gw_set_next(walks, m + 1) < 0 ? "\n" : ",");
+    }
 
     static const char *const headings[] = {"phase",     "light phase", "yellow s",
                                            "all-red s", "protected",   "giving way"};

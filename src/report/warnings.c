@@ -92,7 +92,21 @@ static void warn_of_closed_turn(gw_text *text, const gw_site *site, bool control
     add_remedy(text, site->layout, closed);
 }
 
+static void warn_of_raised_limits(gw_text *text, const gw_site *site) {
+    for (int s = 0; s < site->layout->signal_count; s++) {
+        const gw_signal *signal = &site->layout->signals[s];
+        if (signal->raised_limit_s == 0) continue;
+        gw_text_addf(
+            text,
+            "warning: %s: junction \"%s\": serving every movement in turn can take %g s, so that is its "
+            "service limit, not %g s\n",
+            site->scenario->name, signal->name, signal->raised_limit_s,
+            site->layout->protocol.service_limit_s);
+    }
+}
+
 void gw_site_warnings(gw_text *text, const gw_site *site, int trips, bool controlled) {
+    if (controlled) warn_of_raised_limits(text, site);
     if (site->layout->signal_count == 0) {
         gw_text_addf(text,
                      "warning: %s: no junction has two greens, so there is no signal to control, and ATT and "

@@ -27,9 +27,7 @@ static int steps_to_serve(const gw_signal *signal, const gw_timing *timing, int 
     return changes * gw_change_steps(timing, timing->longest_clearance) + timing->longest_clearance;
 }
 
-bool gw_guard_check(const gw_signal *signal, const gw_layout *layout, const gw_timing *timing,
-                    gw_error *err) {
-    if (layout->protocol.service_limit_s == 0) return true;
+int gw_guard_least_limit(const gw_signal *signal, const gw_timing *timing) {
     gw_set stoppable = gw_set_below(signal->movement_count) & ~signal->always_green & ~signal->unserved;
     int worst = 0;
     for (int p = 0; p < signal->phase_count; p++) {
@@ -40,7 +38,14 @@ bool gw_guard_check(const gw_signal *signal, const gw_layout *layout, const gw_t
         }
     }
     int change = gw_change_steps(timing, timing->longest_clearance);
-    worst += change > timing->decision ? change : timing->decision;  // a call may just miss a decision
+    return worst +
+           (change > timing->decision ? change : timing->decision);  // a call may just miss a decision
+}
+
+bool gw_guard_check(const gw_signal *signal, const gw_layout *layout, const gw_timing *timing,
+                    gw_error *err) {
+    if (layout->protocol.service_limit_s == 0) return true;
+    int worst = gw_guard_least_limit(signal, timing);
     if (worst <= timing->service_limit) return true;
     return gw_fail(err, GW_BAD_INPUT,
                    "serving every movement in turn can take %g s, more than the limit of %g s; raise "

@@ -11,6 +11,9 @@ typedef struct gw_calls {
     int since_step[GW_SET_CAPACITY];  // for each of those
 } gw_calls;
 
+// The shortest service limit, in steps, that holds for every pattern of calls.
+int gw_guard_least_limit(const gw_signal *signal, const gw_timing *timing);
+
 // Refuses timings under which some pattern of calls could not be served in time.
 bool gw_guard_check(const gw_signal *signal, const gw_layout *layout, const gw_timing *timing, gw_error *err);
 

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "signal/derive.h"
+#include "signal/guard.h"
 #include "signal/reach.h"
 
 static void index_lanes(gw_layout *layout, int s) {
@@ -18,6 +19,14 @@ static void index_lanes(gw_layout *layout, int s) {
     if (signal->phase_count > layout->max_phase_count) layout->max_phase_count = signal->phase_count;
 }
 
+// A large real junction is no mistake of the user's, but a limit set below the usual one is meant to hold.
+static void fit_service_limit(gw_signal *signal, const gw_layout *layout) {
+    if (!layout->network->stated || layout->protocol.service_limit_s < GW_USUAL_SERVICE_LIMIT_S) return;
+    gw_timing timing = gw_signal_timing(signal, layout);
+    int least = gw_guard_least_limit(signal, &timing);
+    if (least > timing.service_limit) signal->raised_limit_s = least * layout->step_s;
+}
+
 static bool add_junction(gw_layout *layout, int j, gw_error *err) {
     const gw_junction *junction = &layout->network->junctions[j];
     if (junction->phase_count < 2 || junction->movement_count == 0) return true;
@@ -29,6 +38,7 @@ static bool add_junction(gw_layout *layout, int j, gw_error *err) {
         layout->held[layout->held_count++] = (gw_held_junction){j, signal.phases[0].light_phase};
     if (signal.phase_count < 2) return true;
     if (!gw_find_approaches(&signal, layout, err) || !gw_describe_phases(&signal, layout, err)) return false;
+    fit_service_limit(&signal, layout);
     layout->signals[layout->signal_count] = signal;
     index_lanes(layout, layout->signal_count++);
     return true;

@@ -85,8 +85,9 @@ typedef struct gw_signal {
     gw_set always_green;     // movements that every phase serves
     gw_set unserved;         // movements that none does
     gw_set clearance_green;  // what may stay green through a change: all, or what light phase 0 lets go
+    double raised_limit_s;   // its service limit, if the protocol's is too short for its stated plan; else 0
     gw_set walks;
-    gw_set cleared_walks;  // all or none of them: the benchmarks treat a walk as they do a vehicle's movement
+    gw_set cleared_walks;  // those that end in a pedestrian clearance; the others end as vehicles' greens do
     double *walk_clearances_s;  // [movement_count] for those: from its red until any other green may begin
 } gw_signal;
 

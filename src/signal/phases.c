@@ -217,13 +217,15 @@ static bool name_phase(gw_signal *signal, int p, gw_layout *layout, gw_error *er
     for (int m = 0; m < signal->movement_count; m++) {
         if (signal->movements[m].turn == GW_TURN_RIGHT) rights |= gw_set_of(m);
     }
-    bool needs_rights = !(phase->green & ~rights & ~signal->walks);
+    // A joined signal may take in a whole junction that it does not control.
+    gw_set constant = layout->network->stated ? signal->always_green : rights & signal->always_green;
+    bool needs_rights = !(phase->green & ~constant & ~rights & ~signal->walks);
     for (int other = 0; other < signal->phase_count; other++) {
         gw_set difference = (signal->phases[other].green ^ phase->green) & ~signal->walks;
         needs_rights |= difference && !(difference & ~rights);
     }
     gw_text name = {0};
-    add_turn_names(&name, signal, phase->green & ~(needs_rights ? rights & signal->always_green : rights));
+    add_turn_names(&name, signal, phase->green & ~constant & ~(needs_rights ? 0 : rights));
     if (name.length == 0) gw_text_add(&name, phase->green & signal->walks ? "WALK" : "RED");
     gw_signal named = *signal;
     named.phase_count = p;

@@ -19,7 +19,7 @@ static const gw_protocol protocols[] = {
         .asking = GW_ASK_ON_DEMAND,
         .decision_s = 5,
         .min_green_s = 5,
-        .service_limit_s = 120,
+        .service_limit_s = GW_USUAL_SERVICE_LIMIT_S,
         .sample_s = 30,
         .clearance_s = 5,
         USUAL_CLEARANCE_FORMULAS,

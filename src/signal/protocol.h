@@ -10,6 +10,7 @@
 #include "base/settings.h"
 
 #define GW_DEFAULT_PROTOCOL "field"
+#define GW_USUAL_SERVICE_LIMIT_S 120
 
 typedef enum gw_phase_rule {
     GW_PHASES_PLAN_GREENS,  // the greens of the junction's own plan

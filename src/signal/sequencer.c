@@ -19,7 +19,8 @@ gw_timing gw_signal_timing(const gw_signal *signal, const gw_layout *layout) {
         .min_walk = gw_steps_covering(
             fmax(protocol->min_green_s, signal->cleared_walks ? protocol->min_walk_s : 0), layout->step_s),
         .longest_clearance = gw_walk_clearance_steps(signal, ~signal->always_green, layout),
-        .service_limit = gw_steps_within(protocol->service_limit_s, layout->step_s),
+        .service_limit =
+            gw_steps_within(fmax(protocol->service_limit_s, signal->raised_limit_s), layout->step_s),
         .on_clock = protocol->asking == GW_ASK_ON_CLOCK,
     };
     for (int p = 0; p < signal->phase_count; p++) {
@@ -56,7 +57,7 @@ static gw_set movements_to_clear(const gw_signal *signal, const gw_phase *from, 
     }
     for (gw_set added = cleared; added; cleared |= added)
         added = oncoming_traffic(signal, from, added) & ~cleared;
-    return cleared & ~signal->walks;
+    return cleared & ~signal->cleared_walks;
 }
 
 gw_sequencer gw_sequencer_choose(const gw_sequencer *now, int phase, const gw_signal *signal,
@@ -83,7 +84,7 @@ gw_sequencer gw_sequencer_choose(const gw_sequencer *now, int phase, const gw_si
     next.green_step = step + (walk > yellow + all_red ? walk : yellow + all_red);
     next.red_step = next.green_step - all_red;
     next.yellow_step = next.red_step - yellow;
-    bool starts_walk = to->green & ~from->green & signal->walks;
+    bool starts_walk = to->green & ~from->green & signal->cleared_walks;
     if (!timing->on_clock)
         next.ask_step = next.green_step + (starts_walk ? timing->min_walk : timing->min_green);
     return next;

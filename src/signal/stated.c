@@ -6,12 +6,15 @@
 
 enum { MAX_STAGES = 1024 };  // enough for a long cycle recorded second by second
 
+static const gw_set ANY = ~(gw_set)0;
+
 // One entry of the plan.
 typedef struct stage {
     gw_set green, permissive, yellow;
     double duration_s;
     const char *letters;  // as SUMO spells it
     bool is_phase;
+    bool is_idle;  // a green for nothing in the network, so no part of a clearance
 } stage;
 
 typedef struct plan {
@@ -27,12 +30,11 @@ static void read_stages(plan *own) {
     for (int i = 0; i < own->count; i++) {
         const gw_light_phase *entry = &network->phases[network->junctions[j].first_phase + i];
         gw_display shown = gw_display_of(entry->lights, own->signal->movement_count);
-        own->stages[i] = (stage){shown.green,
-                                 shown.permissive,
-                                 shown.yellow,
-                                 entry->duration_s,
-                                 own->layout->sumo->lights[j].states[i],
-                                 false};
+        own->stages[i] = (stage){.green = shown.green,
+                                 .permissive = shown.permissive,
+                                 .yellow = shown.yellow,
+                                 .duration_s = entry->duration_s,
+                                 .letters = own->layout->sumo->lights[j].states[i]};
     }
 }
 
@@ -51,7 +53,7 @@ static bool look_alike(const stage *a, const stage *b) {
 // ---- Which stages are phases ----
 
 static bool shows_green_alone(const stage *shown) {
-    return !shown->yellow && shown->green && strpbrk(shown->letters, "gG");
+    return !shown->yellow && strpbrk(shown->letters, "gG");
 }
 
 // How many stages from i on, going by `direction`, look like it.
@@ -104,13 +106,25 @@ static void serve_the_rest(plan *own, gw_set served) {
     }
 }
 
+// A network cut from a larger one may keep the letters of connections that it has lost.
+static bool has_idle_green(const plan *own, int i) {
+    const gw_sumo_light *light = &own->layout->sumo->lights[own->signal->network_junction];
+    const char *now = own->stages[i].letters, *before = stage_at(own, own->count + i - 1)->letters;
+    for (int k = 0; k < light->letter_count; k++) {
+        if (light->movements[k] == GW_NONE && strchr("gG", now[k]) && !strchr("gG", before[k])) return true;
+    }
+    return false;
+}
+
 static void mark_phases(plan *own) {
     bool any_green = own->layout->protocol.phases == GW_PHASES_NO_YELLOW;
-    gw_set never_stopped = ~(gw_set)0, served = 0;
+    gw_set never_stopped = ANY, served = 0;
     for (int i = 0; i < own->count; i++) never_stopped &= own->stages[i].green;
     for (int i = 0; i < own->count; i++) {
         stage *now = &own->stages[i];
         now->is_phase = shows_green_alone(now) && (any_green || is_own_green(own, i, never_stopped));
+        now->is_idle = !now->is_phase && shows_green_alone(now) &&
+                       now->duration_s > own->layout->protocol.clearance_s && has_idle_green(own, i);
         if (now->is_phase) served |= now->green;
     }
     if (!any_green) serve_the_rest(own, served);
@@ -127,8 +141,8 @@ static int stage_stopping(const plan *own, int i, int m) {
 }
 
 // From the start of stage i, the time that the plan gives m to get clear. It runs to the next phase, and on
-// through phases of up to longest_s until something goes, or is protected, that never is along with m.
-static double time_to_clear_s(const plan *own, int i, int m, double longest_s) {
+// through phases of up to longest_s until one of `foes` goes, or is protected, as it never is along with m.
+static double time_to_clear_s(const plan *own, int i, int m, gw_set foes, double longest_s) {
     gw_set go_along = 0, protected_along = 0;
     for (const stage *now = own->stages; now < own->stages + own->count; now++) {
         go_along |= gw_set_has(now->green, m) ? now->green : 0;
@@ -137,7 +151,8 @@ static double time_to_clear_s(const plan *own, int i, int m, double longest_s) {
     double total_s = 0;
     bool met_foe = false;
     for (const stage *now = stage_at(own, i); !gw_set_has(now->green, m); now = stage_at(own, ++i)) {
-        met_foe |= (now->green & ~go_along) || (protected_in(now) & ~protected_along);
+        met_foe |= (foes & ((now->green & ~go_along) | (protected_in(now) & ~protected_along))) != 0;
+        if (now->is_idle) break;
         if (now->is_phase && (met_foe || now->duration_s > longest_s)) break;
         total_s += now->duration_s;
     }
@@ -151,43 +166,54 @@ static gw_clearance movement_clearance(const plan *own, int i, int m) {
     if (next == GW_NONE) return stated;
     for (; gw_set_has(stage_at(own, next)->yellow, m); next++)
         stated.yellow_s += stage_at(own, next)->duration_s;
-    stated.all_red_s = time_to_clear_s(own, next, m, own->layout->protocol.clearance_s);
+    stated.all_red_s = time_to_clear_s(own, next, m, ANY, own->layout->protocol.clearance_s);
     if (stated.yellow_s > 0) return stated;
     gw_clearance usual = gw_usual_clearance(own->signal, gw_set_of(m), own->layout);
     return (gw_clearance){usual.yellow_s, stated.all_red_s > 0 ? fmax(stated.all_red_s - usual.yellow_s, 0)
                                                                : usual.all_red_s};
 }
 
+static gw_set crossing_traffic(const gw_movement *movements, int count, int walk) {
+    gw_set foes = movements[walk].yields_to;
+    for (int m = 0; m < count; m++) foes |= gw_set_has(movements[m].yields_to, walk) ? gw_set_of(m) : 0;
+    return foes;
+}
+
 static double walk_clearance_s(const plan *own, int i, int m) {
     const gw_protocol *protocol = &own->layout->protocol;
     const gw_network *network = own->layout->network;
+    const gw_movement *movements =
+        &network->movements[network->junctions[own->signal->network_junction].first_movement];
     int next = stage_stopping(own, i, m);
     if (next == GW_NONE) return 0;
-    int first_movement = network->junctions[own->signal->network_junction].first_movement;
-    double crossing_s = network->movements[first_movement + m].walk_length_m / protocol->walking_mps;
-    double stated_s = time_to_clear_s(own, next, m, INFINITY);
-    // A walk that ends only with the traffic beside it has no clearance of its own. One that ends long before
-    // anything crosses it is not being cleared all that while.
-    bool has_own = stated_s > 0 && !(stage_at(own, next)->yellow & stage_at(own, next - 1)->green);
-    stated_s = fmin(stated_s, crossing_s + protocol->max_yellow_s + protocol->max_all_red_s);
-    return has_own ? stated_s : fmax(stated_s, crossing_s);
+    double crossing_s = movements[m].walk_length_m / protocol->walking_mps;
+    // A walk that ends long before the next change is not being cleared all that while.
+    double to_change_s = fmin(time_to_clear_s(own, next, m, ANY, INFINITY),
+                              crossing_s + protocol->max_yellow_s + protocol->max_all_red_s);
+    // One that ends only with the traffic beside it has no clearance of its own.
+    if (to_change_s == 0 || (stage_at(own, next)->yellow & stage_at(own, next - 1)->green))
+        return fmax(to_change_s, crossing_s);
+    // Only traffic that crosses it shows that the plan allows less than the formula.
+    gw_set foes = crossing_traffic(movements, own->signal->movement_count, m);
+    return fmax(to_change_s, fmin(time_to_clear_s(own, next, m, foes, INFINITY), crossing_s));
 }
 
 // Phases that differ only in their walks look the same to drivers, so they are cleared alike.
 static void time_stage(gw_signal *signal, const plan *own, int i) {
     const stage *now = &own->stages[i];
     gw_clearance longest = {own->layout->protocol.min_yellow_s, 0};
-    GW_EACH(m, now->green & ~signal->walks) {
+    GW_EACH(m, now->green & ~signal->cleared_walks) {
         gw_clearance needed = movement_clearance(own, i, m);
         longest.yellow_s = fmax(longest.yellow_s, needed.yellow_s);
         longest.all_red_s = fmax(longest.all_red_s, needed.all_red_s);
     }
-    GW_EACH(m, now->green & signal->walks) {
+    GW_EACH(m, now->green & signal->cleared_walks) {
         signal->walk_clearances_s[m] =
             fmax(signal->walk_clearances_s[m], gw_in_whole_steps_s(walk_clearance_s(own, i, m), own->layout));
     }
     for (gw_phase *phase = signal->phases; phase < signal->phases + signal->phase_count; phase++) {
-        if (((phase->green ^ now->green) | (phase->permissive ^ now->permissive)) & ~signal->walks) continue;
+        if (((phase->green ^ now->green) | (phase->permissive ^ now->permissive)) & ~signal->cleared_walks)
+            continue;
         phase->yellow_s = fmax(phase->yellow_s, gw_in_whole_steps_s(longest.yellow_s, own->layout));
         phase->all_red_s = fmax(phase->all_red_s, gw_in_whole_steps_s(longest.all_red_s, own->layout));
     }
@@ -205,7 +231,10 @@ static bool time_phases(gw_signal *signal, const plan *own, gw_layout *layout, g
         gw_time_clearances_alike(signal, shortest_stage_s(own), layout);
         return true;
     }
-    signal->cleared_walks = signal->walks;
+    // A crossing that the plan shows a yellow is for cyclists, and is cleared as vehicles are.
+    for (int p = 0; p < signal->phase_count; p++)
+        signal->cleared_walks |= signal->phases[p].green & signal->walks;
+    for (int i = 0; i < own->count; i++) signal->cleared_walks &= ~own->stages[i].yellow;
     signal->walk_clearances_s =
         gw_arena_alloc(&layout->arena, (size_t)signal->movement_count, sizeof(double), err);
     if (!signal->walk_clearances_s) return false;

@@ -203,6 +203,7 @@ static int try_tempers(gw_site *site, stated_times owed, gw_random random, int s
     gw_protocol *protocol = &site->layout->protocol;
     protocol->decision_s = 1 + gw_random_below(&random, 15);
     protocol->service_limit_s = 1;
+    site->layout->signals->raised_limit_s = 0;
     gw_error err;
     gw_cabinet cabinet;
     while (!gw_cabinet_start(&cabinet, site->layout, 0, &err)) protocol->service_limit_s++;

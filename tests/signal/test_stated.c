@@ -1,6 +1,6 @@
 // Plans that spell out their yellows, and walks.
 #include "base/text.h"
-#include "signal/monitor.h"
+#include "signal/cabinet.h"
 #include "signal/stated_star.h"
 #include "support/support.h"
 
@@ -119,6 +119,23 @@ static void traffic_runs_on_while_a_walk_clears(void **state) {
     check_change(signal, 0, 1, "12:rGrrrrrrrrrr 3:ryrrrrrrrrrr 5:rrrrrGrrrrrr");  // 16 m at 1.07 m/s
 }
 
+static void a_cycle_crossing_gets_a_yellow(void **state) {
+    (void)state;
+    const gw_signal *signal = load("20:rGrrrrrrrrGr 3:ryrrrrrrrryr 20:rrrrrGrrrrrr 3:rrrrryrrrrrr", "field");
+    check_change(signal, 0, 1, "3:ryrrrrrrrryr 5:rrrrrGrrrrrr");
+}
+
+static void a_slow_signal_gets_the_limit_that_it_needs(void **state) {
+    (void)state;
+    assert_true(load(USUAL, "field")->raised_limit_s == 0);
+    const gw_signal *signal =
+        load("20:rGrrrrrrrrrr 3:ryrrrrrrrrrr 70:rrrrrrrrrrrr 20:rrrrrGrrrrrr 3:rrrrryrrrrrr", "field");
+    CHECK_CLOSE(signal->raised_limit_s, 73 + 5 + 73, 0);
+    gw_error err;
+    gw_cabinet cabinet;
+    CHECK_OK(gw_cabinet_start(&cabinet, stated.site.layout, 0, &err), err);
+}
+
 static const char LAGGING[] =
     "29:GGgrrrGgGrrr 5:yygrrrygyrrr 6:rrGrrrrGrrrr 4:rryrrrryrrrr 29:rrrgGGrrrGrr 5:rrryyyrrrrrr";
 
@@ -188,6 +205,8 @@ int main(void) {
         cmocka_unit_test(no_movement_of_the_plan_goes_unserved),
         cmocka_unit_test(a_single_green_is_held),
         cmocka_unit_test(traffic_runs_on_while_a_walk_clears),
+        cmocka_unit_test(a_cycle_crossing_gets_a_yellow),
+        cmocka_unit_test(a_slow_signal_gets_the_limit_that_it_needs),
         cmocka_unit_test(resco_shows_three_seconds_of_amber),
         cmocka_unit_test(libsignal_shows_red_for_the_shortest_stage),
         cmocka_unit_test(llmlight_is_refused),
