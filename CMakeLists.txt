@@ -49,12 +49,17 @@ target_link_libraries(libgreenwise PUBLIC PkgConfig::LIBS CURL::libcurl ${DNNL_L
 add_executable(greenwise ${program_sources})
 target_link_libraries(greenwise PRIVATE libgreenwise)
 
-# The program looks for its models beside itself. The link is relative, so that the checkout can move.
+# The program looks for its models and the pinned SUMO beside itself. The links are relative,
+# so that the checkout can move.
 file(REAL_PATH ${PROJECT_BINARY_DIR} program_folder)
 file(REAL_PATH ${PROJECT_SOURCE_DIR} source_folder)
 if(NOT program_folder STREQUAL source_folder)
   file(RELATIVE_PATH models ${program_folder} ${source_folder}/models)
   file(CREATE_LINK ${models} ${program_folder}/models SYMBOLIC)
+endif()
+if(EXISTS ${source_folder}/.deps/eclipse-sumo/sumo)
+  file(RELATIVE_PATH sumo ${program_folder} ${source_folder}/.deps/eclipse-sumo/sumo)
+  file(CREATE_LINK ${sumo} ${program_folder}/sumo SYMBOLIC)
 endif()
 
 if(GW_TESTS)

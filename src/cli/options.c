@@ -36,7 +36,7 @@ static const struct {
     [PROTOCOL] = {"protocol", "NAME", GW_TAKES_SCENARIO,
                   "field (the default); llmlight, libsignal or resco for a benchmark's rules"},
     [SEED] = {"seed", "N", GW_TAKES_SCENARIO, "for all that is random (a CityFlow config's own, else 0)"},
-    [DURATION] = {"duration", "SECONDS", GW_TAKES_RUN, "the length of an episode (3600)"},
+    [DURATION] = {"duration", "SECONDS", GW_TAKES_RUN, "of an episode (a .sumocfg's own, else 3600)"},
     [JITTER] = {"jitter", "SECONDS", GW_TAKES_RUN, "move each departure by up to this much, by the seed (0)"},
     [THREADS] = {"threads", "N", GW_TAKES_RUN, "results do not depend on it (one per processor)"},
     [DEVICE] = {"device", "NAME", GW_TAKES_RUN, "where models run (cpu)"},
@@ -159,6 +159,8 @@ static bool read_values(gw_options *options, const char **given, gw_error *err) 
               read_seconds(&options->traffic, "jitter_s", given, JITTER, err);
     options->traffic.seed = (uint64_t)seed;
     options->seed_given |= given[SEED] != NULL;
+    options->duration_given =
+        given[DURATION] || json_object_get(json_object_get(options->config, "run"), "duration_s");
     options->seeds = (int)seeds;
     options->threads = (int)threads;
     extend_grid_demand(options);
@@ -235,6 +237,7 @@ gw_study_def gw_options_study(const gw_options *options, const gw_scenario_def *
         .protocol = options->protocol,
         .traffic = options->traffic,
         .seed_given = options->seed_given,
+        .duration_given = options->duration_given,
         .threads = options->threads,
         .config = options->config,
     };

@@ -36,7 +36,7 @@ typedef struct gw_options {
     gw_protocol protocol;
     gw_grid_def grid;
     gw_traffic_def traffic;  // --seed (else 0), --duration and --jitter
-    bool seed_given;
+    bool seed_given, duration_given;
 
     // Every section that the table in config.c knows has been checked. Read one with gw_settings_read.
     const char *config_path;

@@ -1,27 +1,10 @@
 #include "control/shipped.h"
 
-#include <dlfcn.h>
-#include <libgen.h>
-#include <link.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "base/json.h"
+#include "base/process.h"
 #include "control/manifest.h"
 
 static const char MODELS_FOLDER[] = "models";
-
-// The program or library that holds this code, with links followed.
-static bool find_own_file(gw_path *file, gw_error *err) {
-    Dl_info unused;
-    struct link_map *module;
-    if (dladdr1(MODELS_FOLDER, &unused, (void **)&module, RTLD_DL_LINKMAP) && module->l_name[0])
-        return realpath(module->l_name, file->text) || gw_file_fail(module->l_name, "find", err);
-    // Unlike realpath, this still gives the folder of a program that was replaced while it ran.
-    *file = (gw_path){0};
-    return readlink("/proc/self/exe", file->text, sizeof file->text - 1) > 0 ||
-           gw_file_fail("/proc/self/exe", "read", err);
-}
 
 static bool check_settings(const char *method, const gw_protocol *protocol, gw_error *err) {
     gw_protocol standard;
@@ -37,8 +20,8 @@ static bool check_settings(const char *method, const gw_protocol *protocol, gw_e
 
 bool gw_shipped_model(gw_path *folder, const char *method, const gw_protocol *protocol, gw_error *err) {
     gw_path own;
-    if (!find_own_file(&own, err) || !gw_path_format(folder, err, "%s/%s/%s-%s", dirname(own.text),
-                                                     MODELS_FOLDER, method, protocol->name)) {
+    if (!gw_own_folder(&own, err) ||
+        !gw_path_format(folder, err, "%s/%s/%s-%s", own.text, MODELS_FOLDER, method, protocol->name)) {
         return false;
     }
     if (gw_is_file_in(folder->text, GW_MANIFEST_FILE)) return check_settings(method, protocol, err);

@@ -157,12 +157,12 @@ static int count_on_first_roads(const gw_census *census, const gw_traffic *traff
 void gw_census_read(const gw_census *census, const gw_traffic *traffic, const gw_trip_totals *totals,
                     gw_metrics *metrics) {
     metrics->conventions = census->layout->protocol.conventions;
-    if (metrics->conventions == GW_CONVENTIONS_RESCO) metrics->resco.delay_s = totals->delay_s;
+    if (metrics->conventions == GW_CONVENTIONS_RESCO) metrics->resco.delay_s = totals->resco_delay_s;
     if (metrics->conventions != GW_CONVENTIONS_LIBSIGNAL) return;
     double count = fmax((double)census->sum.samples * census->layout->signal_count, 1);
     bool on_sumo = census->scenario->sumo;
     metrics->libsignal = (gw_libsignal_metrics){
-        .travel_time_s = totals->trip_time_s,
+        .travel_time_s = on_sumo ? totals->finished_travel_s : totals->trip_time_s,
         .queue = census->sum.queue_sum / count,
         .delay = census->sum.delay_sum / count,
         .throughput = on_sumo ? totals->counts.finished

@@ -70,18 +70,40 @@ static void add_queues(gw_episode *episode) {
     }
 }
 
-static bool take_step(gw_episode *episode, int step, gw_error *err) {
-    for (int s = 0; s < cabinet_count(episode); s++)
-        gw_cabinet_show(&episode->cabinets[s], episode->traffic, step);
-    if (!gw_traffic_step(episode->traffic, err) || !gw_meter_note_step(episode->meter, episode->traffic, err))
+static bool is_sample(const gw_episode *episode, int steps) {
+    return steps % episode->sample_steps == 0 || steps == episode->end_step;
+}
+
+// A look at lazy traffic costs more than several steps of a small network.
+static bool needs_look(const gw_episode *episode, int steps) {
+    if (!gw_traffic_is_lazy(episode->traffic) || episode->def.track_queues || is_sample(episode, steps))
+        return true;
+    for (int s = 0; s < cabinet_count(episode); s++) {
+        if (episode->cabinets[s].sequencer.ask_step == steps) return true;
+    }
+    return false;
+}
+
+static bool look(gw_episode *episode, int steps, gw_error *err) {
+    if (!gw_traffic_look(episode->traffic, err) || !gw_meter_note_look(episode->meter, episode->traffic, err))
         return false;
-    int steps = step + 1;
     if (!episode->def.follow_plan) feed_detectors(episode, steps);
     if (episode->def.track_queues) add_queues(episode);
     if (episode->def.track_delays) gw_traffic_add_delays(episode->traffic, episode->delays_s);
-    if (steps % episode->sample_steps != 0 && steps != episode->end_step) return true;
+    if (!is_sample(episode, steps)) return true;
     gw_meter_sample(episode->meter, episode->traffic);
     return gw_census_take(episode->census, episode->traffic, true, episode->observation, err);
+}
+
+static bool take_step(gw_episode *episode, int step, gw_error *err) {
+    for (int s = 0; s < cabinet_count(episode); s++)
+        gw_cabinet_show(&episode->cabinets[s], episode->traffic, step);
+    gw_traffic_step(episode->traffic);
+    int steps = step + 1;
+    if (needs_look(episode, steps)) return look(episode, steps, err);
+    for (int s = 0; s < cabinet_count(episode); s++)
+        gw_cabinet_count_late_calls(&episode->cabinets[s], steps);
+    return true;
 }
 
 // Marks the signals that are asked before `step`, and says whether the loop must pause there.
@@ -152,6 +174,15 @@ static bool start(gw_episode *episode, gw_error *err) {
     return must_pause(episode, 0) ? observe(episode, err) : run_to_pause(episode, err);
 }
 
+// Adds what the protocol and the episode's own tracks need of the traffic.
+static void extend_traffic_def(gw_episode_def *def, const gw_protocol *protocol) {
+    def->traffic.no_teleports |= protocol->no_teleports;
+    def->traffic.often_copied |= def->track_delays;
+    if (def->track_delays) def->traffic.tracks |= GW_TRACK_DELAYS;
+    if (protocol->conventions == GW_CONVENTIONS_LIBSIGNAL) def->traffic.tracks |= GW_TRACK_SPEEDS;
+    if (protocol->service_limit_s > 0 && !def->follow_plan) def->traffic.tracks |= GW_TRACK_STOPS;
+}
+
 static bool allocate(gw_episode *episode, gw_error *err) {
     const gw_layout *layout = episode->layout;
     size_t signals = (size_t)layout->signal_count;
@@ -179,6 +210,7 @@ gw_episode *gw_episode_create(const gw_scenario *scenario, const gw_layout *layo
     gw_episode *episode = gw_alloc(1, sizeof *episode, err);
     if (!episode) return NULL;
     *episode = (gw_episode){.scenario = scenario, .layout = layout, .def = *def};
+    extend_traffic_def(&episode->def, &layout->protocol);
     if (allocate(episode, err) && start(episode, err)) return episode;
     gw_episode_destroy(episode);
     return NULL;
@@ -217,10 +249,10 @@ bool gw_episode_reset(gw_episode *episode, uint64_t seed, gw_variation variation
 
 bool gw_episode_copy(gw_episode *to, const gw_episode *from, gw_error *err) {
     if (!set_variation(to, from->def.traffic.variation, err) || !gw_meter_copy(to->meter, from->meter, err) ||
-        !gw_census_copy(to->census, from->census, err))
+        !gw_census_copy(to->census, from->census, err) || !gw_traffic_copy(to->traffic, from->traffic, err)) {
         return false;
+    }
     size_t signals = (size_t)from->layout->signal_count;
-    gw_traffic_copy(to->traffic, from->traffic);
     gw_observation_copy(to->observation, from->observation);
     to->counts = from->counts;
     memcpy(to->cabinets, from->cabinets, signals * sizeof *to->cabinets);
@@ -377,16 +409,19 @@ const gw_traffic *gw_episode_traffic(const gw_episode *episode) {
     return episode->traffic;
 }
 
-gw_metrics gw_episode_metrics(const gw_episode *episode) {
-    gw_metrics metrics = episode->counts;
-    gw_trip_totals totals = gw_traffic_totals(episode->traffic);
-    metrics.trip_time_s = totals.trip_time_s;
-    metrics.delay_s = totals.delay_s;
-    metrics.max_wait_s = totals.max_wait_s;
-    metrics.vehicles = totals.counts;
-    gw_meter_read(episode->meter, episode->traffic, &metrics);
-    gw_census_read(episode->census, episode->traffic, &totals, &metrics);
+bool gw_episode_metrics(gw_episode *episode, gw_metrics *metrics, gw_error *err) {
+    gw_trip_totals totals;
+    if (!gw_traffic_totals(episode->traffic, &totals, err)) return false;
+    *metrics = episode->counts;
+    metrics->on_sumo = episode->scenario->sumo != NULL;
+    metrics->teleports = totals.teleports;
+    metrics->trip_time_s = totals.trip_time_s;
+    metrics->delay_s = totals.delay_s;
+    metrics->max_wait_s = totals.max_wait_s;
+    metrics->vehicles = totals.counts;
+    gw_meter_read(episode->meter, episode->traffic, metrics);
+    gw_census_read(episode->census, episode->traffic, &totals, metrics);
     for (int s = 0; s < cabinet_count(episode); s++)
-        metrics.safety.violations += episode->cabinets[s].violations;
-    return metrics;
+        metrics->safety.violations += episode->cabinets[s].violations;
+    return true;
 }

@@ -29,7 +29,7 @@ typedef struct gw_episode_def {
     bool follow_plan;
 
     bool track_queues;  // for gw_episode_mean_queues; it costs a look at every entering lane in every step
-    bool track_delays;  // for gw_episode_delays_s; it costs a look at every vehicle in every step
+    bool track_delays;  // for gw_episode_delays_s; it costs a visit to every vehicle at every look
 } gw_episode_def;
 
 gw_episode_def gw_default_episode_def(void);
@@ -83,8 +83,8 @@ const double *gw_episode_mean_queues(const gw_episode *episode);
 // shares them out. All 0 unless the def has track_delays.
 const double *gw_episode_delays_s(const gw_episode *episode);
 
-// The figures so far. It visits every vehicle, so it is not for every decision.
-gw_metrics gw_episode_metrics(const gw_episode *episode);
+// The figures so far. It costs what gw_traffic_totals does, so it is not for every decision.
+bool gw_episode_metrics(gw_episode *episode, gw_metrics *metrics, gw_error *err);
 
 // For trainers, which may see more than a controller does. A change of variation replaces it.
 const gw_traffic *gw_episode_traffic(const gw_episode *episode);

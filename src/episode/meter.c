@@ -69,7 +69,9 @@ bool gw_meter_copy(gw_meter *to, const gw_meter *from, gw_error *err) {
 
 // ---- ATT ----
 
-static bool meets_a_signal_twice(gw_meter *meter, const gw_flow *flow) {
+static bool may_meet_a_signal_twice(gw_meter *meter, const gw_traffic *traffic, int id) {
+    if (meter->scenario->sumo) return true;  // which keeps its routes to itself
+    const gw_flow *flow = &meter->scenario->demand->flows[gw_traffic_trip(traffic, id).flow];
     const int *route = &meter->scenario->demand->route_roads[flow->first_road];
     int64_t mark = ++meter->routes_checked;
     bool repeated = false;
@@ -89,8 +91,7 @@ static bool meet_vehicle(gw_meter *meter, const gw_traffic *traffic, int id, gw_
             meter->latest_visits[meter->sum.vehicle_count++] = UNSEEN;
     }
     if (meter->latest_visits[id] != UNSEEN) return true;
-    const gw_flow *flow = &meter->scenario->demand->flows[gw_traffic_trip(traffic, id).flow];
-    meter->latest_visits[id] = meets_a_signal_twice(meter, flow) ? GW_NONE : NEVER_RETURNS;
+    meter->latest_visits[id] = may_meet_a_signal_twice(meter, traffic, id) ? GW_NONE : NEVER_RETURNS;
     meter->sum.vehicles_seen++;
     return true;
 }
@@ -122,7 +123,7 @@ static void leave(gw_meter *meter, int id, int signal, int step) {
     if (known) known->left_step = step;
 }
 
-bool gw_meter_note_step(gw_meter *meter, const gw_traffic *traffic, gw_error *err) {
+bool gw_meter_note_look(gw_meter *meter, const gw_traffic *traffic, gw_error *err) {
     gw_lane_events events = gw_traffic_lane_events(traffic);
     int step = gw_traffic_steps(traffic);
     for (int i = 0; i < events.count; i++) {

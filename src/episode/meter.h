@@ -12,8 +12,8 @@ void gw_meter_destroy(gw_meter *meter);
 void gw_meter_reset(gw_meter *meter);
 bool gw_meter_copy(gw_meter *to, const gw_meter *from, gw_error *err);
 
-// After every step.
-bool gw_meter_note_step(gw_meter *meter, const gw_traffic *traffic, gw_error *err);
+// After every look at the traffic.
+bool gw_meter_note_look(gw_meter *meter, const gw_traffic *traffic, gw_error *err);
 
 // At the end of every interval.
 void gw_meter_sample(gw_meter *meter, const gw_traffic *traffic);

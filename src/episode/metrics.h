@@ -37,6 +37,8 @@ typedef struct gw_metrics {
     double max_wait_s;   // the longest stop
     int64_t decisions;
     gw_trip_counts vehicles;
+    bool on_sumo;
+    int teleports;  // of vehicles that SUMO lifted out of a jam or a collision
     gw_safety_counts safety;
     gw_language_counts language;  // counted by gw_episode_run
     gw_conventions conventions;   // which benchmark's figures are filled; they come last

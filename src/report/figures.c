@@ -23,6 +23,7 @@ const gw_figure gw_figures[] = {
     {"vehicles", "due", "Vehicles due", NULL, FIELD(vehicles.due)},
     {"vehicles", "entered", "  entered", NULL, FIELD(vehicles.entered)},
     {"vehicles", "finished", "  finished", "finished", FIELD(vehicles.finished)},
+    {"vehicles", "teleports", "Teleports", NULL, FIELD(teleports)},
     {NULL, "decisions", "Decisions", NULL, FIELD(decisions)},
     {"safety", "overrides", "  overruled by the guard", NULL, FIELD(safety.overrides)},
     {"safety", "fallbacks", "  left to the fallback", NULL, FIELD(safety.fallbacks)},
@@ -36,6 +37,7 @@ const gw_figure gw_figures[] = {
 
 bool gw_figure_applies(const gw_figure *figure, const gw_run *run) {
     if (figure->offset == offsetof(gw_metrics, language.confidence)) return run->metrics.language.sampled > 0;
+    if (figure->offset == offsetof(gw_metrics, teleports)) return run->metrics.on_sumo;
     const char *group = figure->group ? figure->group : "";
     if (strcmp(group, "libsignal") == 0) return run->metrics.conventions == GW_CONVENTIONS_LIBSIGNAL;
     if (strcmp(group, "resco") == 0) return run->metrics.conventions == GW_CONVENTIONS_RESCO;

@@ -38,8 +38,9 @@ static bool add_figures(json_t *object, const gw_run *runs, int count, gw_error 
 
 // In the sections of a config file.
 static json_t *settings_json(const gw_study *study, const gw_run *run, gw_error *err) {
+    gw_traffic_def traffic = gw_run_traffic(study, run);
     json_t *settings = json_pack("{so so}", "protocol", gw_protocol_json(&study->def.protocol), "run",
-                                 gw_settings_json(&study->def.traffic, gw_run_settings));
+                                 gw_settings_json(&traffic, gw_run_settings));
     bool generated = !study->sites[run->scenario].scenario->roadnet_path;
     const gw_grid_def *grid = &study->def.scenarios[run->scenario].grid;
     return whole(

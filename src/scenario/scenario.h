@@ -37,6 +37,11 @@ gw_scenario_def gw_default_scenario_def(void);
 gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err);
 void gw_scenario_destroy(gw_scenario *scenario);
 
+// How long to run it: duration_s, unless that is only a default and the scenario has its own.
+static inline double gw_scenario_duration_s(const gw_scenario *scenario, double duration_s, bool given) {
+    return given || scenario->duration_s == 0 ? duration_s : scenario->duration_s;
+}
+
 // The benchmarks' names, for help texts; NULL past the last.
 const char *gw_benchmark_name(int index);
 

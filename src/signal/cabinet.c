@@ -99,12 +99,12 @@ gw_vehicles gw_stretch_vehicles(const gw_stretch *stretch, const gw_traffic *tra
                                             : gw_traffic_on_link(traffic, stretch->network_link);
 }
 
-// Whether a lane's detector finds a vehicle, or with `stopped` a stopped one. On a very short lane it also
-// covers the last few metres behind it.
+// Whether a lane's detector finds a vehicle, or with `stopped` one that has stopped. On a very short lane it
+// also covers the last few metres behind it.
 static bool detects(const gw_signal *signal, const gw_traffic *traffic, int lane, bool stopped) {
     gw_vehicles vehicles = gw_traffic_on_lane(traffic, signal->lanes[lane].network_lane);
     for (int i = 0; i < vehicles.count; i++) {
-        if (!stopped || vehicles.at[i].stop_step != GW_NONE) return true;
+        if (!stopped || gw_traffic_may_have_stood(traffic, &vehicles.at[i])) return true;
     }
     const gw_approach *approach = &signal->approaches[signal->lanes[lane].approach];
     for (int i = 0; i < approach->stretch_count && approach->stretches[i].end_m < GW_STOP_LINE_ZONE_M; i++) {
@@ -112,7 +112,7 @@ static bool detects(const gw_signal *signal, const gw_traffic *traffic, int lane
         vehicles = gw_stretch_vehicles(stretch, traffic);
         if (gw_set_has(stretch->lanes, lane) && vehicles.count > 0 &&
             stretch->start_m - vehicles.at[0].position_m < GW_STOP_LINE_ZONE_M &&
-            (!stopped || vehicles.at[0].stop_step != GW_NONE)) {
+            (!stopped || gw_traffic_may_have_stood(traffic, vehicles.at))) {
             return true;
         }
     }
@@ -159,5 +159,9 @@ void gw_cabinet_detect(gw_cabinet *cabinet, const gw_traffic *traffic, int steps
         GW_EACH(m, called) cabinet->calls.since_step[m] = unseen_since;
         set_calls(cabinet, cabinet->calls.waiting | called);
     }
+    gw_cabinet_count_late_calls(cabinet, steps);
+}
+
+void gw_cabinet_count_late_calls(gw_cabinet *cabinet, int steps) {
     cabinet->violations += gw_monitor_late_calls(&cabinet->calls, steps, &cabinet->timing);
 }

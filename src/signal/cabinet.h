@@ -41,6 +41,9 @@ void gw_cabinet_count(gw_cabinet *cabinet, const gw_traffic *traffic, int lane);
 // After that, with `steps` taken: places calls, and counts those that are late.
 void gw_cabinet_detect(gw_cabinet *cabinet, const gw_traffic *traffic, int steps);
 
+// In place of those two, after a step with no look at the traffic.
+void gw_cabinet_count_late_calls(gw_cabinet *cabinet, int steps);
+
 // The vehicles on a stretch.
 gw_vehicles gw_stretch_vehicles(const gw_stretch *stretch, const gw_traffic *traffic);
 

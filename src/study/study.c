@@ -116,8 +116,23 @@ const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller)
 
 // ---- One run ----
 
-static uint64_t traffic_fingerprint(const gw_scenario *scenario, const gw_traffic *traffic) {
+gw_traffic_def gw_run_traffic(const gw_study *study, const gw_run *run) {
+    gw_traffic_def traffic = study->def.traffic;
+    traffic.seed = run->seed;
+    traffic.duration_s = gw_scenario_duration_s(study->sites[run->scenario].scenario, traffic.duration_s,
+                                                study->def.duration_given);
+    return traffic;
+}
+
+static uint64_t traffic_fingerprint(const gw_scenario *scenario, const gw_traffic_def *def,
+                                    const gw_traffic *traffic) {
     uint64_t hash = scenario->fingerprint;
+    if (scenario->sumo) {  // which draws its trips and drivers from these
+        hash = gw_hash(hash, &def->seed, sizeof def->seed);
+        return gw_hash(hash,
+                       (double[]){def->duration_s, def->variation.jitter_s, def->variation.demand_scale},
+                       3 * sizeof(double));
+    }
     for (int id = 0, due = gw_traffic_counts(traffic).due; id < due; id++) {
         gw_trip trip = gw_traffic_trip(traffic, id);
         hash = gw_hash(hash, (int[]){trip.due_step, trip.flow}, 2 * sizeof(int));
@@ -125,34 +140,34 @@ static uint64_t traffic_fingerprint(const gw_scenario *scenario, const gw_traffi
     return hash;
 }
 
-static bool simulate(gw_run *run, const gw_study_def *def, const gw_site *site, gw_controller *controller,
+static bool simulate(gw_run *run, const gw_study *study, const gw_site *site, gw_controller *controller,
                      const gw_episode_listener *listener, gw_error *err) {
     gw_controller fallback = gw_fallback_controller();
     gw_episode_def episode_def = {
-        .traffic = def->traffic, .fallback = &fallback, .follow_plan = !controller->decide};
-    episode_def.traffic.seed = run->seed;
+        .traffic = gw_run_traffic(study, run), .fallback = &fallback, .follow_plan = !controller->decide};
     double started_s = gw_clock_s();
     gw_episode *episode = gw_episode_create(site->scenario, site->layout, &episode_def, err);
-    bool ok = episode && gw_episode_run(episode, controller, listener, err);
+    bool ok = episode && gw_episode_run(episode, controller, listener, err) &&
+              gw_episode_metrics(episode, &run->metrics, err);
     if (ok) {
-        run->metrics = gw_episode_metrics(episode);
-        run->traffic_fingerprint = traffic_fingerprint(site->scenario, gw_episode_traffic(episode));
+        run->traffic_fingerprint =
+            traffic_fingerprint(site->scenario, &episode_def.traffic, gw_episode_traffic(episode));
     }
     run->simulate_s = gw_clock_s() - started_s;
     gw_episode_destroy(episode);
     return ok;
 }
 
-static bool run_at(gw_run *run, const gw_study_def *def, const gw_site *site,
+static bool run_at(gw_run *run, const gw_study *study, const gw_site *site,
                    const gw_episode_listener *listener, gw_error *err) {
     double started_s = gw_clock_s();
-    gw_controller *controller = create_controller(run, def, site, err);
+    gw_controller *controller = create_controller(run, &study->def, site, err);
     if (!controller) return false;
     run->load_s += gw_clock_s() - started_s;
     run->uses_language = controller->uses_language;
     run->controller_settings = json_incref(controller->settings);
     run->model_fingerprint = controller->model_fingerprint;
-    bool ok = simulate(run, def, site, controller, listener, err);
+    bool ok = simulate(run, study, site, controller, listener, err);
     gw_controller_destroy(controller);
     return ok;
 }
@@ -168,7 +183,7 @@ static bool carry_out(const gw_study *study, gw_run *run, const gw_study_listene
               (!listener->begin || listener->begin(listener->context, run, &heard, err));
     run->load_s = own.load_s;
     heard.progress = progress;
-    ok = ok && run_at(run, &study->def, reshaped ? &own : shared, &heard, err) &&
+    ok = ok && run_at(run, study, reshaped ? &own : shared, &heard, err) &&
          (!listener->end || listener->end(listener->context, run, err));
     gw_site_free(&own);
     return ok;

@@ -18,7 +18,8 @@ typedef struct gw_study_def {
 
     gw_protocol protocol;
     gw_traffic_def traffic;
-    bool seed_given;  // traffic.seed is the first seed; otherwise each scenario's own is
+    bool seed_given;      // traffic.seed is the first seed; otherwise each scenario's own is
+    bool duration_given;  // otherwise a scenario's own duration, if it has one, overrules traffic's
     int threads;
     const json_t *config;  // for the controllers; may be NULL
 } gw_study_def;
@@ -53,6 +54,9 @@ void gw_study_destroy(gw_study *study);
 
 // [seed_count] the runs of one controller on one scenario.
 const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller);
+
+// What a run's traffic is made with.
+gw_traffic_def gw_run_traffic(const gw_study *study, const gw_run *run);
 
 // How a caller hears the decisions. `begin` and `end` may be NULL, and are called from several threads at
 // once.

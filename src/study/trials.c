@@ -16,7 +16,7 @@ bool gw_trials_init(gw_trials *trials, const gw_study *study, const gw_run *run,
     gw_controller_destroy(controller);
     trials->horizon_s =
         ceil(fmax(-trials->returns.discount_s * log(def->tail), study->def.protocol.decision_s));
-    trials->last_s = study->def.traffic.duration_s - trials->horizon_s;
+    trials->last_s = gw_run_traffic(study, run).duration_s - trials->horizon_s;
     if (trials->last_s > 0)
         return gw_sample_init(&trials->sample, def->trials, sizeof(gw_trial), run->seed, err);
     return gw_fail(err, GW_BAD_USAGE,
@@ -67,11 +67,10 @@ static bool take_trials(work *shared, gw_error *err) {
     const gw_sample *sample = &shared->trials->sample;
     gw_rollout_def def = {.scenario = site->scenario,
                           .layout = site->layout,
-                          .traffic = shared->study->def.traffic,
+                          .traffic = gw_run_traffic(shared->study, shared->run),
                           .controller = gw_run_controller(shared->study, shared->run, err),
                           .returns = shared->trials->returns,
                           .horizon_s = shared->trials->horizon_s};
-    def.traffic.seed = shared->run->seed;
     gw_rollout *rollout = def.controller ? gw_rollout_create(&def, err) : NULL;
     bool ok = rollout != NULL;
     for (int t = shared->next++; ok && t < sample->count; t = shared->next++) {

@@ -1,77 +1,96 @@
-// One step, and what can be read between steps.
-#include "traffic/simulator.h"
+#include "traffic/backend.h"
 
-bool gw_traffic_step(gw_traffic *traffic, gw_error *err) {
-    (void)err;
-    gw_tally *now = &traffic->now;
-    now->event_count = 0;
-    gw_release_vehicles(traffic);
-    gw_admit_vehicles(traffic);
-    gw_look_ahead(traffic);
-    gw_move_vehicles(traffic);
-    gw_transfer_vehicles(traffic);
-    gw_change_lanes(traffic);
-    gw_advance_plans(traffic);
-    now->trip_steps += now->counts.due - now->counts.finished;
-    now->step++;
-    return true;
+gw_traffic_def gw_default_traffic_def(void) {
+    return (gw_traffic_def){.duration_s = 3600, .variation = gw_default_variation()};
 }
 
-static gw_vehicles on_piece(const gw_traffic *t, int piece) {
-    return (gw_vehicles){&t->vehicles[t->pieces[piece].first], t->pieces[piece].count};
+gw_traffic *gw_traffic_create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
+    const gw_traffic_backend *backend = scenario->sumo ? &gw_sumo_backend : &gw_builtin_backend;
+    gw_traffic *traffic = backend->create(scenario, def, err);
+    if (traffic) {
+        *traffic = (gw_traffic){backend, scenario->network->lane_count, 0, scenario->step_s};
+    } else {
+        gw_error_prefix(err, "%s", scenario->name);
+    }
+    return traffic;
+}
+
+void gw_traffic_destroy(gw_traffic *traffic) {
+    if (traffic) traffic->backend->destroy(traffic);
+}
+
+bool gw_traffic_reset(gw_traffic *traffic, uint64_t seed, gw_error *err) {
+    traffic->steps = 0;
+    return traffic->backend->reset(traffic, seed, err);
+}
+
+void gw_traffic_step(gw_traffic *traffic) {
+    traffic->steps++;
+    if (traffic->backend->step) traffic->backend->step(traffic);
+}
+
+bool gw_traffic_is_lazy(const gw_traffic *traffic) {
+    return traffic->backend->look != NULL;
+}
+
+bool gw_traffic_look(gw_traffic *traffic, gw_error *err) {
+    return !gw_traffic_is_lazy(traffic) || traffic->backend->look(traffic, err);
+}
+
+bool gw_traffic_copy(gw_traffic *to, const gw_traffic *from, gw_error *err) {
+    to->steps = from->steps;
+    return to == from || to->backend->copy(to, from, err);
+}
+
+void gw_traffic_set_lights(gw_traffic *traffic, int junction, const uint8_t *lights) {
+    traffic->backend->set_lights(traffic, junction, lights);
+}
+
+const uint8_t *gw_traffic_lights(const gw_traffic *traffic, int junction) {
+    return traffic->backend->lights(traffic, junction);
 }
 
 gw_vehicles gw_traffic_on_lane(const gw_traffic *traffic, int lane) {
-    return on_piece(traffic, lane);
+    return traffic->backend->on_piece(traffic, lane);
 }
 
 gw_vehicles gw_traffic_on_link(const gw_traffic *traffic, int link) {
-    return on_piece(traffic, traffic->lane_count + link);
+    return traffic->backend->on_piece(traffic, traffic->lane_count + link);
 }
 
 double gw_traffic_stop_s(const gw_traffic *traffic, const gw_vehicle *vehicle) {
-    return vehicle->stop_step == GW_NONE ? 0 : (traffic->now.step - vehicle->stop_step) * traffic->step_s;
+    return vehicle->stop_step == GW_NONE ? 0 : (traffic->steps - vehicle->stop_step) * traffic->step_s;
 }
 
-int gw_traffic_vehicle_capacity(const gw_traffic *traffic) {
-    return traffic->trip_capacity;
-}
-
-gw_trip gw_traffic_trip(const gw_traffic *traffic, int vehicle_id) {
-    return traffic->trips[vehicle_id];
+bool gw_traffic_may_have_stood(const gw_traffic *traffic, const gw_vehicle *vehicle) {
+    return vehicle->stop_step != GW_NONE ||
+           (gw_traffic_is_lazy(traffic) && traffic->backend->may_have_stood(traffic, vehicle));
 }
 
 gw_lane_events gw_traffic_lane_events(const gw_traffic *traffic) {
-    return (gw_lane_events){traffic->events, traffic->now.event_count};
+    return traffic->backend->lane_events(traffic);
 }
 
 int gw_traffic_steps(const gw_traffic *traffic) {
-    return traffic->now.step;
+    return traffic->steps;
 }
 
 double gw_traffic_time_s(const gw_traffic *traffic) {
-    return traffic->now.step * traffic->step_s;
+    return traffic->steps * traffic->step_s;
 }
 
 gw_trip_counts gw_traffic_counts(const gw_traffic *traffic) {
-    return traffic->now.counts;
+    return traffic->backend->counts(traffic);
 }
 
-gw_trip_totals gw_traffic_totals(const gw_traffic *traffic) {
-    const gw_tally *now = &traffic->now;
-    gw_trip_totals totals = {.counts = now->counts, .max_wait_s = now->longest_stop_steps * traffic->step_s};
-    if (now->counts.due == 0) return totals;
-    double free_flow_s = now->free_flow_s;
-    for (int index = 0; index < traffic->piece_count; index++) {
-        const gw_piece *piece = &traffic->pieces[index];
-        for (int at = piece->first; at < piece->first + piece->count; at++) {
-            const gw_vehicle *vehicle = &traffic->vehicles[at];
-            free_flow_s += traffic->journeys[at].free_flow_s +
-                           vehicle->position_m / gw_free_speed_mps(traffic, index, vehicle);
-            totals.max_wait_s = gw_greater(totals.max_wait_s, gw_traffic_stop_s(traffic, vehicle));
-        }
-    }
-    totals.trip_time_s = (double)now->trip_steps * traffic->step_s / now->counts.due;
-    totals.delay_s = totals.trip_time_s - free_flow_s / now->counts.due;
-    return totals;
+bool gw_traffic_totals(gw_traffic *traffic, gw_trip_totals *totals, gw_error *err) {
+    return traffic->backend->totals(traffic, totals, err);
+}
+
+void gw_traffic_add_delays(const gw_traffic *traffic, double *delays_s) {
+    traffic->backend->add_delays(traffic, delays_s);
+}
+
+void gw_traffic_add_waiting(const gw_traffic *traffic, double each, double *sums) {
+    traffic->backend->add_waiting(traffic, each, sums);
 }

@@ -1,5 +1,6 @@
-// What moves vehicles. A gw_traffic holds all that changes in an episode; its scenario must outlive it.
-// One thread at a time may change a gw_traffic. Steps and copies never allocate.
+// What moves vehicles: the built-in simulator or, for a scenario with `sumo`, a SUMO process. A gw_traffic
+// holds all that changes in an episode; its scenario must outlive it. One thread at a time may change a
+// gw_traffic. The built-in simulator never fails or allocates once it is created.
 #ifndef GW_TRAFFIC_TRAFFIC_H
 #define GW_TRAFFIC_TRAFFIC_H
 
@@ -14,27 +15,44 @@
 
 typedef struct gw_traffic gw_traffic;
 
+// What costs SUMO extra at every look, and so is there only if the def asks for it.
+enum {
+    GW_TRACK_SPEEDS = 1 << 0,  // a vehicle's speed_mps
+    GW_TRACK_STOPS = 1 << 1,   // gw_traffic_may_have_stood
+    GW_TRACK_DELAYS = 1 << 2,  // gw_traffic_add_delays and gw_traffic_add_waiting
+};
+
 typedef struct gw_traffic_def {
     uint64_t seed;      // draws first lanes, tie-breaks and the variation
     double duration_s;  // no trip is due from then on, though steps may go on; 3600 by default
     gw_variation variation;
-    bool no_teleports;  // SUMO may not lift a stuck vehicle out of a jam, whatever its config says
+
+    // For SUMO.
+    bool no_teleports;  // it may not lift a stuck vehicle out of a jam, whatever its config says
+    bool often_copied;  // its router samples the roads' speeds less often, which shrinks a saved state
+    unsigned tracks;    // a sum of GW_TRACK_
 } gw_traffic_def;
 
 gw_traffic_def gw_default_traffic_def(void);
 
-// Starts at time 0, empty, with every junction on its own plan.
+// Starts at time 0, with every junction on its own plan.
 gw_traffic *gw_traffic_create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err);
 void gw_traffic_destroy(gw_traffic *traffic);
 
-// Returns to the state of a new gw_traffic with this seed. The built-in simulator never fails here.
+// Returns to the state of a new gw_traffic with this seed.
 bool gw_traffic_reset(gw_traffic *traffic, uint64_t seed, gw_error *err);
 
-// Advances by the scenario's step_s. The built-in simulator never fails here.
-bool gw_traffic_step(gw_traffic *traffic, gw_error *err);
+// Advances by the scenario's step_s.
+void gw_traffic_step(gw_traffic *traffic);
 
-// Makes `to` the same as `from`. Both were created from one scenario and, the seed apart, equal defs.
-void gw_traffic_copy(gw_traffic *to, const gw_traffic *from);
+// Lazy traffic (SUMO) only notes steps and lights, and carries them out at the next look. Its vehicles,
+// events, counts and delays are as of the last look. Other traffic is looked at by every step.
+bool gw_traffic_is_lazy(const gw_traffic *traffic);
+bool gw_traffic_look(gw_traffic *traffic, gw_error *err);
+
+// Makes `to` the same as `from`, which has been looked at since its last step. Both were created from one
+// scenario and, the seed apart, equal defs. Several threads may copy from one source at once.
+bool gw_traffic_copy(gw_traffic *to, const gw_traffic *from, gw_error *err);
 
 // ---- Lights ----
 
@@ -42,23 +60,17 @@ void gw_traffic_copy(gw_traffic *to, const gw_traffic *from);
 // The built-in simulator treats yellow as red, which only a vehicle that cannot brake passes.
 void gw_traffic_set_lights(gw_traffic *traffic, int junction, const uint8_t *lights);
 
-// Puts a junction back on its own plan, whose clock has kept running.
-void gw_traffic_follow_plan(gw_traffic *traffic, int junction);
-
-// What the next step will show: [the junction's movement_count] gw_light.
+// What the next step will show: [the junction's movement_count] gw_light. SUMO's are known only once set.
 const uint8_t *gw_traffic_lights(const gw_traffic *traffic, int junction);
 
-// Where the junction's own plan stands: 0 to phase_count - 1, or GW_NONE if it has none.
-int gw_traffic_plan_phase(const gw_traffic *traffic, int junction);
-
-// ---- Vehicles. What these return lasts until the next step, reset or copy. ----
+// ---- Vehicles. What these return lasts until the next step, look, reset or copy. ----
 
 typedef struct gw_vehicle {
     double position_m;  // of the front bumper, from the start of its lane or link
     double speed_mps;
-    int id;         // 0 to gw_traffic_vehicle_capacity() - 1, in the order due; never reused in an episode
+    int id;         // from 0, and never reused in an episode; the built-in simulator's are in the order due
     int type;       // in the demand's types
-    int link;       // the link it is on or bound for; GW_NONE on its last road, or until it has changed lanes
+    int link;       // the link it is on or, in the built-in simulator, bound for; else GW_NONE
     int stop_step;  // the step in which its current stop began; GW_NONE exactly when it is not stopped
 } gw_vehicle;
 
@@ -70,19 +82,17 @@ typedef struct gw_vehicles {
 gw_vehicles gw_traffic_on_lane(const gw_traffic *traffic, int lane);
 gw_vehicles gw_traffic_on_link(const gw_traffic *traffic, int link);
 
-// The length of a vehicle's current stop: its steps in a row under 0.1 m/s on one lane or link, or 0.
-// That is (gw_traffic_steps() - stop_step) * step_s.
+// The length of a vehicle's current stop, or 0: its steps in a row under 0.1 m/s, in the built-in simulator
+// on one lane or link. That is (gw_traffic_steps() - stop_step) * step_s.
 double gw_traffic_stop_s(const gw_traffic *traffic, const gw_vehicle *vehicle);
 
-// A bound on vehicle ids that holds for every seed.
-int gw_traffic_vehicle_capacity(const gw_traffic *traffic);
+// False only if the vehicle has not been stopped at any step since the look before the last. `vehicle` points
+// into a gw_vehicles.
+bool gw_traffic_may_have_stood(const gw_traffic *traffic, const gw_vehicle *vehicle);
 
-// The trip that a vehicle is making.
-gw_trip gw_traffic_trip(const gw_traffic *traffic, int vehicle_id);
-
-// A difference between a lane's vehicles before and after the last step. Entering the network, finishing
-// and changing lanes all count; a lane crossed within one step does not. A vehicle's exit comes before
-// its entry.
+// A difference between a lane's vehicles at the last two looks. Entering the network, finishing and changing
+// lanes all count. A lane crossed between looks counts only in lazy traffic, which takes the vehicle to have
+// come the shortest way. A vehicle's events are in the order of its way.
 typedef struct gw_lane_event {
     int vehicle_id;
     int lane;
@@ -112,18 +122,42 @@ gw_trip_counts gw_traffic_counts(const gw_traffic *traffic);
 typedef struct gw_trip_totals {
     gw_trip_counts counts;
     double trip_time_s;  // from when a vehicle is due until it finishes, or until now
-    double delay_s;      // trip time less the free-flow time of the distance driven
-    double max_wait_s;   // the longest stop so far
+    double delay_s;      // trip time less the free-flow time of the distance driven; on SUMO, timeLoss +
+                         // departDelay
+    double max_wait_s;   // the longest stop seen so far
+
+    // RESCO's delay. Of the vehicles still outside, it counts only those that were due after the last to
+    // enter and, on SUMO, have a route of their own.
+    double resco_delay_s;
+
+    // Only on SUMO.
+    double finished_travel_s;  // LibSignal's travel time: from entering to finishing, over the finished
+    int teleports;
 } gw_trip_totals;
 
-// Visits every running vehicle, so it is not for every step.
-gw_trip_totals gw_traffic_totals(const gw_traffic *traffic);
+// Visits every running vehicle, so it is not for every step. SUMO tells of unfinished trips only as it exits:
+// at duration_s or later this ends it until a reset or a copy, and earlier it costs a second SUMO.
+bool gw_traffic_totals(gw_traffic *traffic, gw_trip_totals *totals, gw_error *err);
 
-// Adds the vehicle-seconds lost in the last step to delays_s[junction_count]. A junction answers for its
-// links, the roads into it, the vehicles waiting to enter those, and its roads out of the network.
+// Adds the vehicle-seconds lost between the last two looks to delays_s[junction_count]. A junction answers
+// for its links, the roads into it, the vehicles waiting to enter those, and its roads out of the network.
 void gw_traffic_add_delays(const gw_traffic *traffic, double *delays_s);
 
 // Adds `each` to sums[junction_count] for every vehicle that is waiting to enter.
 void gw_traffic_add_waiting(const gw_traffic *traffic, double each, double *sums);
+
+// ---- Only for a scenario without `sumo` ----
+
+// Puts a junction back on its own plan, whose clock has kept running.
+void gw_traffic_follow_plan(gw_traffic *traffic, int junction);
+
+// Where the junction's own plan stands: 0 to phase_count - 1, or GW_NONE if it has none.
+int gw_traffic_plan_phase(const gw_traffic *traffic, int junction);
+
+// A bound on vehicle ids that holds for every seed.
+int gw_traffic_vehicle_capacity(const gw_traffic *traffic);
+
+// The trip that a vehicle is making.
+gw_trip gw_traffic_trip(const gw_traffic *traffic, int vehicle_id);
 
 #endif

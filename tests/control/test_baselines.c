@@ -3,7 +3,7 @@
 #include "control/webster/corridors.h"
 #include "episode/episode.h"
 #include "signal/star.h"
-#include "support/support.h"
+#include "support/figures.h"
 
 static gw_controller *create(const char *name, const gw_site *site, const char *settings) {
     gw_error err;
@@ -324,7 +324,7 @@ static void each_serves_any_junction_unguarded(void **state) {
             CHECK_OK(gw_episode_run(episode, controller, &(gw_episode_listener){.on_decision = check_record},
                                     &err),
                      err);
-            gw_metrics metrics = gw_episode_metrics(episode);
+            gw_metrics metrics = metrics_of(episode);
             if (metrics.safety.violations || metrics.safety.fallbacks || metrics.max_wait_s > 300)
                 FAIL("%s at junction %d: a wait of %g s, or an unsafe or invalid answer", names[i], (int)seed,
                      metrics.max_wait_s);

@@ -1,7 +1,7 @@
 #include "control/registry.h"
 #include "episode/episode.h"
 #include "signal/star.h"
-#include "support/support.h"
+#include "support/figures.h"
 
 static gw_controller fallback;
 
@@ -18,7 +18,7 @@ static gw_episode *begin(const gw_site *site, double duration_s, uint64_t seed, 
 static gw_metrics finish(gw_episode *episode, gw_controller *controller) {
     gw_error err;
     CHECK_OK(gw_episode_run(episode, controller, NULL, &err), err);
-    return gw_episode_metrics(episode);
+    return metrics_of(episode);
 }
 
 static gw_metrics run(const gw_site *site, gw_controller *controller, double duration_s) {
@@ -132,7 +132,7 @@ static void the_guard_takes_the_controllers_best_phase(void **state) {
     gw_episode_listener listener = {.on_decision = check_override, .context = &overrides};
     CHECK_OK(gw_episode_run(episode, &prefers_last.controller, &listener, &err), err);
     assert_true(overrides > 5);
-    assert_int_equal(gw_episode_metrics(episode).safety.overrides, overrides);
+    assert_int_equal(metrics_of(episode).safety.overrides, overrides);
     gw_episode_destroy(episode);
     gw_site_free(&site);
 }
@@ -164,7 +164,7 @@ static void field_does_not_ask_while_nobody_is_at_a_red(void **state) {
     gw_site site = named_site("grid:2x2", "field");
     gw_episode *episode = begin(&site, 600, 0, (gw_variation){.demand_scale = 0});
     assert_true(gw_episode_done(episode));
-    assert_int_equal(gw_episode_metrics(episode).decisions, 0);
+    assert_int_equal(metrics_of(episode).decisions, 0);
     gw_episode_destroy(episode);
     gw_site_free(&site);
 }
@@ -198,7 +198,7 @@ static void mean_queues_average_every_step(void **state) {
         for (int s = 0; s < 4; s++) sum += gw_episode_mean_queues(episode)[s];
     }
     assert_true(sum > 100);
-    CHECK_CLOSE(sum / 20, gw_episode_metrics(episode).queue, 1e-9);
+    CHECK_CLOSE(sum / 20, metrics_of(episode).queue, 1e-9);
     gw_episode_destroy(episode);
     gw_site_free(&site);
 }

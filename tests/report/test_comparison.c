@@ -1,7 +1,7 @@
 #include "report/summary.h"
 #include "signal/star.h"
 #include "support/support.h"
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 enum { CONTROLLERS = 3, SEEDS = 3 };
 
@@ -39,7 +39,8 @@ static void unpaired_runs_are_refused(void **state) {
 static void add_answers(gw_study *study) {
     for (int i = SEEDS; i < study->run_count; i++) {
         study->runs[i].uses_language = true;
-        study->runs[i].metrics.language = (gw_language_counts){100, 100, i * i};
+        study->runs[i].metrics.language =
+            (gw_language_counts){.decisions = 100, .valid = 100, .faithful = i * i};
     }
 }
 
@@ -102,7 +103,7 @@ static void a_controller_cannot_change_what_a_seed_draws(void **state) {
     gw_site site = named_site("grid:1x2", "field");
     gw_episode_def def = gw_default_episode_def();
     def.traffic = (gw_traffic_def){.seed = 7, .duration_s = 900, .variation = {30, 1.5}};
-    gw_traffic *untouched = gw_traffic_create(site.scenario, &def.traffic, &err);
+    gw_simulator *untouched = gw_simulator_create(site.scenario, &def.traffic, &err);
     CHECK_OK(untouched, err);
     static const char *const names[] = {"random", "maxpressure"};
     for (size_t i = 0; i < GW_COUNT(names); i++) {
@@ -110,15 +111,15 @@ static void a_controller_cannot_change_what_a_seed_draws(void **state) {
         gw_controller *controller = gw_controller_create(names[i], &controller_def, &err);
         gw_episode *episode = gw_episode_create(site.scenario, site.layout, &def, &err);
         CHECK_OK(controller && episode && gw_episode_run(episode, controller, NULL, &err), err);
-        const gw_traffic *met = gw_episode_traffic(episode);
-        assert_int_equal(gw_traffic_counts(met).due, untouched->trip_count);
+        const gw_simulator *met = (const gw_simulator *)gw_episode_traffic(episode);
+        assert_int_equal(met->now.counts.due, untouched->trip_count);
         assert_memory_equal(met->trips, untouched->trips, met->trip_count * sizeof *met->trips);
         assert_memory_equal(met->departures, untouched->departures,
                             met->trip_count * sizeof *met->departures);
         gw_episode_destroy(episode);
         gw_controller_destroy(controller);
     }
-    gw_traffic_destroy(untouched);
+    gw_simulator_destroy(untouched);
     gw_site_free(&site);
 }
 

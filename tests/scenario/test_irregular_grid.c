@@ -3,7 +3,7 @@
 #include "control/registry.h"
 #include "episode/episode.h"
 #include "signal/star.h"
-#include "support/support.h"
+#include "support/figures.h"
 
 static gw_scenario_def irregular_def(const char *name, uint64_t seed) {
     gw_scenario_def def = gw_default_scenario_def();
@@ -168,7 +168,7 @@ static void every_trip_ends_under_actuated_control(void **state) {
         gw_controller *actuated =
             gw_controller_create("actuated", &(gw_controller_def){.layout = site.layout}, &err);
         CHECK_OK(episode && actuated && gw_episode_run(episode, actuated, NULL, &err), err);
-        gw_metrics metrics = gw_episode_metrics(episode);
+        gw_metrics metrics = metrics_of(episode);
         if (metrics.vehicles.finished != metrics.vehicles.due) FAIL("seed %d locks", seed);
         assert_int_equal(metrics.safety.violations, 0);
         gw_controller_destroy(actuated);

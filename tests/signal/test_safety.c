@@ -174,7 +174,7 @@ static void run_trial(trial *t, int steps) {
         if (gw_cabinet_poll(&cabinet, step)) decide(t, &cabinet);
         gw_cabinet_show(&cabinet, traffic, step);
         time_clearances(t, traffic, step);
-        CHECK_OK(gw_traffic_step(traffic, &err), err);
+        gw_traffic_step(traffic);
         for (int l = 0; l < cabinet.signal->lane_count; l++) gw_cabinet_count(&cabinet, traffic, l);
         gw_cabinet_detect(&cabinet, traffic, step + 1);
         time_red_waits(t, traffic, waits);

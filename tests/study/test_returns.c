@@ -2,7 +2,7 @@
 #include "signal/star.h"
 #include "study/returns.h"
 #include "study/sample.h"
-#include "support/support.h"
+#include "support/figures.h"
 
 enum { START_S = 600, HORIZON_S = 300, INTERVAL_S = 30 };
 
@@ -80,8 +80,8 @@ static void a_queue_return_is_the_papers_discounted_sum(void **state) {
     close_bench(&b);
 }
 
-static double total_delay_s(const gw_episode *episode) {
-    gw_metrics metrics = gw_episode_metrics(episode);
+static double total_delay_s(gw_episode *episode) {
+    gw_metrics metrics = metrics_of(episode);
     return metrics.delay_s * metrics.vehicles.due;
 }
 
@@ -95,7 +95,7 @@ static void a_delay_return_is_what_the_trips_lose(void **state) {
                    (gw_return_def){GW_COST_DELAY, 1e6, 1e6});
         for (int phase = 0; phase < 4; phase++) {
             gw_episode *episode = run_to_start(&b);
-            gw_trip_counts counts = gw_episode_metrics(episode).vehicles;
+            gw_trip_counts counts = metrics_of(episode).vehicles;
             int backlog = counts.due - counts.entered;
             assert_true(!heavy || backlog > 100);
             double expected = total_delay_s(episode) + backlog * HORIZON_S;
@@ -120,7 +120,7 @@ static void the_signals_answer_for_a_junction_without_one(void **state) {
     bench b;
     open_bench(&b, scenario, protocol, (gw_return_def){GW_COST_DELAY, 1e6, 1e6});
     gw_episode *episode = run_to_start(&b);
-    gw_trip_counts counts = gw_episode_metrics(episode).vehicles;
+    gw_trip_counts counts = metrics_of(episode).vehicles;
     double expected = total_delay_s(episode) + (counts.due - counts.entered) * HORIZON_S, realised = 0;
     advance(episode, 0, GW_NONE);
     for (int s = 0; s < b.site.layout->signal_count; s++)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "support/support.h"
+#include "support/figures.h"
 #include "traffic/traffic.h"
 
 typedef struct replay {
@@ -45,8 +45,7 @@ static double next_number(replay *r) {
 }
 
 static void run_until(replay *r, double time_s) {
-    gw_error err;
-    while (gw_traffic_time_s(r->traffic) < time_s) CHECK_OK(gw_traffic_step(r->traffic, &err), err);
+    while (gw_traffic_time_s(r->traffic) < time_s) gw_traffic_step(r->traffic);
 }
 
 static void check_sample(replay *r, double speed_tolerance_mps) {
@@ -62,7 +61,7 @@ static void check_sample(replay *r, double speed_tolerance_mps) {
             speed_sum_mps += vehicles.at[k].speed_mps;
         }
     }
-    gw_trip_totals totals = gw_traffic_totals(r->traffic);
+    gw_trip_totals totals = totals_of(r->traffic);
     CHECK_CLOSE(totals.counts.entered - totals.counts.finished, next_number(r), 0);
     CHECK_CLOSE(totals.counts.due - totals.counts.entered, next_number(r), 0);
     CHECK_CLOSE(stopped, next_number(r), 0);
@@ -145,7 +144,7 @@ static void other_seeds_draw_the_same_first_lanes(void **state) {
     for (size_t i = 0; i < GW_COUNT(runs); i++) {
         replay r = start("plan", runs[i].name, runs[i].seed);
         run_until(&r, 3600);
-        CHECK_CLOSE(gw_traffic_totals(r.traffic).trip_time_s, runs[i].trip_time_s, 0.005);
+        CHECK_CLOSE(totals_of(r.traffic).trip_time_s, runs[i].trip_time_s, 0.005);
         finish(&r);
     }
 }

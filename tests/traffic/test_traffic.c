@@ -2,9 +2,9 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "support/support.h"
+#include "support/figures.h"
+#include "traffic/builtin/groups.h"
 #include "traffic/crossroads.h"
-#include "traffic/groups.h"
 
 static gw_scenario *load_grid(const char *name, uint64_t seed, double block_m, double load_vph) {
     gw_error err;
@@ -50,8 +50,11 @@ static gw_traffic *create(const gw_scenario *scenario, uint64_t seed, double jit
 }
 
 static void run(gw_traffic *traffic, int steps) {
-    gw_error err;
-    for (int i = 0; i < steps; i++) CHECK_OK(gw_traffic_step(traffic, &err), err);
+    for (int i = 0; i < steps; i++) gw_traffic_step(traffic);
+}
+
+static const gw_simulator *inside(const gw_traffic *traffic) {
+    return (const gw_simulator *)traffic;
 }
 
 static gw_vehicles on_piece(const gw_traffic *t, int piece) {
@@ -59,12 +62,12 @@ static gw_vehicles on_piece(const gw_traffic *t, int piece) {
                                  : gw_traffic_on_link(t, piece - t->lane_count);
 }
 
-static uint64_t state_hash(const gw_traffic *traffic) {
-    gw_trip_totals totals = gw_traffic_totals(traffic);
+static uint64_t state_hash(gw_traffic *traffic) {
+    gw_trip_totals totals = totals_of(traffic);
     uint64_t hash = gw_hash(GW_HASH_START, &totals.trip_time_s, sizeof(double));
     hash = gw_hash(hash, &totals.delay_s, sizeof(double));
     hash = gw_hash(hash, &totals.max_wait_s, sizeof(double)) + gw_traffic_lane_events(traffic).count;
-    for (int piece = 0; piece < traffic->piece_count; piece++) {
+    for (int piece = 0; piece < inside(traffic)->piece_count; piece++) {
         gw_vehicles vehicles = on_piece(traffic, piece);
         hash = gw_hash(hash, vehicles.at, vehicles.count * sizeof *vehicles.at);
     }
@@ -93,9 +96,9 @@ static void follow_events(witness *w, const gw_traffic *traffic) {
 static void check_vehicle(witness *w, const gw_traffic *traffic, int piece, const gw_vehicle *vehicle) {
     struct sighting *seen = &w->seen[vehicle->id];
     assert_int_equal(seen->lane, piece < traffic->lane_count ? piece : GW_NONE);
-    assert_true(vehicle->position_m >= 0 && vehicle->position_m <= traffic->pieces[piece].length_m);
+    assert_true(vehicle->position_m >= 0 && vehicle->position_m <= inside(traffic)->pieces[piece].length_m);
     assert_true(vehicle->speed_mps >= 0 &&
-                vehicle->speed_mps <= traffic->demand->types[vehicle->type].max_speed_mps);
+                vehicle->speed_mps <= inside(traffic)->demand->types[vehicle->type].max_speed_mps);
     if (seen->piece != piece) seen->stopped_steps = 0;
     seen->piece = piece;
     seen->stopped_steps = vehicle->speed_mps < GW_STOPPED_BELOW_MPS ? seen->stopped_steps + 1 : 0;
@@ -106,18 +109,18 @@ static void check_vehicle(witness *w, const gw_traffic *traffic, int piece, cons
 static void check_step(witness *w, const gw_traffic *traffic, double merging_m) {
     follow_events(w, traffic);
     int running = 0;
-    for (int piece = 0; piece < traffic->piece_count; piece++) {
+    for (int piece = 0; piece < inside(traffic)->piece_count; piece++) {
         if (piece == traffic->lane_count) assert_int_equal(running, w->on_lanes);
         gw_vehicles vehicles = on_piece(traffic, piece);
         running += vehicles.count;
         for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
             check_vehicle(w, traffic, piece, vehicle);
             if (vehicle == vehicles.at || vehicle->position_m < merging_m) continue;
-            double gap_m =
-                vehicle[-1].position_m - gw_vehicle_length_m(traffic, vehicle - 1) - vehicle->position_m;
+            double gap_m = vehicle[-1].position_m - gw_vehicle_length_m(inside(traffic), vehicle - 1) -
+                           vehicle->position_m;
             if (gap_m < 0)
                 FAIL("gap of %g m at %g m on piece %d in step %d", gap_m, vehicle->position_m, piece,
-                     traffic->now.step);
+                     inside(traffic)->now.step);
         }
     }
     gw_trip_counts counts = gw_traffic_counts(traffic);
@@ -139,7 +142,7 @@ static bool check_run(const gw_scenario *scenario, uint64_t seed, double merging
         check_step(&w, traffic, merging_m);
         emptied = gw_traffic_counts(traffic).finished == trips;
     }
-    CHECK_CLOSE(gw_traffic_totals(traffic).max_wait_s, w.longest_stop_steps * scenario->step_s, 0);
+    CHECK_CLOSE(totals_of(traffic).max_wait_s, w.longest_stop_steps * scenario->step_s, 0);
     free(w.seen);
     gw_traffic_destroy(traffic);
     return emptied;
@@ -185,7 +188,7 @@ static void weaving_on_a_very_short_road_never_locks(void **state) {
 }
 
 static void show_random_phases(gw_traffic *traffic, uint64_t step) {
-    const gw_network *network = traffic->network;
+    const gw_network *network = inside(traffic)->network;
     gw_random random = gw_random_stream(0, step);
     for (int i = 0; i < network->junction_count; i++) {
         const gw_junction *junction = &network->junctions[i];
@@ -215,7 +218,8 @@ static void a_copy_keeps_pace_with_its_source(void **state) {
         for (int round = 0; round < 10; round++) {
             run(copy, 50);
             assert_true(state_hash(copy) != state_hash(source));
-            gw_traffic_copy(copy, source);
+            gw_error err;
+            CHECK_OK(gw_traffic_copy(copy, source, &err), err);
             check_same_course(source, copy, 70, NULL);
         }
         gw_traffic_destroy(source);
@@ -240,7 +244,8 @@ static void a_reset_is_as_good_as_new(void **state) {
 
 // Has every vehicle awake and looked at in full, one at a time and in another order, and the pool packed
 // whenever a piece grows.
-static void forbid_shortcuts(gw_traffic *t) {
+static void forbid_shortcuts(gw_traffic *traffic) {
+    gw_simulator *t = (gw_simulator *)traffic;
     for (int i = 0; i < t->demand->type_count; i++) t->drivers[i].free_gap_m = INFINITY;
     memset(t->trailing, 0xff, t->crossing_words * sizeof *t->trailing);
     t->now.pool_used = t->pool_half;
@@ -311,7 +316,7 @@ static void links_that_nobody_takes_change_nothing(void **state) {
             run(a, 1);
             run(b, 1);
             check_same_lanes(a, b);
-            blocks += b->now.block_count;
+            blocks += inside(b)->now.block_count;
         }
         assert_true(blocks > 100);  // so vehicles did have to yield
         gw_traffic_destroy(a);
@@ -327,9 +332,9 @@ static void a_trip_of_one_road_runs(void **state) {
     gw_scenario *scenario = load_one_car(1);
     gw_traffic *traffic = create(scenario, 0, 0);
     run(traffic, 10);
-    CHECK_CLOSE(gw_traffic_totals(traffic).delay_s, 2.5, 1e-12);
+    CHECK_CLOSE(totals_of(traffic).delay_s, 2.5, 1e-12);
     run(traffic, 20);
-    gw_trip_totals totals = gw_traffic_totals(traffic);
+    gw_trip_totals totals = totals_of(traffic);
     assert_int_equal(totals.counts.finished, 1);
     CHECK_CLOSE(totals.trip_time_s, 22, 0);
     CHECK_CLOSE(totals.delay_s, 2, 1e-12);
@@ -368,7 +373,7 @@ static void those_held_outside_count_in_trip_time(void **state) {
     gw_traffic *traffic = create(scenario, 0, 0);
     gw_traffic_set_lights(traffic, gw_find_junction(scenario->network, "fork"), (uint8_t[2]){GW_LIGHT_RED});
     run(traffic, 3600);
-    gw_trip_totals totals = gw_traffic_totals(traffic);
+    gw_trip_totals totals = totals_of(traffic);
     assert_int_equal(totals.counts.due, 35991);
     assert_int_in_range(totals.counts.entered, 80, 120);
     CHECK_CLOSE(totals.trip_time_s, 1800, 0.1);

@@ -1,6 +1,6 @@
 #include "base/json.h"
 #include "control/colight/colight.h"
-#include "support/support.h"
+#include "support/figures.h"
 #include "train/colight/explore.h"
 #include "train/colight/symmetry.h"
 #include "train/trainer.h"
@@ -77,7 +77,7 @@ static void check_learns_to_hold(const char *protocol, const char *lane) {
     def.traffic.duration_s = 1800;
     gw_episode *episode = gw_episode_create(c.scenario, c.layout, &def, &err);
     CHECK_OK(controller && episode && gw_episode_run(episode, controller, NULL, &err), err);
-    gw_metrics metrics = gw_episode_metrics(episode);
+    gw_metrics metrics = metrics_of(episode);
     assert_true(metrics.vehicles.finished > 250);
     assert_true(metrics.max_wait_s <= 10);
     assert_true(metrics.queue < 0.05);

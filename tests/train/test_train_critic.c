@@ -3,7 +3,7 @@
 #include "control/critic/critic.h"
 #include "episode/episode.h"
 #include "signal/star.h"
-#include "support/support.h"
+#include "support/figures.h"
 #include "train/critic/fit.h"
 
 static gw_site grid_site(const char *name, double load_vph, double irregular_share) {
@@ -42,7 +42,7 @@ static void the_signals_delays_add_up_to_the_episodes(void **state) {
             for (int s = 0; s < 4; s++)
                 delay_s += gw_episode_delays_s(episode)[site.layout->signals[s].network_junction];
         }
-        gw_metrics metrics = gw_episode_metrics(episode);
+        gw_metrics metrics = metrics_of(episode);
         CHECK_CLOSE(delay_s / metrics.vehicles.due, metrics.delay_s, 1.5);
         assert_int_equal(site.scenario->network->junction_count, GW_COUNT(waiting));
         gw_traffic_add_waiting(gw_episode_traffic(episode), 1, waiting);
@@ -142,7 +142,7 @@ static double delay_under(gw_site site, gw_controller *controller) {
     gw_error err;
     gw_episode *episode = start_episode(site, NULL);
     CHECK_OK(gw_episode_run(episode, controller, NULL, &err), err);
-    gw_metrics metrics = gw_episode_metrics(episode);
+    gw_metrics metrics = metrics_of(episode);
     assert_int_equal(metrics.safety.violations + metrics.safety.fallbacks, 0);
     gw_episode_destroy(episode);
     return metrics.delay_s;

@@ -199,7 +199,8 @@ static gw_colight_exploration plan_exploration(trainer *t, int round) {
 
 static bool report_round(trainer *t, const gw_colight_world *world, const gw_colight_exploration *exploration,
                          const gw_colight_fit_result *fit, gw_error *err) {
-    gw_metrics metrics = gw_episode_metrics(world->episode);
+    gw_metrics metrics;
+    if (!gw_episode_metrics(world->episode, &metrics, err)) return false;
     char detail[128];
     (void)snprintf(detail, sizeof detail, "round %d of %d, loss %.3g", t->rounds_done, t->def.rounds,
                    fit->losses.validation);
@@ -252,7 +253,8 @@ static bool add_test_run(trainer *t, int index, json_t *runs, gw_error *err) {
                                      .seed = t->request->traffic.seed,
                                      .variation = t->request->traffic.variation};
     if (!gw_colight_explore(&t->worlds[index], &greedy, err)) return false;
-    gw_metrics metrics = gw_episode_metrics(t->worlds[index].episode);
+    gw_metrics metrics;
+    if (!gw_episode_metrics(t->worlds[index].episode, &metrics, err)) return false;
     json_t *run = json_pack("{s:f, s:f, s:f, s:f}", "trip_time_s", metrics.trip_time_s, "delay_s",
                             metrics.delay_s, "att_s", metrics.att_s, "queue", metrics.queue);
     return json_array_append_new(runs, run) == 0 || gw_json_built(NULL, err);

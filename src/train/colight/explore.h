@@ -34,7 +34,7 @@ typedef struct gw_colight_exploration {
     gw_replay *replay;  // NULL to remember nothing
 } gw_colight_exploration;
 
-// Runs one episode. gw_episode_metrics(world->episode) then tells how it went.
+// Runs one episode. gw_episode_metrics on world->episode then tells how it went.
 bool gw_colight_explore(gw_colight_world *world, gw_colight_exploration *exploration, gw_error *err);
 
 #endif

@@ -263,9 +263,10 @@ static bool add_test_run(trainer *t, const gw_scenario *scenario, json_t *runs, 
     gw_episode_def def = {.traffic = t->request->traffic, .fallback = &fallback};
     gw_layout *layout = gw_layout_create(scenario, &t->request->protocol, err);
     gw_episode *episode = layout ? gw_episode_create(scenario, layout, &def, err) : NULL;
+    gw_metrics metrics;
     bool ok = episode && gw_critic_pass_init(&test.pass, layout, err) &&
               gw_episode_run(episode, &test.controller, NULL, err) &&
-              add_figures(runs, gw_episode_metrics(episode), err);
+              gw_episode_metrics(episode, &metrics, err) && add_figures(runs, metrics, err);
     gw_critic_pass_free(&test.pass);
     gw_episode_destroy(episode);
     gw_layout_destroy(layout);

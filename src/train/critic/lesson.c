@@ -193,7 +193,9 @@ bool gw_critic_lesson_collect(gw_critic_lesson *lesson, const gw_world *world, c
     bool ok = make_room(lesson, world->layout, (int)most_moments(def, world->traffic.duration_s), err) &&
               start(&c, world, err);
     while (ok && !gw_episode_done(c.episode)) ok = add_moment(&c, err);
-    if (ok) lesson->delay_s = gw_episode_metrics(c.episode).delay_s;
+    gw_metrics metrics;
+    ok = ok && gw_episode_metrics(c.episode, &metrics, err);
+    if (ok) lesson->delay_s = metrics.delay_s;
     stop(&c);
     return ok;
 }

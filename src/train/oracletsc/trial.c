@@ -52,8 +52,9 @@ static bool run_episodes(trial *self, gw_episode *const *episodes, int count, co
     return ok;
 }
 
-static bool add_result(trial *self, const gw_episode *episode, gw_error *err) {
-    gw_metrics metrics = gw_episode_metrics(episode);
+static bool add_result(trial *self, gw_episode *episode, gw_error *err) {
+    gw_metrics metrics;
+    if (!gw_episode_metrics(episode, &metrics, err)) return false;
     self->trip_time_s += metrics.trip_time_s;
     self->queue += metrics.queue;
     return json_array_append_new(self->trip_times_s, json_real(metrics.trip_time_s)) == 0 ||

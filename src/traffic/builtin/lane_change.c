@@ -1,20 +1,20 @@
 // The lane changes that a route needs: one lane a step, towards the nearest with a link to the next road.
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 static const double POCKET_MARGIN_M = 5;
 
-static int wanted_lane(const gw_traffic *t, int lane, const gw_journey *journey) {
+static int wanted_lane(const gw_simulator *t, int lane, const gw_journey *journey) {
     int usable = gw_nearest_usable_lane(t, lane, t->demand->route_roads[journey->road_at + 1]);
     return usable < lane ? lane - 1 : lane + 1;
 }
 
 // One that must move right waits a vehicle's length back, so that one that must move left can pass in front.
-double gw_waiting_place_m(const gw_traffic *t, int lane, const gw_journey *journey) {
+double gw_waiting_place_m(const gw_simulator *t, int lane, const gw_journey *journey) {
     return wanted_lane(t, lane, journey) > lane ? t->longest_m + POCKET_MARGIN_M : 0;
 }
 
 // Whether the follower can stay clear, at its usual braking, even if the leader brakes its hardest.
-static bool gap_is_safe(const gw_traffic *t, const gw_vehicle *follower, double follower_m,
+static bool gap_is_safe(const gw_simulator *t, const gw_vehicle *follower, double follower_m,
                         const gw_vehicle *leader, double leader_m) {
     const gw_driver *driver = &t->drivers[follower->type];
     double gap_m = leader_m - gw_vehicle_length_m(t, leader) - follower_m, v = follower->speed_mps;
@@ -24,7 +24,7 @@ static bool gap_is_safe(const gw_traffic *t, const gw_vehicle *follower, double 
 }
 
 // Those about to come onto the lane would follow a vehicle that joins it last.
-static bool clear_of_arrivals(const gw_traffic *t, int lane, const gw_vehicle *vehicle, double position_m) {
+static bool clear_of_arrivals(const gw_simulator *t, int lane, const gw_vehicle *vehicle, double position_m) {
     const gw_network *network = t->network;
     const gw_junction *junction =
         &network->junctions[network->roads[network->lanes[lane].road].from_junction];
@@ -38,12 +38,12 @@ static bool clear_of_arrivals(const gw_traffic *t, int lane, const gw_vehicle *v
 }
 
 // Lanes of a bent road differ in length; the distance to the line is kept.
-static double position_across(const gw_traffic *t, int from, int to, const gw_vehicle *vehicle) {
+static double position_across(const gw_simulator *t, int from, int to, const gw_vehicle *vehicle) {
     return gw_greater(0, t->pieces[to].length_m - (t->pieces[from].length_m - vehicle->position_m));
 }
 
 // The vehicle's place on the other lane, or GW_NONE if there is no safe gap.
-static int find_gap(const gw_traffic *t, int to, const gw_vehicle *vehicle, double position_m) {
+static int find_gap(const gw_simulator *t, int to, const gw_vehicle *vehicle, double position_m) {
     const gw_piece *lane = &t->pieces[to];
     const gw_vehicle *others = &t->vehicles[lane->first];
     int place = 0;
@@ -57,7 +57,7 @@ static int find_gap(const gw_traffic *t, int to, const gw_vehicle *vehicle, doub
     return safe ? place : GW_NONE;
 }
 
-static void put_across(gw_traffic *t, gw_transfer *changer, int to, int place, double position_m) {
+static void put_across(gw_simulator *t, gw_transfer *changer, int to, int place, double position_m) {
     gw_vehicle *vehicle = &changer->vehicle;
     gw_journey *journey = &changer->journey;
     vehicle->position_m = position_m;
@@ -71,12 +71,12 @@ static void put_across(gw_traffic *t, gw_transfer *changer, int to, int place, d
 }
 
 // One that came onto its lane in this step has not been seen there yet, and waits for the next.
-static bool may_change(const gw_traffic *t, int at) {
+static bool may_change(const gw_simulator *t, int at) {
     return gw_needs_lane_change(&t->vehicles[at], &t->journeys[at]) &&
            t->journeys[at].arrival_step < t->now.step;
 }
 
-static bool first_stands_waiting_for(const gw_traffic *t, int lane, int other) {
+static bool first_stands_waiting_for(const gw_simulator *t, int lane, int other) {
     const gw_piece *piece = &t->pieces[lane];
     return piece->count > 0 && piece->waiting_step == t->now.step &&
            t->vehicles[piece->first].speed_mps == 0 && may_change(t, piece->first) &&
@@ -85,7 +85,7 @@ static bool first_stands_waiting_for(const gw_traffic *t, int lane, int other) {
 
 // On a road too short for that pocket, two that each need the other's lane would wait for ever. They trade
 // places, even if the longer then overlaps the vehicle behind.
-static void swap_if_deadlocked(gw_traffic *t, int lane, int other) {
+static void swap_if_deadlocked(gw_simulator *t, int lane, int other) {
     if (!first_stands_waiting_for(t, lane, other) || !first_stands_waiting_for(t, other, lane)) return;
     gw_transfer a, b;
     gw_piece_remove(t, lane, 0, &a);
@@ -95,7 +95,7 @@ static void swap_if_deadlocked(gw_traffic *t, int lane, int other) {
     put_across(t, &b, lane, 0, a_m);
 }
 
-static bool try_change(gw_traffic *t, int lane, int place) {
+static bool try_change(gw_simulator *t, int lane, int place) {
     int at = t->pieces[lane].first + place, to = wanted_lane(t, lane, &t->journeys[at]);
     double position_m = position_across(t, lane, to, &t->vehicles[at]);
     int new_place = find_gap(t, to, &t->vehicles[at], position_m);
@@ -109,7 +109,7 @@ static bool try_change(gw_traffic *t, int lane, int place) {
     return true;
 }
 
-static void change_from(gw_traffic *t, int lane) {
+static void change_from(gw_simulator *t, int lane) {
     const gw_piece *piece = &t->pieces[lane];
     bool any_left = false;
     for (int place = 0; place < piece->count;) {
@@ -121,7 +121,7 @@ static void change_from(gw_traffic *t, int lane) {
     gw_bits_put(t->changing, lane, any_left);
 }
 
-void gw_change_lanes(gw_traffic *t) {
+void gw_change_lanes(gw_simulator *t) {
     for (int word = 0; word < gw_bits_words(t->lane_count); word++) {
         for (uint64_t lanes = t->changing[word]; lanes;) change_from(t, 64 * word + gw_bits_take(&lanes));
     }

@@ -1,7 +1,7 @@
 // Who yields at a conflict point.
 #include <limits.h>
 
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 // A vehicle as seen from a conflict point.
 typedef struct contender {
@@ -11,11 +11,11 @@ typedef struct contender {
 
 // ---- Between two that can both stop ----
 
-static gw_turn turn_of(const gw_traffic *t, contender who) {
+static gw_turn turn_of(const gw_simulator *t, contender who) {
     return t->crossings[t->vehicles[who.at].link].turn;
 }
 
-static double steps_to_point(const gw_traffic *t, contender who) {
+static double steps_to_point(const gw_simulator *t, contender who) {
     const gw_vehicle *vehicle = &t->vehicles[who.at];
     const gw_driver *driver = gw_driver_of(t, vehicle);
     double target_mps = turn_of(t, who) == GW_TURN_STRAIGHT ? driver->type.max_speed_mps : GW_TURN_SPEED_MPS;
@@ -23,11 +23,11 @@ static double steps_to_point(const gw_traffic *t, contender who) {
 }
 
 // Onto its link; INT_MAX until then.
-static int entry_step(const gw_traffic *t, contender who) {
+static int entry_step(const gw_simulator *t, contender who) {
     return t->journeys[who.at].zone == GW_CROSSING ? t->journeys[who.at].arrival_step : INT_MAX;
 }
 
-static bool comes_second(const gw_traffic *t, contender self, contender foe) {
+static bool comes_second(const gw_simulator *t, contender self, contender foe) {
     double own_steps = steps_to_point(t, self), foe_steps = steps_to_point(t, foe);
     if ((foe_steps != own_steps) | (turn_of(t, foe) > turn_of(t, self))) return foe_steps <= own_steps;
     if (entry_step(t, self) != entry_step(t, foe)) return entry_step(t, self) > entry_step(t, foe);
@@ -38,7 +38,7 @@ static bool comes_second(const gw_traffic *t, contender self, contender foe) {
 // ---- Yielding ----
 
 // Rules 1 to 5 of docs/simulator.md. The few encounters that the first three leave open get a second pass.
-static void decide_who_yields(gw_traffic *t, size_t count) {
+static void decide_who_yields(gw_simulator *t, size_t count) {
     size_t close_count = 0;
     for (size_t i = 0; i < count; i++) {
         gw_encounter *encounter = &t->encounters[i];
@@ -71,7 +71,7 @@ static inline bool leads_to_deadlock(const int *blocker_of, int id) {
 
 // Each vehicle stops short of the first point where it must yield. Its encounters lie side by side, and a
 // link's points are numbered in order of distance. Returns the number of blocks now in new_blocks.
-static int stop_yielders(gw_traffic *t, size_t count, int block_count) {
+static int stop_yielders(gw_simulator *t, size_t count, int block_count) {
     size_t yield_count = 0;
     for (size_t i = 0; i < count; i++) {
         t->chosen_encounters[yield_count] = (int)i;
@@ -94,7 +94,7 @@ static int stop_yielders(gw_traffic *t, size_t count, int block_count) {
     return block_count;
 }
 
-void gw_give_way(gw_traffic *t) {
+void gw_give_way(gw_simulator *t) {
     gw_find_claimed_links(t);
     int block_count = 0;
     for (size_t first = 0; first < t->crossers.count; first += GW_CROSSER_BATCH) {
@@ -107,7 +107,7 @@ void gw_give_way(gw_traffic *t) {
     gw_set_blocks(t, t->new_blocks, block_count);
 }
 
-void gw_set_blocks(gw_traffic *t, const gw_block *blocks, int count) {
+void gw_set_blocks(gw_simulator *t, const gw_block *blocks, int count) {
     for (int i = 0; i < t->now.block_count; i++) t->blocker_of[t->blocks[i].vehicle_id] = GW_NONE;
     for (int i = 0; i < count; i++) {
         t->blocks[i] = blocks[i];

@@ -1,5 +1,5 @@
 // Car following and moving. All the vehicles of a group go through the same arithmetic, several at a time.
-#include "traffic/groups.h"
+#include "traffic/builtin/groups.h"
 
 _Static_assert(offsetof(gw_vehicle, position_m) == offsetof(gw_motion, position_m) &&
                    offsetof(gw_vehicle, speed_mps) == offsetof(gw_motion, speed_mps),
@@ -62,7 +62,7 @@ static void drive_one_type(batch *b, const gw_driver *only) {
     drive_blocks(b, driver);
 }
 
-static void drive_mixed_types(const gw_traffic *t, batch *b) {
+static void drive_mixed_types(const gw_simulator *t, batch *b) {
     for (int i = 0; i < b->count; i++) {
         const gw_vehicle *vehicle = &t->vehicles[b->movers.at[i]];
         follow(b, b->movers, i, &t->drivers[vehicle->type], &t->drivers[vehicle[-1].type]);
@@ -76,7 +76,7 @@ static inline void copy_motion(void *to, const void *from) {
     *(pair *)to = *(const pair *)from;
 }
 
-static void drive_group(gw_traffic *t, gw_group group) {
+static void drive_group(gw_simulator *t, gw_group group) {
     const gw_vehicle *vehicles = t->vehicles;
     batch b;
     for (int first = group.first; first < group.end; first += BATCH) {
@@ -116,7 +116,7 @@ static inline int earlier_step(unsigned a, unsigned b) {
 }
 
 // Starts and ends stops, wakes those whose leaders have moved off, and puts to sleep those who are stuck.
-static void handle_stopped(gw_traffic *t, int *places, size_t count, int *starting) {
+static void handle_stopped(gw_simulator *t, int *places, size_t count, int *starting) {
     int step = t->now.step, longest_steps = t->now.longest_stop_steps;
     size_t resting_count = 0, starting_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -136,7 +136,7 @@ static void handle_stopped(gw_traffic *t, int *places, size_t count, int *starti
 }
 
 // Marks those past the end of their pieces for transfer, and regroups the rest.
-static void handle_zone_leavers(gw_traffic *t, int *places, size_t count) {
+static void handle_zone_leavers(gw_simulator *t, int *places, size_t count) {
     size_t nearing_count = 0;
     for (size_t i = 0; i < count; i++) {
         int at = places[i], index = t->journeys[at].piece;
@@ -152,7 +152,7 @@ static void handle_zone_leavers(gw_traffic *t, int *places, size_t count) {
     }
 }
 
-static void handle_events(gw_traffic *t, int *places, size_t count) {
+static void handle_events(gw_simulator *t, int *places, size_t count) {
     int *leavers = t->lists[1], *stopped = t->lists[2];
     size_t leaver_count = 0, stopped_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -165,7 +165,7 @@ static void handle_events(gw_traffic *t, int *places, size_t count) {
     handle_stopped(t, stopped, stopped_count, places);
 }
 
-void gw_move_vehicles(gw_traffic *t) {
+void gw_move_vehicles(gw_simulator *t) {
     for (int zone = 0; zone < GW_GROUP_COUNT; zone++) drive_group(t, t->now.groups[zone]);
     size_t count = 0;
     for (int zone = 0; zone < GW_GROUP_COUNT; zone++) {

@@ -2,40 +2,40 @@
 // when they reach its end. A piece that outgrows its room takes one twice the size at the end of the pool.
 #include <string.h>
 
-#include "traffic/groups.h"
+#include "traffic/builtin/groups.h"
 
 enum { MIN_CAPACITY = 4 };
 
 static const gw_vehicle NO_LEADER = {.position_m = INFINITY, .speed_mps = 0, .id = GW_NONE, .link = GW_NONE};
 
-static void move_run(gw_traffic *t, int to, int from, int count) {
+static void move_run(gw_simulator *t, int to, int from, int count) {
     if (count == 0) return;
     memmove(&t->vehicles[to], &t->vehicles[from], count * sizeof *t->vehicles);
     memmove(&t->journeys[to], &t->journeys[from], count * sizeof *t->journeys);
     for (int at = to; at < to + count; at++) gw_group_track(t, at);
 }
 
-static void slide_to_home(gw_traffic *t, gw_piece *piece) {
+static void slide_to_home(gw_simulator *t, gw_piece *piece) {
     move_run(t, piece->home, piece->first, piece->count);
     piece->first = piece->home;
     t->vehicles[piece->first - 1] = NO_LEADER;
 }
 
-static void rehouse(gw_traffic *t, gw_piece *piece, int capacity) {
+static void rehouse(gw_simulator *t, gw_piece *piece, int capacity) {
     piece->home = t->now.pool_start + t->now.pool_used + 1;
     piece->capacity = capacity;
     t->now.pool_used += 1 + capacity;
     slide_to_home(t, piece);
 }
 
-static void pack_into_other_half(gw_traffic *t) {
+static void pack_into_other_half(gw_simulator *t) {
     t->now.pool_start = t->pool_half - t->now.pool_start;
     t->now.pool_used = 0;
     for (int i = 0; i < t->piece_count; i++) rehouse(t, &t->pieces[i], t->pieces[i].count);
 }
 
 // Leaves at least a third of the room free, so that this stays rare.
-static void make_room(gw_traffic *t, gw_piece *piece) {
+static void make_room(gw_simulator *t, gw_piece *piece) {
     if (3 * piece->count < 2 * piece->capacity) {
         slide_to_home(t, piece);
         return;
@@ -52,7 +52,7 @@ static gw_piece empty_piece(double length_m, double max_speed_mps) {
                       .waiting_step = GW_NONE};
 }
 
-void gw_pieces_clear(gw_traffic *t) {
+void gw_pieces_clear(gw_simulator *t) {
     for (int i = 0; i < t->lane_count; i++) {
         t->pieces[i] = empty_piece(t->network->lanes[i].length_m, t->network->lanes[i].max_speed_mps);
     }
@@ -64,7 +64,7 @@ void gw_pieces_clear(gw_traffic *t) {
     for (int i = 0; i < t->piece_count; i++) rehouse(t, &t->pieces[i], 0);
 }
 
-void gw_pieces_copy(gw_traffic *to, const gw_traffic *from) {
+void gw_pieces_copy(gw_simulator *to, const gw_simulator *from) {
     for (const gw_piece *piece = from->pieces; piece < from->pieces + from->piece_count; piece++) {
         to->vehicles[piece->first - 1] = NO_LEADER;
         if (piece->count == 0) continue;
@@ -77,19 +77,19 @@ void gw_pieces_copy(gw_traffic *to, const gw_traffic *from) {
 
 // Shows or withdraws the claim that a piece's first vehicle, if it has one, makes on a link's conflict
 // points.
-static inline void claim(gw_traffic *t, int index, bool shown) {
+static inline void claim(gw_simulator *t, int index, bool shown) {
     const gw_piece *piece = &t->pieces[index];
     int link = t->vehicles[piece->first - (piece->count == 0)].link;
     gw_bits_put(index < t->lane_count ? t->approached : t->occupied, t->crossings[link].bit, shown);
 }
 
-static inline void add_to_count(gw_traffic *t, int index, int change) {
+static inline void add_to_count(gw_simulator *t, int index, int change) {
     t->pieces[index].count += change;
     if (index >= t->lane_count)
         t->pieces[t->crossings[index - t->lane_count].from_lane].exiting_count += change;
 }
 
-void gw_piece_insert(gw_traffic *t, int index, int place, const gw_vehicle *vehicle,
+void gw_piece_insert(gw_simulator *t, int index, int place, const gw_vehicle *vehicle,
                      const gw_journey *journey) {
     gw_piece *piece = &t->pieces[index];
     if (piece->first + piece->count == piece->home + piece->capacity) make_room(t, piece);
@@ -109,7 +109,7 @@ void gw_piece_insert(gw_traffic *t, int index, int place, const gw_vehicle *vehi
     if (gw_needs_lane_change(vehicle, journey)) gw_bits_put(t->changing, index, true);
 }
 
-void gw_piece_remove(gw_traffic *t, int index, int place, gw_transfer *removed) {
+void gw_piece_remove(gw_simulator *t, int index, int place, gw_transfer *removed) {
     gw_piece *piece = &t->pieces[index];
     int at = piece->first + place;
     removed->vehicle = t->vehicles[at];

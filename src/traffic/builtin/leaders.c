@@ -1,5 +1,5 @@
 // The leader of a piece's first vehicle, which lies on a later piece of its path.
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 typedef struct leader {
     int at;
@@ -7,13 +7,13 @@ typedef struct leader {
 } leader;
 
 // The last vehicle of a piece that starts distance_m ahead. One admitted in this step leads no one.
-static inline leader last_on(const gw_traffic *t, const gw_piece *piece, double distance_m) {
+static inline leader last_on(const gw_simulator *t, const gw_piece *piece, double distance_m) {
     int at = piece->first + piece->count - 1 - (piece->admitted_step == t->now.step);
     return (leader){at, distance_m + t->vehicles[at].position_m - gw_vehicle_length_m(t, &t->vehicles[at])};
 }
 
 // Links that leave one lane overlap at first, so a vehicle on any of them may lead.
-static inline leader leader_on_exits(const gw_traffic *t, int lane, double distance_m) {
+static inline leader leader_on_exits(const gw_simulator *t, int lane, double distance_m) {
     const gw_network *network = t->network;
     const int *exits = &network->exits[network->lanes[lane].first_exit];
     leader nearest = {0, INFINITY};
@@ -25,17 +25,17 @@ static inline leader leader_on_exits(const gw_traffic *t, int lane, double dista
     return nearest;
 }
 
-static inline const gw_driver *driver_of(const gw_traffic *t, int slot) {
+static inline const gw_driver *driver_of(const gw_simulator *t, int slot) {
     return gw_driver_of(t, gw_mover(t, slot));
 }
 
-static inline void follow_if_close(const gw_traffic *t, gw_concerns *followers, int slot, leader ahead) {
+static inline void follow_if_close(const gw_simulator *t, gw_concerns *followers, int slot, leader ahead) {
     gw_keep_if(followers, (gw_concern){slot, ahead.at, ahead.gap_m},
                ahead.gap_m < driver_of(t, slot)->free_gap_m);
 }
 
 // Each in before_links finds a leader on the links that leave the lane, or looks on to its link's end lane.
-static void look_at_links(gw_traffic *t) {
+static void look_at_links(gw_simulator *t) {
     gw_concerns all = t->before_links, led = {all.items, 0}, lookers = t->before_lanes,
                 followers = t->followers;
     for (size_t i = 0; i < all.count; i++) {
@@ -56,14 +56,14 @@ static void look_at_links(gw_traffic *t) {
 }
 
 // The link by which a mover leaves a lane farther along its path, having passed `lanes_passed` before it.
-static int link_after(gw_traffic *t, int slot, int lane, int lanes_passed) {
+static int link_after(gw_simulator *t, int slot, int lane, int lanes_passed) {
     const gw_journey *journey = &t->journeys[t->movers.at[slot]];
     return gw_choose_link(t, lane, journey->road_at + 1 + lanes_passed, journey->last_road_at);
 }
 
 // Each in before_lanes finds a leader on the end lane or, if that is short and empty, looks on to its next
 // link.
-static void look_at_lanes(gw_traffic *t, int lanes_passed) {
+static void look_at_lanes(gw_simulator *t, int lanes_passed) {
     gw_concerns all = t->before_lanes, followers = t->followers;
     for (const gw_concern *first = all.items; first < all.items + all.count; first++) {
         int lane = t->crossings[first->other].to_lane;
@@ -78,7 +78,7 @@ static void look_at_lanes(gw_traffic *t, int lanes_passed) {
     t->followers = followers;
 }
 
-static void slow_followers(gw_traffic *t) {
+static void slow_followers(gw_simulator *t) {
     gw_concerns all = t->followers;
     for (const gw_concern *follower = all.items; follower < all.items + all.count; follower++) {
         const gw_vehicle *own = gw_mover(t, follower->slot), *ahead = &t->vehicles[follower->other];
@@ -88,7 +88,7 @@ static void slow_followers(gw_traffic *t) {
     }
 }
 
-void gw_follow_across(gw_traffic *t) {
+void gw_follow_across(gw_simulator *t) {
     t->followers.count = 0;
     for (int lanes_passed = 0; t->before_links.count + t->before_lanes.count > 0; lanes_passed++) {
         look_at_links(t);

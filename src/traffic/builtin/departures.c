@@ -4,14 +4,14 @@
 
 #include "scenario/network_builder.h"
 #include "scenario/paths.h"
-#include "traffic/simulator.h"
-#include "traffic/twister.h"
+#include "traffic/builtin/simulator.h"
+#include "traffic/builtin/twister.h"
 
-static const gw_flow *flow_of(const gw_traffic *t, int id) {
+static const gw_flow *flow_of(const gw_simulator *t, int id) {
     return &t->demand->flows[t->trips[id].flow];
 }
 
-static int draw_first_lane(const gw_traffic *t, const gw_flow *flow, gw_twister *twister) {
+static int draw_first_lane(const gw_simulator *t, const gw_flow *flow, gw_twister *twister) {
     const int *route = &t->demand->route_roads[flow->first_road];
     const gw_road *road = &t->network->roads[route[0]];
     int candidates[GW_MAX_ROAD_LANES];
@@ -29,7 +29,7 @@ static int compare_keys(const void *left, const void *right) {
 }
 
 // The trips of one step draw priorities in flow order, then first lanes in the order of their first roads.
-static void draw_for_step(gw_traffic *t, int first, int count, gw_twister *twister) {
+static void draw_for_step(gw_simulator *t, int first, int count, gw_twister *twister) {
     for (int i = 0; i < count; i++) {
         int id = first + i;
         t->departures[id].priority = (int32_t)gw_twister_next(twister);
@@ -43,7 +43,7 @@ static void draw_for_step(gw_traffic *t, int first, int count, gw_twister *twist
     }
 }
 
-void gw_draw_departures(gw_traffic *t, uint64_t seed) {
+void gw_draw_departures(gw_simulator *t, uint64_t seed) {
     t->seed = seed;
     t->trip_count = gw_trips_draw(t->trips, &t->trips_def, seed);
     gw_twister twister;
@@ -60,20 +60,20 @@ void gw_draw_departures(gw_traffic *t, uint64_t seed) {
     }
 }
 
-void gw_release_vehicles(gw_traffic *t) {
+void gw_release_vehicles(gw_simulator *t) {
     int *due = &t->now.counts.due;
     for (; *due < t->trip_count && t->trips[*due].due_step <= t->now.step; ++*due) {
         gw_bits_put(t->waiting, t->departures[*due].lane, true);
     }
 }
 
-static bool has_room(const gw_traffic *t, const gw_piece *lane, int type) {
+static bool has_room(const gw_simulator *t, const gw_piece *lane, int type) {
     if (t->now.counts.entered - t->now.counts.finished == t->running_capacity) return false;
     const gw_vehicle *last = gw_last_vehicle(t, lane);
     return last->position_m > gw_vehicle_length_m(t, last) + t->drivers[type].type.min_gap_m;
 }
 
-static void admit_first_in_line(gw_traffic *t, int lane) {
+static void admit_first_in_line(gw_simulator *t, int lane) {
     int id = t->line_heads[lane];
     const gw_flow *flow = flow_of(t, id);
     gw_piece *piece = &t->pieces[lane];
@@ -94,7 +94,7 @@ static void admit_first_in_line(gw_traffic *t, int lane) {
     gw_bits_put(t->waiting, lane, t->line_heads[lane] < t->now.counts.due);
 }
 
-void gw_admit_vehicles(gw_traffic *t) {
+void gw_admit_vehicles(gw_simulator *t) {
     for (int word = 0; word < gw_bits_words(t->lane_count); word++) {
         for (uint64_t lanes = t->waiting[word]; lanes;)
             admit_first_in_line(t, 64 * word + gw_bits_take(&lanes));

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "scenario/paths.h"
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 static const uint64_t GOLDEN_RATIO_BITS = 0x9e3779b97f4a7c15;  // spreads keys over a table
 
-int gw_nearest_usable_lane(const gw_traffic *t, int lane, int next_road) {
+int gw_nearest_usable_lane(const gw_simulator *t, int lane, int next_road) {
     const gw_network *network = t->network;
     if (gw_lane_leads_to(network, lane, next_road)) return lane;
     int index = network->lanes[lane].index, count = network->roads[network->lanes[lane].road].lane_count;
@@ -19,7 +19,7 @@ int gw_nearest_usable_lane(const gw_traffic *t, int lane, int next_road) {
 }
 
 // The link that leaves the fewest lane changes to make on the next road, then the one that shifts least.
-static int best_link(const gw_traffic *t, int lane, int next_road, int road_after) {
+static int best_link(const gw_simulator *t, int lane, int next_road, int road_after) {
     const gw_network *network = t->network;
     const gw_lane *from = &network->lanes[lane];
     int best = GW_NONE, best_changes = INT_MAX, best_shift = INT_MAX;
@@ -36,7 +36,7 @@ static int best_link(const gw_traffic *t, int lane, int next_road, int road_afte
     return best;
 }
 
-int gw_choose_link(gw_traffic *t, int lane, int road_at, int last_road_at) {
+int gw_choose_link(gw_simulator *t, int lane, int road_at, int last_road_at) {
     if (road_at == last_road_at) return GW_NONE;
     const int *route = &t->demand->route_roads[road_at];
     bool goes_on = road_at + 1 < last_road_at;

@@ -1,13 +1,13 @@
 // Keeping the groups in step with the pool. `at` is a vehicle's place there.
-#ifndef GW_TRAFFIC_GROUPS_H
-#define GW_TRAFFIC_GROUPS_H
+#ifndef GW_TRAFFIC_BUILTIN_GROUPS_H
+#define GW_TRAFFIC_BUILTIN_GROUPS_H
 
 #include <string.h>
 
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 // Puts a vehicle that is in no group into that of the zone where it is.
-static inline void gw_group_join(gw_traffic *t, int at) {
+static inline void gw_group_join(gw_simulator *t, int at) {
     const gw_vehicle *vehicle = &t->vehicles[at];
     gw_journey *journey = &t->journeys[at];
     const gw_piece *piece = &t->pieces[journey->piece];
@@ -21,7 +21,7 @@ static inline void gw_group_join(gw_traffic *t, int at) {
 }
 
 // Leaves the vehicle asleep.
-static inline void gw_group_leave(gw_traffic *t, int at) {
+static inline void gw_group_leave(gw_simulator *t, int at) {
     gw_journey *journey = &t->journeys[at];
     if (journey->zone == GW_ASLEEP) return;
     gw_movers movers = t->movers;
@@ -34,7 +34,7 @@ static inline void gw_group_leave(gw_traffic *t, int at) {
 }
 
 // For a vehicle that has been moved within the pool.
-static inline void gw_group_track(gw_traffic *t, int at) {
+static inline void gw_group_track(gw_simulator *t, int at) {
     const gw_journey *journey = &t->journeys[at];
     if (journey->zone != GW_ASLEEP) t->movers.at[journey->slot] = at;
 }

@@ -3,13 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
-gw_traffic_def gw_default_traffic_def(void) {
-    return (gw_traffic_def){.duration_s = 3600, .variation = gw_default_variation()};
-}
-
-static bool set_up(gw_traffic *t, const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
+static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
     t->network = scenario->network;
     t->demand = scenario->demand;
     t->step_s = scenario->step_s;
@@ -20,44 +16,40 @@ static bool set_up(gw_traffic *t, const gw_scenario *scenario, const gw_traffic_
     if (!gw_lay_out(t, err)) return false;
     for (int id = GW_NONE; id < t->trip_capacity; id++) t->blocker_of[id] = GW_NONE;
     for (size_t i = 0; i < (size_t)1 << t->choice_bits; i++) t->choices[i].lane = GW_NONE;
-    return gw_traffic_reset(t, def->seed, err);
-}
-
-gw_traffic *gw_traffic_create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
-    gw_traffic *traffic = gw_alloc(1, sizeof *traffic, err);
-    if (traffic && set_up(traffic, scenario, def, err)) return traffic;
-    gw_error_prefix(err, "%s", scenario->name);
-    gw_traffic_destroy(traffic);
-    return NULL;
-}
-
-void gw_traffic_destroy(gw_traffic *traffic) {
-    if (traffic) gw_arena_free(&traffic->arena);
-    free(traffic);
-}
-
-bool gw_traffic_reset(gw_traffic *traffic, uint64_t seed, gw_error *err) {
-    (void)err;
-    gw_set_blocks(traffic, NULL, 0);
-    traffic->now = (gw_tally){0};
-    for (int i = 0; i < traffic->span_count; i++)
-        memset(traffic->spans[i].bytes, 0, traffic->spans[i].size_bytes);
-    gw_pieces_clear(traffic);
-    gw_start_plans(traffic);
-    gw_draw_departures(traffic, seed);
+    gw_simulator_reset(t, def->seed);
     return true;
 }
 
-static void copy_trips(gw_traffic *to, const gw_traffic *from) {
+gw_simulator *gw_simulator_create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
+    gw_simulator *t = gw_alloc(1, sizeof *t, err);
+    if (t && set_up(t, scenario, def, err)) return t;
+    gw_simulator_destroy(t);
+    return NULL;
+}
+
+void gw_simulator_destroy(gw_simulator *t) {
+    if (t) gw_arena_free(&t->arena);
+    free(t);
+}
+
+void gw_simulator_reset(gw_simulator *t, uint64_t seed) {
+    gw_set_blocks(t, NULL, 0);
+    t->now = (gw_tally){0};
+    for (int i = 0; i < t->span_count; i++) memset(t->spans[i].bytes, 0, t->spans[i].size_bytes);
+    gw_pieces_clear(t);
+    gw_start_plans(t);
+    gw_draw_departures(t, seed);
+}
+
+static void copy_trips(gw_simulator *to, const gw_simulator *from) {
     to->seed = from->seed;
     to->trip_count = from->trip_count;
     memcpy(to->trips, from->trips, from->trip_count * sizeof *from->trips);
     memcpy(to->departures, from->departures, from->trip_count * sizeof *from->departures);
 }
 
-void gw_traffic_copy(gw_traffic *to, const gw_traffic *from) {
+void gw_simulator_copy(gw_simulator *to, const gw_simulator *from) {
     assert(to->demand == from->demand && to->trip_capacity == from->trip_capacity);
-    if (to == from) return;
     if (to->seed != from->seed) copy_trips(to, from);
     gw_set_blocks(to, from->blocks, from->now.block_count);
     to->now = from->now;

@@ -1,6 +1,6 @@
 // Sets of small integers, 64 to a word. Going through one costs next to nothing where it is empty.
-#ifndef GW_TRAFFIC_BITS_H
-#define GW_TRAFFIC_BITS_H
+#ifndef GW_TRAFFIC_BUILTIN_BITS_H
+#define GW_TRAFFIC_BUILTIN_BITS_H
 
 #include <stdbool.h>
 #include <stdint.h>

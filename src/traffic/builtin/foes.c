@@ -1,16 +1,16 @@
 // Whom a vehicle meets at the conflict points ahead of it.
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 // ---- Finding encounters ----
 
-void gw_find_claimed_links(gw_traffic *t) {
+void gw_find_claimed_links(gw_simulator *t) {
     for (int i = 0; i < t->crossing_words; i++) {
         t->claimed[i] = t->occupied[i] | t->trailing[i] | (t->approached[i] & t->green[i]);
     }
 }
 
 // Lists the rivals of each crosser that has any, a word at a time, and returns the length of the list.
-static size_t list_rivals(gw_traffic *t, const gw_concern *crossers, size_t crosser_count) {
+static size_t list_rivals(gw_simulator *t, const gw_concern *crossers, size_t crosser_count) {
     size_t count = 0;
     for (const gw_concern *crosser = crossers; crosser < crossers + crosser_count; crosser++) {
         const gw_crossing *crossing = &t->crossings[crosser->other];
@@ -25,7 +25,7 @@ static size_t list_rivals(gw_traffic *t, const gw_concern *crossers, size_t cros
 }
 
 // Lists the points shared with rivals that each crosser can stop short of, and returns how many they are.
-static size_t list_encounters(gw_traffic *t, size_t rivals_count) {
+static size_t list_encounters(gw_simulator *t, size_t rivals_count) {
     size_t count = 0;
     for (gw_rivals *rivals = t->rivals, *end = rivals + rivals_count; rivals < end;
          rivals += rivals->links == 0) {
@@ -47,7 +47,8 @@ static inline void set_foe(gw_encounter *encounter, int at, double distance_m, b
     encounter->yields = counts;
 }
 
-static inline void try_start_lane(const gw_traffic *t, gw_encounter *encounter, const gw_conflict *conflict) {
+static inline void try_start_lane(const gw_simulator *t, gw_encounter *encounter,
+                                  const gw_conflict *conflict) {
     const gw_crossing *crossing = &t->crossings[conflict->other_link];
     const gw_piece *lane = &t->pieces[crossing->from_lane];
     int at = lane->first - (lane->count == 0);
@@ -55,12 +56,12 @@ static inline void try_start_lane(const gw_traffic *t, gw_encounter *encounter, 
             gw_bits_in_both(t->approached, t->green, crossing->bit));
 }
 
-static inline bool has_cleared(const gw_traffic *t, int at, double point_m) {
+static inline bool has_cleared(const gw_simulator *t, int at, double point_m) {
     return t->vehicles[at].position_m - point_m - gw_vehicle_length_m(t, &t->vehicles[at]) > 0;
 }
 
 // On an empty link it meets the vehicle infinitely far ahead, which has cleared every point.
-static inline void try_link(const gw_traffic *t, gw_encounter *encounter, const gw_conflict *conflict) {
+static inline void try_link(const gw_simulator *t, gw_encounter *encounter, const gw_conflict *conflict) {
     const gw_piece *link = gw_link_piece(t, conflict->other_link);
     double point_m = conflict->other_distance_m;
     int last = link->first + link->count - 1, at = link->first - (link->count == 0);
@@ -69,7 +70,7 @@ static inline void try_link(const gw_traffic *t, gw_encounter *encounter, const 
     set_foe(either[has_cleared(t, at, point_m)], at, point_m - t->vehicles[at].position_m, true);
 }
 
-static inline void try_end_lane(gw_traffic *t, gw_encounter *encounter, const gw_conflict *conflict) {
+static inline void try_end_lane(gw_simulator *t, gw_encounter *encounter, const gw_conflict *conflict) {
     const gw_crossing *crossing = &t->crossings[conflict->other_link];
     if (!gw_bits_has(t->trailing, crossing->bit)) return;
     const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[crossing->to_lane]);
@@ -82,7 +83,7 @@ static inline void try_end_lane(gw_traffic *t, gw_encounter *encounter, const gw
         set_foe(encounter, at, -(last->position_m + beyond_point_m), true);
 }
 
-static void find_foes(gw_traffic *t, size_t count) {
+static void find_foes(gw_simulator *t, size_t count) {
     const gw_conflict *conflicts = t->network->conflicts;
     size_t busy_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -98,7 +99,7 @@ static void find_foes(gw_traffic *t, size_t count) {
     }
 }
 
-size_t gw_find_encounters(gw_traffic *t, const gw_concern *crossers, size_t crosser_count) {
+size_t gw_find_encounters(gw_simulator *t, const gw_concern *crossers, size_t crosser_count) {
     size_t count = list_encounters(t, list_rivals(t, crossers, crosser_count));
     find_foes(t, count);
     return count;

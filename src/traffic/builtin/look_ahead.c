@@ -1,17 +1,17 @@
 // The bounds on speed that come from beyond a vehicle's own piece: lights, full exits, foes, and the leader
 // of a piece's first vehicle. They are all found before anyone moves.
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 static const double FLOWING_MPS = 2;  // a lane's last vehicle at this speed is making room
 
-static inline bool exit_is_full(const gw_traffic *t, const gw_vehicle *vehicle) {
+static inline bool exit_is_full(const gw_simulator *t, const gw_vehicle *vehicle) {
     const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[t->crossings[vehicle->link].to_lane]);
     return (last->speed_mps < FLOWING_MPS) &
            (last->position_m <= gw_vehicle_length_m(t, last) + gw_vehicle_length_m(t, vehicle));
 }
 
 // For a vehicle with no link ahead: how far it is from where it must wait for another lane.
-static double wait_for_lane_m(gw_traffic *t, int slot, double to_line_m) {
+static double wait_for_lane_m(gw_simulator *t, int slot, double to_line_m) {
     int at = (int)t->movers.at[slot];
     const gw_journey *journey = &t->journeys[at];
     gw_piece *lane = &t->pieces[journey->piece];
@@ -20,7 +20,7 @@ static double wait_for_lane_m(gw_traffic *t, int slot, double to_line_m) {
     return to_line_m - gw_waiting_place_m(t, journey->piece, journey);
 }
 
-static void sort_approaching(gw_traffic *t) {
+static void sort_approaching(gw_simulator *t) {
     gw_group group = t->now.groups[GW_APPROACH];
     gw_concerns firsts = {t->before_links.items, 0}, crossers = {t->crossers.items, 0},
                 stoppers = {t->stoppers.items, 0};
@@ -50,7 +50,7 @@ static void sort_approaching(gw_traffic *t) {
     t->stoppers = stoppers;
 }
 
-static void sort_crossing(gw_traffic *t) {
+static void sort_crossing(gw_simulator *t) {
     gw_group group = t->now.groups[GW_CROSSING];
     gw_concerns firsts = {t->before_lanes.items, 0}, crossers = t->crossers;
     for (int slot = group.first; slot < group.end; slot++) {
@@ -65,7 +65,7 @@ static void sort_crossing(gw_traffic *t) {
     t->crossers = crossers;
 }
 
-static void slow_stoppers(gw_traffic *t) {
+static void slow_stoppers(gw_simulator *t) {
     for (const gw_concern *stopper = t->stoppers.items; stopper < t->stoppers.items + t->stoppers.count;
          stopper++) {
         const gw_vehicle *vehicle = gw_mover(t, stopper->slot);
@@ -74,7 +74,7 @@ static void slow_stoppers(gw_traffic *t) {
     }
 }
 
-void gw_look_ahead(gw_traffic *t) {
+void gw_look_ahead(gw_simulator *t) {
     sort_approaching(t);
     sort_crossing(t);
     gw_follow_across(t);

@@ -6,13 +6,13 @@
 // What a vehicle will meet next is too irregular for a processor to predict. So the stages are short passes
 // over lists, with `&` and `|` in place of branches. A pass writes every item to the next list, and keeps
 // those that belong there by adding a condition to the list's count.
-#ifndef GW_TRAFFIC_SIMULATOR_H
-#define GW_TRAFFIC_SIMULATOR_H
+#ifndef GW_TRAFFIC_BUILTIN_SIMULATOR_H
+#define GW_TRAFFIC_BUILTIN_SIMULATOR_H
 
 #include "base/memory.h"
-#include "traffic/bits.h"
-#include "traffic/driver.h"
-#include "traffic/traffic.h"
+#include "traffic/backend.h"
+#include "traffic/builtin/bits.h"
+#include "traffic/builtin/driver.h"
 
 typedef enum gw_zone {
     GW_OPEN_ROAD,  // on a lane, where nothing beyond the lane can slow it
@@ -164,7 +164,9 @@ typedef struct gw_span {
 
 enum { GW_MAX_SPANS = 16 };
 
-struct gw_traffic {
+typedef struct gw_simulator {
+    gw_traffic base;
+
     // Fixed from creation.
     const gw_network *network;
     const gw_demand *demand;
@@ -229,14 +231,14 @@ struct gw_traffic {
     gw_transfer *transfers;  // [running_capacity]
     gw_block *new_blocks;    // [running_capacity]
     uint64_t *draw_order;    // [trip_capacity]
-};
+} gw_simulator;
 
-static inline gw_piece *gw_link_piece(const gw_traffic *t, int link) {
+static inline gw_piece *gw_link_piece(const gw_simulator *t, int link) {
     return &t->pieces[t->lane_count + link];
 }
 
 // On an empty piece, the one infinitely far ahead.
-static inline const gw_vehicle *gw_last_vehicle(const gw_traffic *t, const gw_piece *piece) {
+static inline const gw_vehicle *gw_last_vehicle(const gw_simulator *t, const gw_piece *piece) {
     return &t->vehicles[piece->first + piece->count - 1];
 }
 
@@ -244,20 +246,20 @@ static inline bool gw_is_first(const gw_vehicle *vehicle) {
     return vehicle[-1].id == GW_NONE;
 }
 
-static inline bool gw_is_green(const gw_traffic *t, int link) {
+static inline bool gw_is_green(const gw_simulator *t, int link) {
     return gw_bits_has(t->green, t->crossings[link].bit);
 }
 
 // With one type, the answer need not wait for the vehicle to be read.
-static inline const gw_driver *gw_driver_of(const gw_traffic *t, const gw_vehicle *vehicle) {
+static inline const gw_driver *gw_driver_of(const gw_simulator *t, const gw_vehicle *vehicle) {
     return __builtin_expect(t->one_type, true) ? t->drivers : &t->drivers[vehicle->type];
 }
 
-static inline double gw_vehicle_length_m(const gw_traffic *t, const gw_vehicle *vehicle) {
+static inline double gw_vehicle_length_m(const gw_simulator *t, const gw_vehicle *vehicle) {
     return gw_driver_of(t, vehicle)->type.length_m;
 }
 
-static inline double gw_vehicle_braking_m(const gw_traffic *t, const gw_vehicle *vehicle) {
+static inline double gw_vehicle_braking_m(const gw_simulator *t, const gw_vehicle *vehicle) {
     return gw_braking_distance_m(gw_driver_of(t, vehicle), vehicle->speed_mps);
 }
 
@@ -265,16 +267,16 @@ static inline bool gw_needs_lane_change(const gw_vehicle *vehicle, const gw_jour
     return (vehicle->link == GW_NONE) & (journey->road_at < journey->last_road_at);
 }
 
-static inline void gw_add_event(gw_traffic *t, int vehicle_id, int lane, bool entered) {
+static inline void gw_add_event(gw_simulator *t, int vehicle_id, int lane, bool entered) {
     t->events[t->now.event_count++] = (gw_lane_event){vehicle_id, lane, entered};
 }
 
-static inline bool gw_has_sleeping_follower(const gw_traffic *t, int at) {
+static inline bool gw_has_sleeping_follower(const gw_simulator *t, int at) {
     const gw_piece *piece = &t->pieces[t->journeys[at].piece];
     return (at + 1 < piece->first + piece->count) & (t->journeys[at + 1].zone == GW_ASLEEP);
 }
 
-static inline const gw_vehicle *gw_mover(const gw_traffic *t, int slot) {
+static inline const gw_vehicle *gw_mover(const gw_simulator *t, int slot) {
     return &t->vehicles[t->movers.at[slot]];
 }
 
@@ -283,65 +285,77 @@ static inline void gw_keep_if(gw_concerns *list, gw_concern concern, bool condit
     list->count += condition;
 }
 
-static inline void gw_lower_limit(gw_traffic *t, int slot, double speed_mps) {
+static inline void gw_lower_limit(gw_simulator *t, int slot, double speed_mps) {
     t->movers.bounds[slot].limit_mps = gw_lesser(t->movers.bounds[slot].limit_mps, speed_mps);
 }
 
+// state.c
+gw_simulator *gw_simulator_create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err);
+void gw_simulator_destroy(gw_simulator *t);
+void gw_simulator_reset(gw_simulator *t, uint64_t seed);
+void gw_simulator_copy(gw_simulator *to, const gw_simulator *from);
+
 // tables.c
-bool gw_build_tables(gw_traffic *t, gw_error *err);
+bool gw_build_tables(gw_simulator *t, gw_error *err);
 
 // layout.c. Needs the tables.
-bool gw_lay_out(gw_traffic *t, gw_error *err);
+bool gw_lay_out(gw_simulator *t, gw_error *err);
 
 // pieces.c. An insertion may move every piece's vehicles within the pool.
-void gw_pieces_clear(gw_traffic *t);
-void gw_pieces_copy(gw_traffic *to, const gw_traffic *from);  // only what lies in the pool
-void gw_piece_insert(gw_traffic *t, int index, int place, const gw_vehicle *vehicle,
+void gw_pieces_clear(gw_simulator *t);
+void gw_pieces_copy(gw_simulator *to, const gw_simulator *from);  // only what lies in the pool
+void gw_piece_insert(gw_simulator *t, int index, int place, const gw_vehicle *vehicle,
                      const gw_journey *journey);
-void gw_piece_remove(gw_traffic *t, int index, int place, gw_transfer *removed);
+void gw_piece_remove(gw_simulator *t, int index, int place, gw_transfer *removed);
 
 // sleep.c. `at` is a place in the pool.
-void gw_sleep_if_stuck(gw_traffic *t, int at);
-void gw_wake(gw_traffic *t, int at);
+void gw_sleep_if_stuck(gw_simulator *t, int at);
+void gw_wake(gw_simulator *t, int at);
 
 // routing.c. `road_at` is the lane's road in route_roads.
-int gw_choose_link(gw_traffic *t, int lane, int road_at, int last_road_at);
-int gw_nearest_usable_lane(const gw_traffic *t, int lane, int next_road);
+int gw_choose_link(gw_simulator *t, int lane, int road_at, int last_road_at);
+int gw_nearest_usable_lane(const gw_simulator *t, int lane, int next_road);
 
 // departures.c
-void gw_draw_departures(gw_traffic *t, uint64_t seed);
-void gw_release_vehicles(gw_traffic *t);
-void gw_admit_vehicles(gw_traffic *t);
+void gw_draw_departures(gw_simulator *t, uint64_t seed);
+void gw_release_vehicles(gw_simulator *t);
+void gw_admit_vehicles(gw_simulator *t);
 
 // foes.c. Fills `encounters` for up to GW_CROSSER_BATCH crossers, in their order, and returns how many there
 // are. Each `yields` if it has a foe. The claimed links must have been found in this step.
-void gw_find_claimed_links(gw_traffic *t);
-size_t gw_find_encounters(gw_traffic *t, const gw_concern *crossers, size_t crosser_count);
+void gw_find_claimed_links(gw_simulator *t);
+size_t gw_find_encounters(gw_simulator *t, const gw_concern *crossers, size_t crosser_count);
 
 // right_of_way.c
-void gw_give_way(gw_traffic *t);  // adds to the stoppers each crosser that must yield
-void gw_set_blocks(gw_traffic *t, const gw_block *blocks, int count);
+void gw_give_way(gw_simulator *t);  // adds to the stoppers each crosser that must yield
+void gw_set_blocks(gw_simulator *t, const gw_block *blocks, int count);
 
 // leaders.c
-void gw_follow_across(gw_traffic *t);  // takes before_links and before_lanes
+void gw_follow_across(gw_simulator *t);  // takes before_links and before_lanes
 
 // look_ahead.c
-void gw_look_ahead(gw_traffic *t);
+void gw_look_ahead(gw_simulator *t);
 
 // motion.c
-void gw_move_vehicles(gw_traffic *t);
+void gw_move_vehicles(gw_simulator *t);
 
 // transfer.c
-void gw_transfer_vehicles(gw_traffic *t);
-void gw_restart_stop(gw_traffic *t, gw_vehicle *vehicle);
-double gw_free_speed_mps(const gw_traffic *t, int piece, const gw_vehicle *vehicle);
+void gw_transfer_vehicles(gw_simulator *t);
+void gw_restart_stop(gw_simulator *t, gw_vehicle *vehicle);
+double gw_free_speed_mps(const gw_simulator *t, int piece, const gw_vehicle *vehicle);
 
 // lane_change.c
-void gw_change_lanes(gw_traffic *t);
-double gw_waiting_place_m(const gw_traffic *t, int lane, const gw_journey *journey);  // short of the line
+void gw_change_lanes(gw_simulator *t);
+double gw_waiting_place_m(const gw_simulator *t, int lane, const gw_journey *journey);  // short of the line
 
 // lights.c
-void gw_start_plans(gw_traffic *t);
-void gw_advance_plans(gw_traffic *t);
+void gw_start_plans(gw_simulator *t);
+void gw_advance_plans(gw_simulator *t);
+void gw_override_plan(gw_simulator *t, int junction, const uint8_t *lights);
+void gw_follow_plan(gw_simulator *t, int junction);
+
+// delays.c
+void gw_add_delays(const gw_simulator *t, double *delays_s);
+void gw_add_waiting(const gw_simulator *t, double each, double *sums);
 
 #endif

@@ -1,14 +1,14 @@
 // Passing vehicles on from the pieces they have left, and finishing trips.
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
-double gw_free_speed_mps(const gw_traffic *t, int piece, const gw_vehicle *vehicle) {
+double gw_free_speed_mps(const gw_simulator *t, int piece, const gw_vehicle *vehicle) {
     double limit_mps = piece < t->lane_count ? t->pieces[piece].max_speed_mps
                                              : t->crossings[piece - t->lane_count].max_speed_mps;
     return gw_lesser(gw_driver_of(t, vehicle)->type.max_speed_mps, limit_mps);
 }
 
 // A stop is counted on one piece.
-void gw_restart_stop(gw_traffic *t, gw_vehicle *vehicle) {
+void gw_restart_stop(gw_simulator *t, gw_vehicle *vehicle) {
     if (vehicle->stop_step == GW_NONE) return;
     int steps = t->now.step - vehicle->stop_step;
     if (steps > t->now.longest_stop_steps) t->now.longest_stop_steps = steps;
@@ -16,7 +16,7 @@ void gw_restart_stop(gw_traffic *t, gw_vehicle *vehicle) {
 }
 
 // A vehicle admitted in this very step was never seen on the lane, so its entry is taken back instead.
-static void record_exit(gw_traffic *t, const gw_transfer *transfer) {
+static void record_exit(gw_simulator *t, const gw_transfer *transfer) {
     if (transfer->journey.arrival_step < t->now.step) {
         gw_add_event(t, transfer->vehicle.id, transfer->journey.piece, false);
         return;
@@ -27,7 +27,7 @@ static void record_exit(gw_traffic *t, const gw_transfer *transfer) {
 }
 
 // Carries a vehicle over as many pieces as it has passed. False if that ends its trip.
-static bool pass_on(gw_traffic *t, gw_transfer *transfer) {
+static bool pass_on(gw_simulator *t, gw_transfer *transfer) {
     gw_vehicle *vehicle = &transfer->vehicle;
     gw_journey *journey = &transfer->journey;
     while (vehicle->position_m > t->pieces[journey->piece].length_m) {
@@ -52,7 +52,7 @@ static bool pass_on(gw_traffic *t, gw_transfer *transfer) {
 }
 
 // Behind all who were there before anyone moved, and in order among those who arrive in it.
-static int arrival_place(const gw_traffic *t, const gw_transfer *transfer) {
+static int arrival_place(const gw_simulator *t, const gw_transfer *transfer) {
     const gw_piece *piece = &t->pieces[transfer->journey.piece];
     for (int ahead = piece->first + piece->count - 1;; ahead--) {
         const gw_journey *journey = &t->journeys[ahead];
@@ -64,7 +64,7 @@ static int arrival_place(const gw_traffic *t, const gw_transfer *transfer) {
 }
 
 // False if its trip ends.
-static bool carry_over(gw_traffic *t, gw_transfer *transfer) {
+static bool carry_over(gw_simulator *t, gw_transfer *transfer) {
     gw_journey *journey = &transfer->journey;
     bool from_lane = journey->piece < t->lane_count;
     if (from_lane) record_exit(t, transfer);
@@ -77,7 +77,7 @@ static bool carry_over(gw_traffic *t, gw_transfer *transfer) {
     return false;
 }
 
-static void arrive(gw_traffic *t, const gw_transfer *transfer) {
+static void arrive(gw_simulator *t, const gw_transfer *transfer) {
     const gw_vehicle *vehicle = &transfer->vehicle;
     const gw_journey *journey = &transfer->journey;
     gw_piece_insert(t, journey->piece, arrival_place(t, transfer), vehicle, journey);
@@ -89,7 +89,7 @@ static void arrive(gw_traffic *t, const gw_transfer *transfer) {
 }
 
 // Usually only a piece's first has passed its end, but vehicles that overlap after a merge can overtake.
-static int take_leavers(gw_traffic *t, int index, gw_transfer *leavers) {
+static int take_leavers(gw_simulator *t, int index, gw_transfer *leavers) {
     gw_piece *piece = &t->pieces[index];
     int count = 0;
     for (int place = 0; count < piece->leaver_count;) {
@@ -104,7 +104,7 @@ static int take_leavers(gw_traffic *t, int index, gw_transfer *leavers) {
 }
 
 // In the order of their pieces, which settles ties, so the order within the groups leaves no mark.
-void gw_transfer_vehicles(gw_traffic *t) {
+void gw_transfer_vehicles(gw_simulator *t) {
     int piece_count = gw_bits_drain(t->left, gw_bits_words(t->piece_count), t->left_pieces), count = 0;
     for (int i = 0; i < piece_count; i++) count += take_leavers(t, t->left_pieces[i], &t->transfers[count]);
     int *arriving = t->lists[0], arriving_count = 0;

@@ -1,5 +1,5 @@
 // What the simulator works out once from the scenario.
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 static const double ROUNDING_MARGIN_M = 1e-3;
 
@@ -14,7 +14,7 @@ static double free_gap_m(const gw_vehicle_type *type, double hardest_brake_mps2,
     return gw_greater(to_stop_m, gw_greater(to_keep_clear_m, to_keep_headway_m)) + ROUNDING_MARGIN_M;
 }
 
-static void describe_drivers(gw_traffic *t) {
+static void describe_drivers(gw_simulator *t) {
     const gw_demand *demand = t->demand;
     double dt = t->step_s, hardest_brake_mps2 = 0;
     t->one_type = demand->type_count == 1;
@@ -39,7 +39,7 @@ static void describe_drivers(gw_traffic *t) {
     }
 }
 
-static bool describe_crossings(gw_traffic *t, const gw_junction *junction, gw_error *err) {
+static bool describe_crossings(gw_simulator *t, const gw_junction *junction, gw_error *err) {
     const gw_network *network = t->network;
     int count = junction->link_count, words = gw_bits_words(count);
     uint64_t *rivals = gw_arena_alloc(&t->arena, count * words, sizeof *rivals, err);
@@ -71,7 +71,7 @@ static bool describe_crossings(gw_traffic *t, const gw_junction *junction, gw_er
     return true;
 }
 
-bool gw_build_tables(gw_traffic *t, gw_error *err) {
+bool gw_build_tables(gw_simulator *t, gw_error *err) {
     t->drivers = gw_arena_alloc(&t->arena, t->demand->type_count, sizeof *t->drivers, err);
     t->crossings = gw_arena_alloc(&t->arena, t->network->link_count + 1, sizeof *t->crossings, err);
     if (t->arena.failed) return false;

@@ -1,7 +1,7 @@
 // What each movement is shown, and the junctions' own plans.
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
-static void show_movement(gw_traffic *t, int index, uint8_t light) {
+static void show_movement(gw_simulator *t, int index, uint8_t light) {
     bool go = gw_light_is_go(light), changed = go != gw_light_is_go(t->lights[index]);
     t->lights[index] = light;
     if (!changed) return;
@@ -14,43 +14,34 @@ static void show_movement(gw_traffic *t, int index, uint8_t light) {
 }
 
 // With `lights` NULL, all is green.
-static void show(gw_traffic *t, const gw_junction *junction, const uint8_t *lights) {
+static void show(gw_simulator *t, const gw_junction *junction, const uint8_t *lights) {
     for (int i = 0; i < junction->movement_count; i++) {
         show_movement(t, junction->first_movement + i, lights ? lights[i] : GW_LIGHT_GREEN);
     }
 }
 
-void gw_traffic_set_lights(gw_traffic *traffic, int junction, const uint8_t *lights) {
-    traffic->clocks[junction].overridden = true;
-    show(traffic, &traffic->network->junctions[junction], lights);
+void gw_override_plan(gw_simulator *t, int junction, const uint8_t *lights) {
+    t->clocks[junction].overridden = true;
+    show(t, &t->network->junctions[junction], lights);
 }
 
-void gw_traffic_follow_plan(gw_traffic *traffic, int junction) {
-    const gw_junction *at = &traffic->network->junctions[junction];
-    gw_plan_clock *clock = &traffic->clocks[junction];
+void gw_follow_plan(gw_simulator *t, int junction) {
+    const gw_junction *at = &t->network->junctions[junction];
+    gw_plan_clock *clock = &t->clocks[junction];
     clock->overridden = false;
-    show(traffic, at,
-         at->phase_count ? traffic->network->phases[at->first_phase + clock->phase].lights : NULL);
+    show(t, at, at->phase_count ? t->network->phases[at->first_phase + clock->phase].lights : NULL);
 }
 
-const uint8_t *gw_traffic_lights(const gw_traffic *traffic, int junction) {
-    return &traffic->lights[traffic->network->junctions[junction].first_movement];
-}
-
-int gw_traffic_plan_phase(const gw_traffic *traffic, int junction) {
-    return traffic->network->junctions[junction].phase_count ? traffic->clocks[junction].phase : GW_NONE;
-}
-
-void gw_start_plans(gw_traffic *t) {
+void gw_start_plans(gw_simulator *t) {
     for (int i = 0; i < t->network->junction_count; i++) {
         const gw_junction *junction = &t->network->junctions[i];
         t->clocks[i].remaining_s =
             junction->phase_count ? t->network->phases[junction->first_phase].duration_s : INFINITY;
-        gw_traffic_follow_plan(t, i);
+        gw_follow_plan(t, i);
     }
 }
 
-void gw_advance_plans(gw_traffic *t) {
+void gw_advance_plans(gw_simulator *t) {
     for (int i = 0; i < t->network->junction_count; i++) {
         gw_plan_clock *clock = &t->clocks[i];
         clock->remaining_s -= t->step_s;
@@ -60,6 +51,6 @@ void gw_advance_plans(gw_traffic *t) {
             clock->phase = (clock->phase + 1) % junction->phase_count;
             clock->remaining_s += t->network->phases[junction->first_phase + clock->phase].duration_s;
         }
-        if (!clock->overridden) gw_traffic_follow_plan(t, i);
+        if (!clock->overridden) gw_follow_plan(t, i);
     }
 }

@@ -2,7 +2,7 @@
 // never touched cost no memory.
 #include <assert.h>
 
-#include "traffic/simulator.h"
+#include "traffic/builtin/simulator.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -26,14 +26,14 @@ static void *carve(carver *c, size_t count, size_t item_bytes) {
     return c->bytes + start;
 }
 
-static void *carve_span(gw_traffic *t, carver *c, int count, size_t item_bytes) {
+static void *carve_span(gw_simulator *t, carver *c, int count, size_t item_bytes) {
     assert(t->span_count < GW_MAX_SPANS);
     void *bytes = carve(c, count, item_bytes);
     t->spans[t->span_count++] = (gw_span){bytes, count * item_bytes};
     return bytes;
 }
 
-static void carve_spans(gw_traffic *t, carver *c) {
+static void carve_spans(gw_simulator *t, carver *c) {
     t->pieces = carve_span(t, c, t->piece_count, sizeof *t->pieces);
     t->line_heads = carve_span(t, c, t->lane_count, sizeof *t->line_heads);
     t->clocks = carve_span(t, c, t->network->junction_count, sizeof *t->clocks);
@@ -46,7 +46,7 @@ static void carve_spans(gw_traffic *t, carver *c) {
     t->trailing = carve_span(t, c, t->crossing_words, sizeof(uint64_t));
 }
 
-static void carve_vehicles(gw_traffic *t, carver *c) {
+static void carve_vehicles(gw_simulator *t, carver *c) {
     size_t trips = t->trip_capacity, running = t->running_capacity;
     t->trips = carve(c, trips, sizeof *t->trips);
     t->departures = carve(c, trips, sizeof *t->departures);
@@ -58,7 +58,7 @@ static void carve_vehicles(gw_traffic *t, carver *c) {
     t->blocks = carve(c, running, sizeof *t->blocks);
 }
 
-static void carve_movers(gw_traffic *t, carver *c) {
+static void carve_movers(gw_simulator *t, carver *c) {
     size_t slots = (size_t)GW_GROUP_COUNT * t->group_slots;
     t->movers.at = carve(c, slots, sizeof *t->movers.at);
     t->movers.motion = carve(c, slots, sizeof *t->movers.motion);
@@ -66,7 +66,7 @@ static void carve_movers(gw_traffic *t, carver *c) {
     t->movers.eventful = carve(c, slots, sizeof *t->movers.eventful);
 }
 
-static void carve_scratch(gw_traffic *t, carver *c) {
+static void carve_scratch(gw_simulator *t, carver *c) {
     size_t running = t->running_capacity;
     gw_concerns *concerns[] = {&t->before_links, &t->before_lanes, &t->followers, &t->crossers, &t->stoppers};
     for (size_t i = 0; i < GW_COUNT(concerns); i++)
@@ -84,7 +84,7 @@ static void carve_scratch(gw_traffic *t, carver *c) {
     t->choices = carve(c, (size_t)1 << t->choice_bits, sizeof *t->choices);
 }
 
-static size_t carve_all(gw_traffic *t, char *bytes) {
+static size_t carve_all(gw_simulator *t, char *bytes) {
     carver c = {.bytes = bytes};
     t->span_count = 0;
     carve_spans(t, &c);
@@ -95,7 +95,7 @@ static size_t carve_all(gw_traffic *t, char *bytes) {
 }
 
 // Twice what fits bumper to bumper, which leaves room for overlaps, or every trip if that is less.
-static int most_running(const gw_traffic *t) {
+static int most_running(const gw_simulator *t) {
     double shortest_m = INFINITY, length_m = 0;
     for (int i = 0; i < t->demand->type_count; i++)
         shortest_m = fmin(shortest_m, t->demand->types[i].length_m);
@@ -104,7 +104,7 @@ static int most_running(const gw_traffic *t) {
     return (int)fmin(t->trip_capacity, 2 * (length_m / shortest_m + t->piece_count));
 }
 
-bool gw_lay_out(gw_traffic *t, gw_error *err) {
+bool gw_lay_out(gw_simulator *t, gw_error *err) {
     t->running_capacity = most_running(t);
     t->group_slots = (t->running_capacity / GW_BLOCK + 1) * GW_BLOCK;
     // Room, after packing, for every piece to double and then some, so packing stays rare.

@@ -1,0 +1,49 @@
+#include "traffic/sumo/letters.h"
+
+#include <string.h>
+
+static int matching_phase(const gw_network *network, const gw_junction *junction, const uint8_t *lights) {
+    for (int p = 0; p < junction->phase_count; p++) {
+        const uint8_t *planned = network->phases[junction->first_phase + p].lights;
+        if (memcmp(planned, lights, (size_t)junction->movement_count) == 0) return p;
+    }
+    return GW_NONE;
+}
+
+static bool plan_uses(const gw_sumo_light *light, int phase_count, int index, char letter) {
+    for (int p = 0; p < phase_count; p++) {
+        if (light->states[p][index] == letter) return true;
+    }
+    return false;
+}
+
+// A letter that no movement shows keeps the plan's, if that never changes.
+static char spare_letter(const gw_sumo_light *light, int phase_count, int index) {
+    for (int p = 1; p < phase_count; p++) {
+        if (light->states[p][index] != light->states[0][index]) return 'r';
+    }
+    return (char)(phase_count > 0 ? light->states[0][index] : 'r');
+}
+
+static char letter_of(const gw_sumo_light *light, int phase_count, int index, const uint8_t *lights) {
+    static const char LETTERS[] = {
+        [GW_LIGHT_RED] = 'r', [GW_LIGHT_YELLOW] = 'y', [GW_LIGHT_PERMISSIVE] = 'g', [GW_LIGHT_GREEN] = 'G'};
+    int movement = light->movements[index];
+    if (movement == GW_NONE) return spare_letter(light, phase_count, index);
+    if (lights[movement] == GW_LIGHT_RED && plan_uses(light, phase_count, index, 's')) return 's';
+    return LETTERS[lights[movement]];
+}
+
+void gw_spell_lights(gw_text *state, const gw_scenario *scenario, int junction, const uint8_t *lights) {
+    const gw_junction *at = &scenario->network->junctions[junction];
+    const gw_sumo_light *light = &scenario->sumo->lights[junction];
+    int phase = matching_phase(scenario->network, at, lights);
+    gw_text_clear(state);
+    for (int i = 0; i < light->letter_count; i++) {
+        // Red with yellow announces a green, which may not be the one that comes.
+        bool planned = phase != GW_NONE && light->states[phase][i] != 'u';
+        char letter =
+            (char)(planned ? light->states[phase][i] : letter_of(light, at->phase_count, i, lights));
+        gw_text_add_bytes(state, &letter, 1);
+    }
+}
