@@ -1,5 +1,6 @@
 #include "report/inventory.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -14,6 +15,32 @@ static const char *network_road(const gw_layout *layout, const gw_signal *signal
 
 static const char *held_name(const gw_layout *layout, int i) {
     return layout->network->junctions[layout->held[i].network_junction].name;
+}
+
+// Those that no phase serves, less those whose red lets them go after a stop, as SUMO's `s` does.
+static gw_set never_served(const gw_layout *layout, const gw_signal *signal) {
+    if (!layout->sumo) return signal->unserved;
+    const gw_sumo_light *light = &layout->sumo->lights[signal->network_junction];
+    gw_set never = signal->unserved;
+    for (int p = 0; p < signal->phase_count; p++) {
+        const char *state = light->states[signal->phases[p].light_phase];
+        for (int i = 0; i < light->letter_count; i++) {
+            if (state[i] == 's' && light->movements[i] != GW_NONE) never &= ~gw_set_of(light->movements[i]);
+        }
+    }
+    return never;
+}
+
+static double reach_m(const gw_signal *signal, int approach) {
+    double longest_m = 0;
+    GW_EACH(l, signal->approaches[approach].lanes) longest_m = fmax(longest_m, signal->lanes[l].reach_m);
+    return longest_m;
+}
+
+static double walk_length_m(const gw_layout *layout, const gw_signal *signal, int walk) {
+    const gw_network *network = layout->network;
+    return network->movements[network->junctions[signal->network_junction].first_movement + walk]
+        .walk_length_m;
 }
 
 // ---- Text ----
@@ -45,18 +72,39 @@ static void add_movements_line(gw_text *text, const char *label, const gw_signal
     gw_text_add(text, "\n");
 }
 
-static void describe_signal(gw_text *text, const gw_signal *signal, int decimals) {
+static void add_reaches(gw_text *text, const gw_signal *signal) {
+    int count = 0;
+    for (int a = 0; a < signal->approach_count; a++) {
+        if (signal->approaches[a].network_far_road == signal->approaches[a].network_road) continue;
+        gw_text_addf(text, "%s %s %.0f m",
+                     count++ ? "," : "  Seen across several roads:", signal->approaches[a].name,
+                     reach_m(signal, a));
+    }
+    if (count > 0) gw_text_add(text, "\n");
+}
+
+static void add_walks(gw_text *text, const gw_layout *layout, const gw_signal *signal) {
+    GW_EACH(m, signal->walks) {
+        gw_text_addf(text, "  %s: %.0f m", signal->movements[m].name, walk_length_m(layout, signal, m));
+        if (gw_set_has(signal->cleared_walks & ~signal->always_green, m))
+            gw_text_addf(text, ", cleared for %g s", signal->walk_clearances_s[m]);
+        gw_text_add(text, "\n");
+    }
+}
+
+static void describe_signal(gw_text *text, const gw_layout *layout, const gw_signal *signal) {
+    int decimals = layout->step_s == 1 ? 0 : 2;
+    gw_set never = never_served(layout, signal);
+    if (layout->sumo)
+        gw_text_addf(text, "  Program: %s\n", layout->sumo->lights[signal->network_junction].program);
     gw_text_add(text, "  Lanes:");
     for (int l = 0; l < signal->lane_count; l++) gw_text_addf(text, " %s", signal->lanes[l].name);
     gw_text_add(text, "\n");
+    add_reaches(text, signal);
+    add_walks(text, layout, signal);
     add_movements_line(text, "Always green", signal, signal->always_green);
-    add_movements_line(text, "Warning: no phase serves", signal, signal->unserved);
-    gw_set walks = signal->cleared_walks & ~signal->always_green;
-    if (walks) gw_text_add(text, "  Walk clearances:");
-    GW_EACH(m, walks) {
-        gw_text_addf(text, " %s %g s%s", signal->movements[m].name, signal->walk_clearances_s[m],
-                     gw_set_next(walks, m + 1) < 0 ? "\n" : ",");
-    }
+    add_movements_line(text, "May go only after a stop", signal, signal->unserved & ~never);
+    add_movements_line(text, "Warning: no phase serves", signal, never);
 
     static const char *const headings[] = {"phase",     "light phase", "yellow s",
                                            "all-red s", "protected",   "giving way"};
@@ -92,8 +140,7 @@ static void add_signals(gw_text *text, const gw_layout *layout) {
     gw_text group = {0}, next = {0};
     for (int s = 0, first = 0; s <= layout->signal_count; s++) {
         gw_text_clear(&next);
-        if (s < layout->signal_count)
-            describe_signal(&next, &layout->signals[s], layout->step_s == 1 ? 0 : 2);
+        if (s < layout->signal_count) describe_signal(&next, layout, &layout->signals[s]);
         if (strcmp(gw_text_string(&next), gw_text_string(&group)) == 0) continue;
         if (s > 0) add_group(text, layout, first, s, &group);
         gw_text_clear(&group);
@@ -105,6 +152,20 @@ static void add_signals(gw_text *text, const gw_layout *layout) {
     gw_text_free(&next);
 }
 
+static void add_sumo(gw_text *text, const gw_scenario *scenario) {
+    const gw_sumo_scenario *sumo = scenario->sumo;
+    gw_text_addf(text, "  SUMO reads the trips. The config begins at %.10g s", sumo->begin_s);
+    if (scenario->duration_s > 0) gw_text_addf(text, " and lasts %.10g s", scenario->duration_s);
+    gw_text_addf(text, ", in steps of %g s\n", scenario->step_s);
+    if (sumo->other_light_count > 0) {
+        gw_text_addf(text, "  Lights left to SUMO, as they are off, stop no vehicle or share a node: %d\n",
+                     sumo->other_light_count);
+    }
+    if (scenario->network->keeps_left)
+        gw_text_add(text,
+                    "  Traffic keeps left, so L is the turn across oncoming traffic, and R the other\n");
+}
+
 void gw_inventory_text(gw_text *text, const gw_inventory *inventory) {
     const gw_scenario *scenario = inventory->site->scenario;
     const gw_layout *layout = inventory->site->layout;
@@ -113,8 +174,12 @@ void gw_inventory_text(gw_text *text, const gw_inventory *inventory) {
     gw_text_addf(text, "  Junctions %d, signals %d, roads %d, lanes %d, movements %d\n",
                  network->junction_count, layout->signal_count, network->road_count, network->lane_count,
                  network->movement_count);
-    gw_text_addf(text, "  Flows %d, trips %d in %g s, in steps of %g s\n", scenario->demand->flow_count,
-                 inventory->trips, inventory->duration_s, scenario->step_s);
+    if (scenario->sumo) {
+        add_sumo(text, scenario);
+    } else {
+        gw_text_addf(text, "  Flows %d, trips %d in %g s, in steps of %g s\n", scenario->demand->flow_count,
+                     inventory->trips, inventory->duration_s, scenario->step_s);
+    }
     add_signals(text, layout);
     for (int i = 0; i < layout->held_count; i++) {
         gw_text_addf(text, "\n%s\n  It has one green, light phase %d, which is held.\n", held_name(layout, i),
@@ -145,8 +210,8 @@ static json_t *lanes_json(const gw_signal *signal, gw_set lanes) {
 static json_t *approach_json(const gw_layout *layout, const gw_signal *signal, int a) {
     const gw_approach *approach = &signal->approaches[a];
     return json_pack(
-        "{ss so so so}", "name", approach->name, "road", gw_json_name(network_road(layout, signal, a)),
-        "lanes", lanes_json(signal, approach->lanes), "neighbour",
+        "{ss so sf so so}", "name", approach->name, "road", gw_json_name(network_road(layout, signal, a)),
+        "reach_m", reach_m(signal, a), "lanes", lanes_json(signal, approach->lanes), "neighbour",
         approach->neighbour == GW_NONE ? json_null()
                                        : gw_json_name(layout->signals[approach->neighbour].name));
 }
@@ -159,15 +224,37 @@ static json_t *phase_json(const gw_signal *signal, const gw_phase *phase) {
                      lanes_json(signal, phase->lanes));
 }
 
+static json_t *walks_json(const gw_layout *layout, const gw_signal *signal) {
+    json_t *walks = json_array();
+    GW_EACH(m, signal->walks) {
+        json_t *clearance =
+            gw_set_has(signal->cleared_walks, m) ? json_real(signal->walk_clearances_s[m]) : json_null();
+        walks = append(walks, json_pack("{ss sf so}", "name", signal->movements[m].name, "length_m",
+                                        walk_length_m(layout, signal, m), "clearance_s", clearance));
+    }
+    return walks;
+}
+
 static json_t *signal_json(const gw_layout *layout, const gw_signal *signal) {
     json_t *approaches = json_array(), *phases = json_array();
     for (int a = 0; a < signal->approach_count; a++)
         approaches = append(approaches, approach_json(layout, signal, a));
     for (int p = 0; p < signal->phase_count; p++)
         phases = append(phases, phase_json(signal, &signal->phases[p]));
-    return json_pack("{so so so so so}", "junction", gw_json_name(signal->name), "approaches", approaches,
-                     "phases", phases, "always_green", movements_json(signal, signal->always_green),
-                     "unserved", movements_json(signal, signal->unserved));
+    json_t *program =
+        layout->sumo ? gw_json_name(layout->sumo->lights[signal->network_junction].program) : json_null();
+    return json_pack("{so so so so so so so}", "junction", gw_json_name(signal->name), "program", program,
+                     "approaches", approaches, "walks", walks_json(layout, signal), "phases", phases,
+                     "always_green", movements_json(signal, signal->always_green), "unserved",
+                     movements_json(signal, never_served(layout, signal)));
+}
+
+static json_t *sumo_json(const gw_scenario *scenario) {
+    const gw_sumo_scenario *sumo = scenario->sumo;
+    if (!sumo) return json_null();
+    return json_pack("{sf sf sf sb si}", "begin_s", sumo->begin_s, "step_s", scenario->step_s, "scale",
+                     sumo->scale, "keeps_left", scenario->network->keeps_left, "other_lights",
+                     sumo->other_light_count);
 }
 
 // In the sections of a config file. Only a generated scenario depends on the seed.
@@ -188,14 +275,16 @@ json_t *gw_inventory_json(const gw_inventory *inventory, gw_error *err) {
     for (int s = 0; s < layout->signal_count; s++)
         signals = append(signals, signal_json(layout, &layout->signals[s]));
     for (int i = 0; i < layout->held_count; i++) held = append(held, gw_json_name(held_name(layout, i)));
-    json_t *counts = json_pack("{si si si si si si si}", "junctions", network->junction_count, "signals",
-                               layout->signal_count, "roads", network->road_count, "lanes",
-                               network->lane_count, "movements", network->movement_count, "flows",
-                               scenario->demand->flow_count, "trips", inventory->trips);
-    return gw_json_built(json_pack("{si ss so so so so so so}", "version", GW_SUMMARY_VERSION, "greenwise",
+    json_t *flows = scenario->sumo ? json_null() : json_integer(scenario->demand->flow_count);
+    json_t *trips = inventory->trips == GW_NONE ? json_null() : json_integer(inventory->trips);
+    json_t *counts =
+        json_pack("{si si si si si so so}", "junctions", network->junction_count, "signals",
+                  layout->signal_count, "roads", network->road_count, "lanes", network->lane_count,
+                  "movements", network->movement_count, "flows", flows, "trips", trips);
+    return gw_json_built(json_pack("{si ss so so so so so so so}", "version", GW_SUMMARY_VERSION, "greenwise",
                                    GW_VERSION, "scenario", gw_json_name(scenario->name),
                                    "scenario_fingerprint", gw_fingerprint_json(scenario->fingerprint),
-                                   "counts", counts, "signals", signals, "held", held, "settings",
-                                   settings_json(inventory)),
+                                   "counts", counts, "sumo", sumo_json(scenario), "signals", signals, "held",
+                                   held, "settings", settings_json(inventory)),
                          err);
 }

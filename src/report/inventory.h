@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "study/site.h"
 
-// `trips` are those due in duration_s.
+// `trips` are those due in duration_s, or GW_NONE.
 typedef struct gw_inventory {
     const gw_site *site;
     const gw_scenario_def *def;  // what it was loaded from

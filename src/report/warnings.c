@@ -108,10 +108,11 @@ static void warn_of_raised_limits(gw_text *text, const gw_site *site) {
 void gw_site_warnings(gw_text *text, const gw_site *site, int trips, bool controlled) {
     if (controlled) warn_of_raised_limits(text, site);
     if (site->layout->signal_count == 0) {
+        const gw_sumo_scenario *sumo = site->scenario->sumo;
         gw_text_addf(text,
-                     "warning: %s: no junction has two greens, so there is no signal to control, and ATT and "
-                     "queue are 0\n",
-                     site->scenario->name);
+                     "warning: %s: no junction %shas two greens, so there is no signal to control, and ATT "
+                     "and queue are 0\n",
+                     site->scenario->name, sumo && sumo->other_light_count > 0 ? "whose light is on " : "");
     }
     if (trips == 0) {
         gw_text_addf(text, "warning: %s: no trip is due before the run ends\n", site->scenario->name);

@@ -4,7 +4,7 @@
 
 #include "study/study.h"
 
-// `trips` is the number due. If not `controlled`, the junctions follow their own plans.
+// `trips` is the number due, or GW_NONE. If not `controlled`, the junctions follow their own plans.
 void gw_site_warnings(gw_text *text, const gw_site *site, int trips, bool controlled);
 
 // For each scenario of a finished study.

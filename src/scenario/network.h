@@ -1,5 +1,5 @@
 // A road network: flat arrays joined by indices. It never changes once built, so threads share it.
-// A pair `first_x`, `x_count` names a run of the network's array of x. Traffic keeps to the right.
+// A pair `first_x`, `x_count` names a run of the network's array of x.
 #ifndef GW_SCENARIO_NETWORK_H
 #define GW_SCENARIO_NETWORK_H
 

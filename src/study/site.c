@@ -26,6 +26,8 @@ bool gw_site_check(const gw_site *site, double duration_s, int *trip_count, gw_e
         if (!gw_cabinet_start(&cabinet, site->layout, s, err))
             return gw_fail_within(err, "%s", site->scenario->name);
     }
+    *trip_count = GW_NONE;
+    if (site->scenario->sumo) return true;
     gw_trips_def def = {site->scenario->demand, site->scenario->step_s, duration_s, gw_default_variation()};
     int capacity;
     if (!gw_trips_capacity(&def, &capacity, err)) return gw_fail_within(err, "%s", site->scenario->name);

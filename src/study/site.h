@@ -14,7 +14,8 @@ typedef struct gw_site {
 bool gw_site_load(gw_site *site, const gw_scenario_def *def, const gw_protocol *protocol, gw_error *err);
 void gw_site_free(gw_site *site);
 
-// Fails where a controlled run of this length could not start. Otherwise counts the trips due in it.
+// Fails where a controlled run of this length could not start. Otherwise counts the trips due in it, or
+// gives GW_NONE if only running SUMO would tell.
 bool gw_site_check(const gw_site *site, double duration_s, int *trip_count, gw_error *err);
 
 #endif

@@ -107,6 +107,7 @@ static bool set_paths(reader *own, const char *name, char *list, gw_sumo_paths *
     for (char *item; (item = strsep(&list, ","));) {
         gw_path path;
         item = trim(item);
+        if (!item[0]) return gw_fail(err, GW_BAD_INPUT, "%s has a comma too many", name);
         decode_escapes(item);
         if (!gw_path_beside(&path, own->path, item, err)) return false;
         if (!gw_is_file(path.text)) {
@@ -148,7 +149,7 @@ static bool set_option(reader *own, const char *name, const char *text, gw_error
     if (!known || known->kind != PATHS) {
         if (known) name = known->names[0];
         // A sum, so that the order of the options plays no part.
-        own->hash += gw_hash(gw_hash(GW_HASH_START, name, strlen(name) + 1), text, strlen(text));
+        own->hash += gw_hash(gw_hash(GW_HASH_START, name, strlen(name) + 1), value, strlen(value));
     }
     return !known || set_known(own, known, value, err);
 }
@@ -189,5 +190,8 @@ bool gw_sumo_read_config(gw_sumo_config *config, gw_xml_files *files, const char
     gw_text_free(&own.content);
     gw_text_free(&own.value);
     files->hash = own.hash;
+    if (ok && files->gzipped_count > 0)
+        return gw_fail(err, GW_BAD_INPUT,
+                       "%s: SUMO takes gzipped inputs, but not a gzipped config; gunzip it", path);
     return ok && (check(config, err) || gw_fail_within(err, "%s", path));
 }

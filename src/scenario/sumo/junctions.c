@@ -8,8 +8,8 @@ typedef struct node_use {
 } node_use;
 
 typedef struct light_use {
-    bool has_link, shares_node;
-    int node_count, junction;
+    bool has_node, has_link, shares_node;
+    int node_count, junction;  // if it is a signal
     gw_point position_sum;
 } light_use;
 
@@ -35,6 +35,7 @@ static bool note_light(survey *found, const gw_net *net, const gw_net_connection
     if (node->light != GW_NONE && node->light != light)
         found->lights[light].shares_node = found->lights[node->light].shares_node = true;
     node->light = light;
+    found->lights[light].has_node = true;
     found->lights[light].has_link |= gw_net_is_link(net, connection);
     return true;
 }
@@ -120,5 +121,7 @@ bool gw_import_junctions(gw_import *import, gw_error *err) {
     for (int n = 0; n < net->node_count; n++) {
         if (!add_node(import, &found, n, err)) return gw_fail_at(err, net->nodes[n].place);
     }
+    for (int i = 0; i < net->programs->light_count; i++)
+        import->sumo->other_light_count += found.lights[i].has_node && found.lights[i].node_count == 0;
     return true;
 }

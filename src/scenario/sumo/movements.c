@@ -20,8 +20,7 @@ typedef struct grouping {
     const gw_program *program;  // or NULL
     int count;
     const gw_net_connection *connections[GW_MAX_JUNCTION_LINKS];
-    int movements[GW_MAX_JUNCTION_LINKS];                    // [count] within the junction
-    const gw_net_connection *firsts[GW_MAX_JUNCTION_LINKS];  // [the junction's movement_count]
+    int movements[GW_MAX_JUNCTION_LINKS];  // [count] within the junction
 } grouping;
 
 static int road_of(const gw_import *import, int lane) {
@@ -117,7 +116,6 @@ static bool add_movement(grouping *own, int first, gw_error *err) {
                                           road_of(import, leader->to_lane), turn_of(own, leader), err)
                 : add_walk(own, leader, err);
     if (!ok) return gw_fail_at(err, leader->place);
-    own->firsts[movement] = leader;
     for (int i = first; i < own->count; i++) {
         const gw_net_connection *connection = own->connections[i];
         if (!same_way(import->net, leader, connection) || !same_letters(own, leader, connection)) continue;
@@ -153,8 +151,8 @@ static bool add_plan(const grouping *own, gw_error *err) {
     for (int p = 0; p < own->program->phase_count; p++) {
         uint8_t *lights = gw_network_add_phase(network, own->junction, phases_of(own)[p].duration_s, err);
         if (!lights) return false;
-        for (int m = 0; m < network->junctions[own->junction].movement_count; m++)
-            lights[m] = (uint8_t)light_of(letter_of(own, own->firsts[m], p));
+        for (int i = 0; i < own->count; i++)
+            lights[own->movements[i]] = (uint8_t)light_of(letter_of(own, own->connections[i], p));
     }
     return true;
 }

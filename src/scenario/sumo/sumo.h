@@ -31,6 +31,7 @@ typedef struct gw_sumo_scenario {
     gw_sumo_lane *lanes;
     gw_names lane_ids;      // to indices of `lanes`
     gw_sumo_light *lights;  // [the network's junction_count]
+    int other_light_count;  // left to SUMO: those that are off, stop no vehicle, or share a node
     gw_arena arena;
 } gw_sumo_scenario;
 

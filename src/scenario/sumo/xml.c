@@ -44,6 +44,7 @@ static gzFile open_stream(gw_xml_files *files, const char *path, gw_error *err) 
     }
     gzFile stream = gzopen(path, "rbe");
     if (!stream) gw_file_fail(path, "open", err);
+    files->gzipped_count += stream && !gzdirect(stream);
     return stream;
 }
 

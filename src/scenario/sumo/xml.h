@@ -11,7 +11,7 @@
 typedef struct gw_xml_files {
     uint64_t hash;  // of their bytes, after decompression
     uint64_t size_bytes;
-    int count;
+    int count, gzipped_count;
     gw_arena arena;  // holds the paths of places, and whatever else the handlers keep
 } gw_xml_files;
 
