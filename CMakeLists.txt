@@ -13,6 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(CURL REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET expat jansson libcrypto libpcre2-8 libutf8proc zlib)
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)
@@ -44,7 +45,7 @@ set_target_properties(libgreenwise PROPERTIES OUTPUT_NAME greenwise)
 target_include_directories(libgreenwise PUBLIC src)
 target_include_directories(libgreenwise SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
 target_link_libraries(libgreenwise PUBLIC PkgConfig::LIBS CURL::libcurl ${DNNL_LIBRARY} ${YAJL_LIBRARY}
-                                          OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+                                          Iconv::Iconv OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
 add_executable(greenwise ${program_sources})
 target_link_libraries(greenwise PRIVATE libgreenwise)

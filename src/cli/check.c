@@ -20,10 +20,13 @@ static bool check(const gw_options *options, gw_error *err) {
     gw_scenario_def def;
     if (!gw_options_one_scenario(options, &def, err)) return false;
     gw_site site;
-    gw_inventory inventory = {.site = &site, .def = &def, .duration_s = options->traffic.duration_s};
-    bool ok = gw_site_load(&site, &def, &options->protocol, err) &&
-              gw_site_check(&site, inventory.duration_s, &inventory.trips, err) &&
-              show(&inventory, options->json, err) && warn(&inventory, err);
+    gw_inventory inventory = {.site = &site, .def = &def};
+    bool ok = gw_site_load(&site, &def, &options->protocol, err);
+    if (ok)
+        inventory.duration_s =
+            gw_scenario_duration_s(site.scenario, options->traffic.duration_s, options->duration_given);
+    ok = ok && gw_site_check(&site, inventory.duration_s, &inventory.trips, err) &&
+         show(&inventory, options->json, err) && warn(&inventory, err);
     gw_site_free(&site);
     return ok;
 }

@@ -19,6 +19,7 @@ def test_it_shows_the_program_and_the_walks_and_claims_no_trips(greenwise):
     report = greenwise.json("check", TOWN / "evening.sumocfg")
     assert report["counts"]["trips"] is None
     assert report["sumo"]["begin_s"] == 300
+    assert report["settings"]["run"]["duration_s"] == 600
     market, stagger = report["signals"]
     assert {"name": "WALK_N", "length_m": 6.4, "clearance_s": 7} in market["walks"]
     assert (stagger["junction"], stagger["program"], stagger["walks"]) == ("stagger", "0", [])

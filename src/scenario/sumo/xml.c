@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "scenario/sumo/attributes.h"
+#include "scenario/sumo/encoding.h"
 
 enum {
     CHUNK_BYTES = 64 * 1024,
@@ -136,6 +137,7 @@ static bool parse(reader *own, gzFile stream) {
     XML_SetUserData(own->parser, own);
     XML_SetElementHandler(own->parser, on_open, on_close);
     XML_SetExternalEntityRefHandler(own->parser, on_external_entity);
+    gw_xml_allow_any_encoding(own->parser);
     if (own->handler->text) XML_SetCharacterDataHandler(own->parser, on_text);
     for (int length = 1; length > 0;) {
         char *chunk = XML_GetBuffer(own->parser, CHUNK_BYTES);

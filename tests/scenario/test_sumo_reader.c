@@ -378,6 +378,21 @@ static void options_are_read_in_all_of_sumos_forms(void **state) {
     gw_scenario_destroy(scenario);
 }
 
+static void a_file_may_be_in_any_encoding_that_it_declares(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"utf8", "ß早", "ß早"}, {"windows-1252", "\xdf\x80", "ß€"}, {"gbk", "\xd4\xe7", "早"}};
+    for (size_t i = 0; i < GW_COUNT(cases); i++) {
+        char text[256];
+        (void)snprintf(text, sizeof text, "<?xml version='1.0' encoding='%s'?>" PROGRAM("%s"), cases[i][0],
+                       cases[i][1]);
+        scratch_file("more.add.xml", text);
+        gw_scenario *scenario = load_options(ADDITIONAL);
+        assert_string_equal(light_named(scenario, "market")->program, cases[i][2]);
+        gw_scenario_destroy(scenario);
+    }
+}
+
 static uint64_t fingerprint_of(const char *options) {
     gw_scenario *scenario = load_options(options);
     uint64_t fingerprint = scenario->fingerprint;
@@ -525,6 +540,7 @@ int main(void) {
         cmocka_unit_test_setup(each_letter_has_its_light, fresh_net),
         cmocka_unit_test_setup(a_nema_program_is_the_pairs_that_its_rings_can_show, fresh_net),
         cmocka_unit_test_setup(options_are_read_in_all_of_sumos_forms, fresh_net),
+        cmocka_unit_test_setup(a_file_may_be_in_any_encoding_that_it_declares, fresh_net),
         cmocka_unit_test_setup(the_fingerprint_follows_contents_and_not_names, fresh_net),
         cmocka_unit_test_setup(a_bad_config_is_told_where_and_why, fresh_net),
         cmocka_unit_test_setup(a_bad_net_is_told_where_and_why, fresh_net),
