@@ -30,6 +30,28 @@ static int principal_movement(const gw_signal *signal, const gw_phase *phase, gw
     return gw_best_phase(ranks, among);
 }
 
+static bool holds_no_car(const gw_network *network, int network_lane) {
+    static const double CAR_LENGTH_M = 5;
+    return network->lanes[network_lane].length_m < CAR_LENGTH_M;
+}
+
+// Where a lane is a mere stub, RESCO's lists have the lane before it too.
+static int waiting_on(const gw_observation *observation, const gw_signal *signal, gw_set lanes) {
+    if (!lanes) return 0;
+    const gw_network *network = observation->layout->network;
+    const gw_approach *approach = &signal->approaches[signal->lanes[gw_set_next(lanes, 0)].approach];
+    gw_set stubs = 0;
+    GW_EACH(l, lanes) stubs |= holds_no_car(network, signal->lanes[l].network_lane) ? gw_set_of(l) : 0;
+    int waiting = gw_waiting_on(observation, signal, lanes);
+    for (int i = 0; stubs && i < approach->stretch_count; i++) {
+        const gw_stretch *stretch = &approach->stretches[i];
+        if (stretch->network_lane == GW_NONE || !(stretch->lanes & stubs)) continue;
+        waiting += observation->counts[stretch->network_lane].waiting;
+        if (!holds_no_car(network, stretch->network_lane)) stubs &= ~stretch->lanes;
+    }
+    return waiting;
+}
+
 typedef struct pressure {
     int waiting, downstream;
     const char *streams[2];  // their names; NULL if the phase has too few
@@ -44,9 +66,9 @@ static pressure pressure_of(const resco_rule *rule, const gw_observation *observ
         int road = signal->movements[m].network_exit_road;
         gw_set stream = stream_of(signal, m, left);
         sum.streams[i] = signal->movements[m].name;
-        sum.waiting += gw_waiting_on(observation, signal, gw_signal_lanes_of(signal, stream));
+        sum.waiting += waiting_on(observation, signal, gw_signal_lanes_of(signal, stream));
         sum.downstream +=
-            gw_waiting_on(observation, rule->downstream[road].signal, rule->downstream[road].lanes);
+            waiting_on(observation, rule->downstream[road].signal, rule->downstream[road].lanes);
         approach = signal->movements[m].approach;
         left &= ~stream;
     }
