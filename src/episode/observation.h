@@ -41,7 +41,11 @@ typedef struct gw_signal_observation {
     const gw_lane_observation *lanes;  // [the signal's lane_count]
     int phase;                         // green now, or next if a change is under way
     double green_s;                    // how long it has been green; 0 during a change
-    bool asked;                        // it wants a decision now, which it never does during a change
+    // The longest that a vehicle has stood on a red movement's lanes while it was red; if not 0, which
+    // movement.
+    double neglected_s;
+    int neglected_movement;
+    bool asked;  // it wants a decision now, which it never does during a change
 } gw_signal_observation;
 
 typedef struct gw_observation {

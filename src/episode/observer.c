@@ -97,18 +97,20 @@ static int likeliest_lane(const joining *join, gw_set among) {
     return emptiest;
 }
 
-// It stands in a queue that reaches back to it. At the head, it waits for any lane that is red.
-static void join_queue(joining *join, gw_set lanes, double to_line_m, double wait_s) {
-    static const double LONGEST_SPACING_M = 15;
-    gw_set backed_up = 0, headed = 0;
-    GW_EACH(l, lanes) {
+// It stands in a queue that reaches back to it, if need be a neighbour's that bars its way. At the head, it
+// waits for any lane that is red.
+static void join_queue(joining *join, const gw_stretch *stretch, double to_line_m, double wait_s) {
+    static const double LONGEST_SPACING_M = 20;
+    gw_set lanes = stretch->lanes, backed_up = 0, headed = 0;
+    GW_EACH(l, lanes | stretch->blockers) {
         if (join->lanes[l].queue > 0 && to_line_m - join->tails_m[l] < LONGEST_SPACING_M)
             backed_up |= gw_set_of(l);
         if (join->lanes[l].queue == 0 && !join->lanes[l].green && to_line_m < GW_STOP_LINE_ZONE_M)
-            headed |= gw_set_of(l);
+            headed |= gw_set_of(l) & lanes;
     }
+    gw_set queues = backed_up & lanes ? backed_up & lanes : backed_up;
     gw_set joined =
-        headed && !backed_up ? headed : gw_set_of(likeliest_lane(join, backed_up ? backed_up : lanes));
+        headed && !(backed_up & lanes) ? headed : gw_set_of(likeliest_lane(join, queues ? queues : lanes));
     GW_EACH(l, joined) {
         add_stopped(&join->lanes[l], wait_s);
         join->tails_m[l] = to_line_m;
@@ -144,7 +146,7 @@ static void look_behind(gw_lane_observation *lanes, const gw_signal *signal, con
         for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
             double to_line_m = stretch->start_m - least(vehicle->position_m, stretch->start_m);
             if (vehicle->stop_step != GW_NONE) {
-                join_queue(&join, stretch->lanes, to_line_m, gw_traffic_stop_s(traffic, vehicle));
+                join_queue(&join, stretch, to_line_m, gw_traffic_stop_s(traffic, vehicle));
                 continue;
             }
             int l = likeliest_lane(&join, stretch->lanes);
@@ -195,6 +197,21 @@ static void look_downstream(gw_lane_observation *seen, const gw_signal *signal, 
 
 // ---- A signal ----
 
+static void find_neglected(gw_signal_observation *seen, const gw_cabinet *cabinet, gw_set held, int step) {
+    seen->neglected_movement = GW_NONE;
+    seen->neglected_s = 0;
+    GW_EACH(m, held & gw_set_below(cabinet->signal->movement_count)) {
+        double red_s = (step - cabinet->monitor.since_step[m]) * cabinet->layout->step_s;
+        if (red_s <= seen->neglected_s) continue;
+        GW_EACH(l, cabinet->signal->movements[m].lanes) {
+            double waited_s = least(red_s, seen->lanes[l].longest_wait_s);
+            if (waited_s <= seen->neglected_s) continue;
+            seen->neglected_movement = m;
+            seen->neglected_s = waited_s;
+        }
+    }
+}
+
 static void look_at_signal(gw_observation *observation, int s, const gw_cabinet *cabinet,
                            const gw_road_view *roads, const gw_traffic *traffic) {
     int step = gw_traffic_steps(traffic);
@@ -215,6 +232,7 @@ static void look_at_signal(gw_observation *observation, int s, const gw_cabinet 
         look_behind(&observation->lanes[signal->first_lane], signal, &signal->approaches[a], traffic,
                     observation->layout->network);
     }
+    find_neglected(&observation->signals[s], cabinet, held, step);
 }
 
 void gw_observe(gw_observation *observation, gw_road_view *roads, const gw_traffic *traffic,

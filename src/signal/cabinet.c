@@ -99,6 +99,10 @@ gw_vehicles gw_stretch_vehicles(const gw_stretch *stretch, const gw_traffic *tra
                                             : gw_traffic_on_link(traffic, stretch->network_link);
 }
 
+static bool ends_in_short_lanes(const gw_approach *approach) {
+    return approach->stretch_count > 0 && approach->stretches[0].end_m < GW_SHORT_LANE_M;
+}
+
 // Whether a lane's detector finds a vehicle, or with `stopped` one that has stopped. On a very short lane it
 // also covers the last few metres behind it.
 static bool detects(const gw_signal *signal, const gw_traffic *traffic, int lane, bool stopped) {
@@ -107,6 +111,7 @@ static bool detects(const gw_signal *signal, const gw_traffic *traffic, int lane
         if (!stopped || gw_traffic_may_have_stood(traffic, &vehicles.at[i])) return true;
     }
     const gw_approach *approach = &signal->approaches[signal->lanes[lane].approach];
+    if (!ends_in_short_lanes(approach)) return false;
     for (int i = 0; i < approach->stretch_count && approach->stretches[i].end_m < GW_STOP_LINE_ZONE_M; i++) {
         const gw_stretch *stretch = &approach->stretches[i];
         vehicles = gw_stretch_vehicles(stretch, traffic);
@@ -137,8 +142,7 @@ static void look_behind(gw_cabinet *cabinet, const gw_traffic *traffic, bool dec
     cabinet->approached_lanes = 0;
     for (int a = 0; a < signal->approach_count; a++) {
         const gw_approach *approach = &signal->approaches[a];
-        if (approach->stretch_count > 0 && approach->stretches[0].end_m < GW_STOP_LINE_ZONE_M)
-            GW_EACH(l, approach->lanes) gw_cabinet_count(cabinet, traffic, l);
+        if (ends_in_short_lanes(approach)) GW_EACH(l, approach->lanes) gw_cabinet_count(cabinet, traffic, l);
         for (int i = 0; decision_due && i < approach->stretch_count; i++) {
             if (gw_stretch_vehicles(&approach->stretches[i], traffic).count > 0)
                 cabinet->approached_lanes |= approach->stretches[i].lanes;

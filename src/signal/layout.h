@@ -25,6 +25,7 @@ typedef struct gw_stretch {
     int network_lane, network_link;  // one of them is GW_NONE
     double end_m, start_m;           // back from the stop line
     gw_set lanes;                    // the signal's lanes that it leads to
+    gw_set blockers;  // of a link: those that its first lane leads to, whose queues can hold it up
 } gw_stretch;
 
 // A road that enters a signal, named for where it comes from: traffic on "E" heads west.

@@ -63,10 +63,10 @@ static void add_feeders(walk *w, gw_stretch fed) {
         const gw_link *link = &network->links[k];
         if (link->to_lane != fed.network_lane || !crosses_plain_junction(w->layout, link)) continue;
         double link_start_m = fed.start_m + link->length_m;
-        add_stretch(w, (gw_stretch){GW_NONE, k, fed.start_m, link_start_m, fed.lanes});
+        add_stretch(w, (gw_stretch){GW_NONE, k, fed.start_m, link_start_m, fed.lanes, 0});
         if (!is_way_on(network, link)) continue;
         add_stretch(w, (gw_stretch){link->from_lane, GW_NONE, link_start_m,
-                                    link_start_m + network->lanes[link->from_lane].length_m, fed.lanes});
+                                    link_start_m + network->lanes[link->from_lane].length_m, fed.lanes, 0});
     }
 }
 
@@ -75,6 +75,16 @@ static int compare_stretches(const void *first, const void *second) {
     if (a->end_m != b->end_m) return a->end_m < b->end_m ? -1 : 1;
     return a->network_lane != b->network_lane ? a->network_lane - b->network_lane
                                               : a->network_link - b->network_link;
+}
+
+static void find_blockers(walk *w) {
+    for (gw_stretch *way = w->stretches; way < w->stretches + w->count; way++) {
+        if (way->network_link == GW_NONE) continue;
+        int from_lane = w->layout->network->links[way->network_link].from_lane;
+        for (int i = 0; i < w->count; i++) {
+            if (w->stretches[i].network_lane == from_lane) way->blockers = w->stretches[i].lanes;
+        }
+    }
 }
 
 static void note_far_ends(gw_signal *signal, gw_approach *approach, const gw_network *network) {
@@ -99,7 +109,7 @@ static bool reach_back(gw_layout *layout, gw_signal *signal, gw_approach *approa
     GW_EACH(l, approach->lanes) {
         gw_signal_lane *lane = &signal->lanes[l];
         lane->reach_m = layout->network->lanes[lane->network_lane].length_m;
-        add_feeders(&w, (gw_stretch){lane->network_lane, GW_NONE, 0, lane->reach_m, gw_set_of(l)});
+        add_feeders(&w, (gw_stretch){lane->network_lane, GW_NONE, 0, lane->reach_m, gw_set_of(l), 0});
     }
     if (w.count == 0) return true;
     do {
@@ -108,6 +118,7 @@ static bool reach_back(gw_layout *layout, gw_signal *signal, gw_approach *approa
             if (w.stretches[i].network_lane != GW_NONE) add_feeders(&w, w.stretches[i]);
         }
     } while (w.widened);
+    find_blockers(&w);
     qsort(w.stretches, (size_t)w.count, sizeof *w.stretches, compare_stretches);
     approach->stretches = gw_arena_alloc(&layout->arena, (size_t)w.count, sizeof(gw_stretch), err);
     if (!approach->stretches) return false;

@@ -8,8 +8,10 @@
 // One more road is taken in, whole, while less than this is covered.
 #define GW_REACH_M 200.0
 
-// The first vehicle at a red stands within this of the line: on a shorter lane, perhaps behind its start.
-#define GW_STOP_LINE_ZONE_M 10.0
+// A lane shorter than this may be empty while a vehicle waits for its light. That vehicle stands within the
+// zone, behind the lane or behind the junction before it.
+#define GW_SHORT_LANE_M 10.0
+#define GW_STOP_LINE_ZONE_M 30.0
 
 // Sets the approaches' stretches, the lanes' reach_m and the layout's onward_links. Every signal is in the
 // layout by now.

@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+#include <math.h>
+
 #include "base/file.h"
 #include "base/hash.h"
 #include "control/manifest.h"
+#include "control/valuer.h"
 #include "nn/tensors.h"
 #include "scenario/geometry.h"
 
@@ -58,7 +61,7 @@ void gw_critic_model_decide(const gw_critic_model *model, gw_critic_pass *pass,
     for (int s = 0; s < observation->layout->signal_count; s++) {
         if (!observation->signals[s].asked) continue;
         gw_critic_model_values(decisions[s].scores, model, pass, s);
-        gw_decide_by_scores(&decisions[s], observation->layout->signals[s].phase_count);
+        gw_decide_by_values(&decisions[s], observation, s, model->patience_s);
     }
 }
 
@@ -98,14 +101,16 @@ bool gw_critic_model_write(const gw_critic_model *model, const char *folder, gw_
 }
 
 json_t *gw_critic_model_json(const gw_critic_model *model) {
-    return json_pack("{s:f}", "discount_s", model->discount_s);
+    return json_pack("{s:f, s:f}", "discount_s", model->discount_s, "patience_s", model->patience_s);
 }
 
 bool gw_critic_model_read(gw_critic_model *model, const char *folder, const gw_protocol *protocol,
                           gw_error *err) {
     json_t *manifest = gw_manifest_read(folder, GW_CRITIC_METHOD, GW_CRITIC_FORMAT, protocol, err);
     if (!manifest) return false;
-    model->discount_s = json_number_value(json_object_get(json_object_get(manifest, "model"), "discount_s"));
+    const json_t *about = json_object_get(manifest, "model");
+    model->discount_s = json_number_value(json_object_get(about, "discount_s"));
+    model->patience_s = fmax(json_number_value(json_object_get(about, "patience_s")), 0);
     json_decref(manifest);
     if (!(model->discount_s > 0)) {
         return gw_fail(err, GW_BAD_INPUT,

@@ -120,6 +120,7 @@ static bool set_up(trainer *t, gw_error *err) {
         gw_critic_randomise(&t->student->model.weights, &random);
     }
     t->student->model.discount_s = t->def.discount_s;
+    t->student->model.patience_s = t->def.patience_s;
     gw_workspace_def def = {
         .request = t->request,
         .method = GW_CRITIC_METHOD,

@@ -27,6 +27,8 @@ const gw_setting gw_critic_settings[] = {
     GW_INT_SETTING(gw_critic_def, tried_phases, 2, GW_CRITIC_MAX_TRIED),
     GW_REAL_SETTING(gw_critic_def, horizon_s, 1, 1e4),
     GW_REAL_SETTING(gw_critic_def, discount_s, 1, 1e4),
+    GW_REAL_SETTING(gw_critic_def, partner_m, 0, 1e4),
+    GW_REAL_SETTING(gw_critic_def, patience_s, 0, 1e5),
     GW_INT_SETTING(gw_critic_def, epochs, 1, 1000),
     GW_INT_SETTING(gw_critic_def, batch, 1, 1e6),
     GW_REAL_SETTING(gw_critic_def, learning_rate, 0, 1e6),
@@ -42,6 +44,7 @@ static void set_up_tuning(gw_critic_def *def, const gw_critic_model *base) {
     def->variety.min_demand_scale = 0.9;
     def->variety.max_demand_scale = 1.2;
     def->discount_s = base->discount_s;
+    def->patience_s = base->patience_s;
     def->learning_rate = 5e-4;
 }
 

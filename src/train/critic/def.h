@@ -18,6 +18,8 @@ typedef struct gw_critic_def {
     // Rollouts.
     int tried_phases;
     double horizon_s, discount_s;
+    double partner_m;
+    double patience_s;
 
     // The fit.
     int epochs, batch;

@@ -22,6 +22,8 @@ typedef struct collector {
     double *junction_costs_s;         // [junction_count]
     int *owners;                      // [junction_count] the signal that answers for each, or GW_NONE
     double *costs_s;                  // [tried_phases, signal_count] of each rollout
+    int (*partners)[2];               // [partner_count] pairs of signals, each once
+    int partner_count;
     gw_arena arena;
 } collector;
 
@@ -35,6 +37,43 @@ gw_critic_target *gw_critic_lesson_targets(const gw_critic_lesson *lesson, int m
     return &lesson->targets[(size_t)moment * lesson->pass.graph.signal_count];
 }
 
+// ---- Partners: signals so close that one's red soon blocks the other. Each answers for both. ----
+
+static void add_partners(collector *c, int a, int b) {
+    for (int i = c->partner_count - 1; i >= 0; i--) {
+        if ((c->partners[i][0] == a && c->partners[i][1] == b) ||
+            (c->partners[i][0] == b && c->partners[i][1] == a))
+            return;
+    }
+    c->partners[c->partner_count][0] = a;
+    c->partners[c->partner_count++][1] = b;
+}
+
+static bool find_partners(collector *c, gw_error *err) {
+    c->partners = gw_arena_alloc(&c->arena, c->layout->lane_count, sizeof *c->partners, err);
+    for (int s = 0; c->partners && s < c->layout->signal_count; s++) {
+        const gw_signal *signal = &c->layout->signals[s];
+        for (const gw_signal_lane *lane = signal->lanes; lane < signal->lanes + signal->lane_count; lane++) {
+            const gw_approach *approach = &signal->approaches[lane->approach];
+            if (approach->neighbour != GW_NONE &&
+                approach->network_neighbour_exit == approach->network_far_road &&
+                lane->reach_m < c->def->partner_m && lane->movements) {
+                add_partners(c, s, approach->neighbour);
+            }
+        }
+    }
+    return c->partners != NULL;
+}
+
+// If partners tried phases at once, neither could tell its own effect from the other's.
+static void let_one_partner_try(gw_critic_target *targets, collector *c) {
+    for (int i = 0; i < c->partner_count; i++) {
+        const int *pair = c->partners[i];
+        if (targets[pair[0]].tried_count > 0 && targets[pair[1]].tried_count > 0)
+            targets[pair[gw_random_below(c->random, 2)]].tried_count = 0;
+    }
+}
+
 // ---- What to try ----
 
 // The model's best few, since those are the ones to tell apart, and one of the rest at random.
@@ -44,7 +83,8 @@ static void pick_phases(gw_critic_target *target, collector *c, int s) {
     target->tried_count = phase_count < c->def->tried_phases ? phase_count : c->def->tried_phases;
     int i = 0;
     for (; i < target->tried_count - 1; i++) {
-        target->tried[i] = (uint8_t)gw_best_phase(c->chosen[s].scores, left);
+        bool own = i == 0 && c->chosen[s].phase != GW_NONE;
+        target->tried[i] = (uint8_t)(own ? c->chosen[s].phase : gw_best_phase(c->chosen[s].scores, left));
         left &= ~gw_set_of(target->tried[i]);
     }
     for (int skipped = gw_random_below(c->random, gw_set_size(left)); skipped > 0; skipped--)
@@ -59,6 +99,9 @@ static int pick_trials(gw_critic_target *targets, collector *c) {
     int rollouts = 1;
     for (int s = 0; s < c->layout->signal_count; s++) {
         if (observation->signals[s].asked) pick_phases(&targets[s], c, s);
+    }
+    let_one_partner_try(targets, c);
+    for (int s = 0; s < c->layout->signal_count; s++) {
         if (targets[s].tried_count > rollouts) rollouts = targets[s].tried_count;
     }
     return rollouts;
@@ -118,14 +161,22 @@ static bool run_rollouts(collector *c, const gw_critic_target *targets, int roll
     return true;
 }
 
+// Adds what each of a signal's trials costs the signal `bearer`.
+static void add_trial_costs(gw_critic_target *target, const collector *c, int bearer) {
+    for (int r = 1; r < target->tried_count; r++) {
+        double added_s = c->costs_s[r * c->layout->signal_count + bearer] - c->costs_s[bearer];
+        target->phase_costs[r] += (float)(added_s / gw_critic_phase_unit_s(c->model));
+    }
+}
+
 static void set_targets(gw_critic_target *targets, const collector *c) {
-    int signal_count = c->layout->signal_count;
-    for (int s = 0; s < signal_count; s++) {
+    for (int s = 0; s < c->layout->signal_count; s++) {
         targets[s].signal_cost = (float)(c->costs_s[s] / gw_critic_signal_unit_s(c->model));
-        for (int r = 1; r < targets[s].tried_count; r++) {
-            double added_s = c->costs_s[r * signal_count + s] - c->costs_s[s];
-            targets[s].phase_costs[r] = (float)(added_s / gw_critic_phase_unit_s(c->model));
-        }
+        add_trial_costs(&targets[s], c, s);
+    }
+    for (int i = 0; i < c->partner_count; i++) {
+        add_trial_costs(&targets[c->partners[i][0]], c, c->partners[i][1]);
+        add_trial_costs(&targets[c->partners[i][1]], c, c->partners[i][0]);
     }
 }
 
@@ -175,7 +226,7 @@ static bool start(collector *c, const gw_world *world, gw_error *err) {
     c->costs_s = gw_arena_alloc(&c->arena, signals, c->def->tried_phases * sizeof(double), err);
     c->owners = gw_arena_alloc(&c->arena, c->layout->network->junction_count, sizeof(int), err);
     if (c->owners) gw_critic_find_owners(c->owners, c->layout);
-    return c->copy && c->chosen && c->decisions && !c->arena.failed;
+    return c->copy && c->chosen && c->decisions && find_partners(c, err) && !c->arena.failed;
 }
 
 static void stop(collector *c) {
