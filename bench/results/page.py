@@ -7,6 +7,7 @@ from .cells import Model
 from .diagnostics import diagnostics_section
 from .evidence import Evidence
 from .markdown import cpu_seconds, paragraph, table
+from .oracletsc import oracletsc_section
 from .shipping import SHIPPED
 from .traffic_seeds import other_networks_section, paired_section
 
@@ -19,6 +20,7 @@ SECTIONS = (
     ablation_section,
     diagnostics_section,
     pretrained_section,
+    oracletsc_section,
 )
 
 METHOD = """Every model here was trained on generated grids by a [recipe](../models/README.md), so each

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from .cells import MODEL, Cell, Json, Model, Refusal
 
-KEY_TYPES = {"extends": str, "method": str, "scenarios": list, "options": dict, "config": dict, "critic": str}
+MODEL_KEYS = ("critic", "base")  # either names the recipe whose model is given as that option
+KEY_TYPES = {"extends": str, "method": str, "scenarios": list, "options": dict, "config": dict}
+KEY_TYPES |= dict.fromkeys(MODEL_KEYS, str)
 RUNNERS_OPTIONS = {"seed", "out", "config", "critic", "threads", "resume", "json"}
 
 
@@ -40,6 +42,10 @@ def read_file(path: Path) -> Json:
     return recipe
 
 
+def model_key(recipe: Json) -> str:
+    return next((key for key in MODEL_KEYS if key in recipe), "")
+
+
 class Recipes:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -54,29 +60,33 @@ class Recipes:
         recipe = merged(self.read(parent, (*needed_by, name)) if parent else {}, own)
         if not recipe.get("method") or not recipe.get("scenarios"):
             raise Refusal(f'{path}: a recipe needs a "method" and "scenarios"')
-        if "critic" in recipe:
-            self.read(recipe["critic"], (*needed_by, name))
+        if all(key in recipe for key in MODEL_KEYS):
+            raise Refusal(f'{path}: a recipe may have a "critic" or a "base", but not both')
+        if key := model_key(recipe):
+            self.read(recipe[key], (*needed_by, name))
         return {"options": {}, "config": {}, **recipe}
 
     def cell(self, name: str, seed: int) -> Cell:
-        """A model's critic is trained with the model's own seed."""
+        """A model's critic or base is trained with the model's own seed."""
         recipe = self.read(name)
-        critic = Model(self.cell(recipe["critic"], seed)) if "critic" in recipe else None
-        options = {**recipe["options"], "seed": seed, **({"critic": MODEL} if critic else {})}
+        given = model_key(recipe)
+        model = Model(self.cell(recipe[given], seed)) if given else None
+        options = {**recipe["options"], "seed": seed, **({given: MODEL} if given else {})}
         return Cell(
             name=f"train/{name}/seed{seed}",
             command=("train", recipe["method"]),
             scenarios=tuple(map(str, recipe["scenarios"])),
             options=tuple(word for key in sorted(options) for word in (f"--{key}", str(options[key]))),
             config=json.dumps(recipe["config"], sort_keys=True),
-            model=critic,
+            model=model,
             training_seed=seed,
         )
 
     def shell_commands(self, name: str) -> list[str]:
         """What trains seed 0 by hand, into a folder of the recipe's name."""
         cell, config = self.cell(name, 0), f"{name}.json"
-        words = cell.words(self.read(name).get("critic", ""))
+        recipe = self.read(name)
+        words = cell.words(recipe.get(model_key(recipe), ""))
         return [
             f"echo {shlex.quote(cell.config)} > {config}",
             f"{shlex.join(['greenwise', *words])} \\\n    --config {config} --out {name}",

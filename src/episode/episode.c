@@ -7,6 +7,7 @@
 #include "episode/meter.h"
 #include "episode/observer.h"
 #include "signal/cabinet.h"
+#include "signal/reach.h"
 
 struct gw_episode {
     const gw_scenario *scenario;
@@ -57,14 +58,22 @@ static void feed_detectors(gw_episode *episode, int steps) {
         gw_cabinet_detect(&episode->cabinets[s], episode->traffic, steps);
 }
 
+static int stopped_among(gw_vehicles vehicles) {
+    int count = 0;
+    for (int i = 0; i < vehicles.count; i++) count += vehicles.at[i].stop_step != GW_NONE;
+    return count;
+}
+
 static void add_queues(gw_episode *episode) {
-    const gw_layout *layout = episode->layout;
-    for (int s = 0; s < layout->signal_count; s++) {
+    for (int s = 0; s < episode->layout->signal_count; s++) {
+        const gw_signal *signal = &episode->layout->signals[s];
         int queue = 0;
-        for (int l = 0; l < layout->signals[s].lane_count; l++) {
-            gw_vehicles vehicles =
-                gw_traffic_on_lane(episode->traffic, layout->signals[s].lanes[l].network_lane);
-            for (int i = 0; i < vehicles.count; i++) queue += vehicles.at[i].stop_step != GW_NONE;
+        for (int l = 0; l < signal->lane_count; l++)
+            queue += stopped_among(gw_traffic_on_lane(episode->traffic, signal->lanes[l].network_lane));
+        for (int a = 0; a < signal->approach_count; a++) {
+            const gw_approach *approach = &signal->approaches[a];
+            for (int i = 0; i < approach->stretch_count; i++)
+                queue += stopped_among(gw_stretch_vehicles(&approach->stretches[i], episode->traffic));
         }
         episode->mean_queues[s] += queue;
     }

@@ -75,8 +75,8 @@ typedef struct gw_outcome {
 // [signal_count], for the signals that were asked before the last advance.
 const gw_outcome *gw_episode_outcomes(const gw_episode *episode);
 
-// [signal_count] the queue on all of a signal's entering lanes, averaged over the steps of the last advance.
-// All 0 unless the def has track_queues.
+// [signal_count] the queue on a signal's entering lanes and their stretches, averaged over the steps of the
+// last advance. All 0 unless the def has track_queues.
 const double *gw_episode_mean_queues(const gw_episode *episode);
 
 // [the network's junction_count] the vehicle-seconds lost in the last advance, as gw_traffic_add_delays

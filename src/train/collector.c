@@ -47,8 +47,7 @@ static bool choose_phases(const gw_collector *collector, gw_visit *visit, gw_sco
                           gw_error *err) {
     gw_driver rule = {.softness = collector->def.softness, .random = visit->random};
     if (!scoring || !scoring->choose) return gw_drive(&rule, &visit->episode, 1, visit->phases, err);
-    scoring->choose(scoring, visit);
-    return true;
+    return scoring->choose(scoring, visit, err);
 }
 
 // ---- Setting up ----
@@ -105,17 +104,16 @@ int gw_collector_most_phases(const gw_collector *collector) {
 
 // ---- Collecting ----
 
-bool gw_collector_draw_world(const gw_collector *collector, gw_world *world, const gw_scenario *scenario,
-                             gw_random *random, gw_error *err) {
-    const gw_collector_def *def = &collector->def;
-    bool ok = gw_world_draw(world, collector->request, &def->variety, &def->grid, scenario, random, err);
+bool gw_collector_draw_world(gw_world *world, const gw_train_def *request, const gw_collector_def *def,
+                             const gw_scenario *scenario, gw_random *random, gw_error *err) {
+    bool ok = gw_world_draw(world, request, &def->variety, &def->grid, scenario, random, err);
     gw_variation *variation = &world->traffic.variation;
     if (!world->drawn) variation->jitter_s = fmax(variation->jitter_s, def->jitter_s);
     return ok;
 }
 
 static bool take_moment(gw_visit *visit, gw_scoring *scoring, int at_once, gw_cases *cases, gw_error *err) {
-    if (scoring && !scoring->prepare(scoring, visit, err)) return false;
+    if (scoring && scoring->prepare && !scoring->prepare(scoring, visit, err)) return false;
     const gw_observation *observation = gw_episode_observation(visit->episode);
     int first = cases->count, taken = 0, signal_count = visit->world.layout->signal_count;
     gw_random_permutation(visit->random, visit->signals, signal_count);
@@ -125,7 +123,7 @@ static bool take_moment(gw_visit *visit, gw_scoring *scoring, int at_once, gw_ca
         visit->signals[taken++] = s;
         if (!gw_cases_add(cases, observation, s, err)) return false;
     }
-    return !scoring || scoring->score(scoring, visit, cases, first, err);
+    return !scoring || !scoring->score || scoring->score(scoring, visit, cases, first, err);
 }
 
 // Takes a `share` of its moments.
@@ -134,8 +132,9 @@ static bool run_episode(gw_collector *collector, const gw_scenario *scenario, co
     gw_random *random = collection->random;
     gw_scoring *scoring = collection->scoring;
     gw_visit visit = {.random = random};
-    bool ok = gw_collector_draw_world(collector, &visit.world, scenario, random, err) &&
-              start_visit(&visit, collector, err) && (!scoring || scoring->start(scoring, &visit, err));
+    bool ok =
+        gw_collector_draw_world(&visit.world, collector->request, &collector->def, scenario, random, err) &&
+        start_visit(&visit, collector, err) && (!scoring || scoring->start(scoring, &visit, err));
     for (double owed = gw_random_uniform(random); ok && !gw_episode_done(visit.episode);) {
         owed += share;
         bool taken = owed >= 1;

@@ -22,9 +22,9 @@ void gw_collector_destroy(gw_collector *collector);
 // At any one signal of the scenarios.
 int gw_collector_most_phases(const gw_collector *collector);
 
-// A world like those that it collects from. Call gw_world_free whether or not this succeeds.
-bool gw_collector_draw_world(const gw_collector *collector, gw_world *world, const gw_scenario *scenario,
-                             gw_random *random, gw_error *err);
+// A world as a collector with this def draws them. Call gw_world_free whether or not this succeeds.
+bool gw_collector_draw_world(gw_world *world, const gw_train_def *request, const gw_collector_def *def,
+                             const gw_scenario *scenario, gw_random *random, gw_error *err);
 
 // One episode of a collection.
 typedef struct gw_visit {
@@ -37,17 +37,17 @@ typedef struct gw_visit {
     gw_arena arena;
 } gw_visit;
 
-// How a method scores cases. Its own struct starts with this one.
+// How a method runs episodes and scores their cases. Its own struct starts with this one.
 typedef struct gw_scoring gw_scoring;
 struct gw_scoring {
     bool (*start)(gw_scoring *self, const gw_visit *visit, gw_error *err);
     void (*end)(gw_scoring *self);  // even if `start` failed, or was never called
 
     // Sets visit->phases at every moment. If NULL, the rule does.
-    void (*choose)(gw_scoring *self, gw_visit *visit);
+    bool (*choose)(gw_scoring *self, gw_visit *visit, gw_error *err);
 
     // At a moment that gives cases: before they are drawn, and once they are, as those from `first` on.
-    // `score` may change the phases.
+    // `score` may change the phases. Either may be NULL.
     bool (*prepare)(gw_scoring *self, const gw_visit *visit, gw_error *err);
     bool (*score)(gw_scoring *self, gw_visit *visit, gw_cases *cases, int first, gw_error *err);
 };

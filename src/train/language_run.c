@@ -58,10 +58,8 @@ bool gw_warm_round(gw_language_run *run, gw_scoring *scoring, int round, gw_erro
     const gw_warm_def *def = run->warm;
     gw_random random = gw_round_random(run, GW_STREAM_WARM, round);
     gw_cases cases = {0};
-    gw_collection collection = {.case_count = def->warm_prompts,
-                                .episodes = def->episodes,
-                                .random = &random,
-                                .scoring = def->teacher == GW_TEACHER_CRITIC ? scoring : NULL};
+    gw_collection collection = {
+        .case_count = def->warm_prompts, .episodes = def->episodes, .random = &random, .scoring = scoring};
     bool ok = gw_collect(run->collector, &collection, &cases, err) &&
               gw_cases_vary(&cases, def->reshaped_share, &random, err);
 

@@ -59,7 +59,7 @@ typedef enum gw_stream { GW_STREAM_WARM, GW_STREAM_POLICY, GW_STREAM_TEST, GW_ST
 
 gw_random gw_round_random(const gw_language_run *run, gw_stream stream, int round);
 
-// Logs a line of metrics. Rounds count from 0. Only the critic as teacher needs `scoring`.
+// Logs a line of metrics. Rounds count from 0. `scoring` may be NULL, unless the teacher is the critic.
 bool gw_warm_round(gw_language_run *run, gw_scoring *scoring, int round, gw_error *err);
 
 // Keeps the model in a folder within the run's, as a controller of its own, and as the reference for the

@@ -34,7 +34,9 @@ def made_up_run(cell, seed):
         "traffic_fingerprint": seed,
         "decisions": 1000,
         "safety": {"violations": 0, "fallbacks": 1000 - valid},
-        "language": {"decisions": 1000, "valid": valid, "faithful": valid * 99 // 100},
+        "language": {"decisions": 1000, "valid": valid, "faithful": valid * 99 // 100, "confidence": 0.9},
+        "libsignal": {"travel_time_s": time_s},
+        "results": {"hurdle": 3} if cell.trains else [],
     }
 
 
@@ -85,9 +87,19 @@ def test_rows_count_their_seeds_and_pair_by_them():
     assert re.findall(r"^(.*): 100.00% of the answers were invalid", page, re.MULTILINE) == ["Untuned"]
 
 
+def test_the_page_says_when_no_mechanism_of_oracletsc_helps():
+    page, _ = page_of(lambda cell: True)
+    assert "| Bonus only | Plain PPO | no difference shown | +0.0 | n/a |" in page
+    assert "Neither mechanism is shown to help" in page
+    assert "Neither mechanism" not in page_of(lambda cell: "bonus-only" not in cell.name)[0]
+    assert RECIPES.cell("oracletsc-plain", 3).parent == RECIPES.cell("oracletsc-warm-cityflow1x1", 3)
+
+
 def test_the_recipes_are_what_the_page_says():
-    for path in RECIPES.folder.iterdir():
-        assert all(name.startswith("grid:") for name in RECIPES.read(path.stem)["scenarios"])
+    for recipe in (RECIPES.read(path.stem) for path in RECIPES.folder.iterdir()):
+        assert recipe["method"] == "oracletsc" or all(
+            name.startswith("grid:") for name in recipe["scenarios"]
+        )
     assert RECIPES.read("dglight-llmlight")["config"]["dglight"]["teacher"] == "critic"
     assert RECIPES.read("ablation-grpo-critic")["config"]["dglight"].get("teacher") != "critic"
     critic = RECIPES.cell("dglight-field", 3).parent

@@ -178,11 +178,48 @@ static void refuses_bad_batches(void **state) {
     gw_lm_free(model);
 }
 
+// With one layer, the states that enter the last are the embeddings.
+static void a_prompts_states_depend_on_that_prompt_alone(void **state) {
+    (void)state;
+    enum { VOCAB = 50, WIDTH = 32, COUNT = 12 };
+    gw_error err;
+    gw_lm_shape shape = gw_default_lm_shape();
+    shape.vocab_size = VOCAB;
+    shape.width = WIDTH;
+    shape.head_width = 0;
+    shape.layer_count = 1;
+    gw_compute_def compute = exact_compute();
+    gw_lm *model = gw_lm_create(&shape, 1, &compute, &err);
+    gw_lm_pass *pass = model ? gw_lm_pass_create(model, &err) : NULL;
+    test_batch *batch = random_batch(5, COUNT, 40, VOCAB);
+    float states[COUNT][2][WIDTH], table[VOCAB][WIDTH];
+    CHECK_OK(pass && gw_lm_get_embeddings(model, 0, VOCAB, table[0], &err) &&
+                 gw_lm_score_with_states(pass, GW_LM_CURRENT, batch->examples, COUNT, batch->log_probs,
+                                         states[0][0], &err),
+             err);
+    for (int i = 0; i < COUNT; i++) {
+        const gw_lm_example *example = &batch->examples[i];
+        float logits[VOCAB], from_state[VOCAB] = {0}, sum[WIDTH] = {0};
+        CHECK_OK(gw_lm_next_logits(pass, example->prompt, example->prompt_count, logits, &err), err);
+        for (int k = 0; k < WIDTH; k++) {
+            for (int token = 0; token < VOCAB; token++)
+                from_state[token] += table[token][k] * states[i][0][k];
+            for (int t = 0; t < example->prompt_count; t++) sum[k] += table[example->prompt[t]][k];
+        }
+        check_floats("logits", from_state, logits, VOCAB, 1e-5);
+        check_floats("sum", states[i][1], sum, WIDTH, 1e-5);
+    }
+    free(batch);
+    gw_lm_pass_free(pass);
+    gw_lm_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_transformers_and_peft_on_every_instruction_set),
         cmocka_unit_test(stays_close_to_them_in_the_default_precision),
         cmocka_unit_test(a_tree_agrees_with_its_examples_one_by_one),
+        cmocka_unit_test(a_prompts_states_depend_on_that_prompt_alone),
         cmocka_unit_test(a_large_vocabulary_is_scored_in_lots),
         cmocka_unit_test(any_thread_count_gives_the_same_bits),
         cmocka_unit_test(recomputing_layers_to_save_memory_changes_no_bit),

@@ -39,13 +39,15 @@ static void end(gw_scoring *hooks) {
     self->valuer = NULL;
 }
 
-static void choose_by_critic(gw_scoring *hooks, gw_visit *visit) {
+static bool choose_by_critic(gw_scoring *hooks, gw_visit *visit, gw_error *err) {
+    (void)err;
     gw_valuer *valuer = ((gw_dglight_scoring *)hooks)->valuer;
     gw_valuer_evaluate(valuer, gw_episode_observation(visit->episode));
     for (int s = 0; s < visit->world.layout->signal_count; s++) {
         gw_set all = gw_set_below(visit->world.layout->signals[s].phase_count);
         visit->phases[s] = gw_best_phase(gw_valuer_values(valuer, s), all);
     }
+    return true;
 }
 
 static bool prepare(gw_scoring *hooks, const gw_visit *visit, gw_error *err) {

@@ -151,9 +151,9 @@ static bool train(trainer *self, gw_error *err) {
     const gw_dglight_def *def = &run->settings.dglight;
     gw_dglight_scoring scoring = gw_dglight_scoring_by(&run->settings, &run->critic);
     if (!restore(self, err) || !collect_held_out(self, &scoring.hooks, err)) return false;
+    gw_scoring *teachers = def->warm.teacher == GW_TEACHER_CRITIC ? &scoring.hooks : NULL;
     while (self->rounds_done < def->warm.warm_rounds) {
-        if (!gw_warm_round(&run->shared, &scoring.hooks, self->rounds_done, err) ||
-            !save_checkpoint(self, err))
+        if (!gw_warm_round(&run->shared, teachers, self->rounds_done, err) || !save_checkpoint(self, err))
             return false;
     }
     if (!self->warm_test && !end_warm_start(self, err)) return false;

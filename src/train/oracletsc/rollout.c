@@ -4,13 +4,12 @@
 #include <string.h>
 
 #include "control/registry.h"
+#include "train/oracletsc/reference.h"
 #include "train/oracletsc/reward.h"
 
 typedef struct live_episode {
-    const gw_layout *layout;
     gw_episode *episode;
-    gw_controller *reference;
-    gw_decision *decisions;  // [signal_count]
+    gw_reference reference;  // the model writes over its decisions
     struct stream *streams;  // [stream_count]
     int stream_count, open_count;
 } live_episode;
@@ -41,18 +40,13 @@ static int queue_at(const stream *flow) {
                        gw_set_below(observation->layout->signals[flow->signal].lane_count));
 }
 
-static bool ask_reference(const live_episode *live, gw_error *err) {
-    return gw_controller_decide(live->reference, gw_episode_observation(live->episode), false,
-                                live->decisions, err);
-}
-
 // ---- Starting ----
 
 static bool draw_streams(runner *self, live_episode *live, int count, gw_error *err) {
-    int *signals = gw_arena_alloc(&self->arena, live->layout->signal_count, sizeof *signals, err);
+    int *signals = gw_arena_alloc(&self->arena, live->reference.layout->signal_count, sizeof *signals, err);
     live->streams = gw_arena_alloc(&self->arena, count, sizeof *live->streams, err);
     if (self->arena.failed) return false;
-    gw_random_permutation(self->rollout->random, signals, live->layout->signal_count);
+    gw_random_permutation(self->rollout->random, signals, live->reference.layout->signal_count);
     for (int i = 0; i < count; i++) live->streams[i] = (stream){live, signals[i], .latest = GW_NONE};
     live->stream_count = live->open_count = count;
     return true;
@@ -61,15 +55,13 @@ static bool draw_streams(runner *self, live_episode *live, int count, gw_error *
 static bool start_episode(runner *self, live_episode *live, const gw_outing *outing, gw_error *err) {
     const gw_world *world = &outing->world;
     gw_episode_def def = {.traffic = world->traffic, .fallback = &self->fallback, .track_queues = true};
-    live->layout = world->layout;
-    live->reference = gw_controller_create(GW_REFERENCE_CONTROLLER,
-                                           &(gw_controller_def){.layout = world->layout, .threads = 1}, err);
-    if (live->reference) live->decisions = gw_decisions_create(world->layout, err);
-    if (live->decisions) live->episode = gw_episode_create(world->scenario, world->layout, &def, err);
+    if (!gw_reference_open(&live->reference, world->layout, err)) return false;
+    live->episode = gw_episode_create(world->scenario, world->layout, &def, err);
     bool ok = live->episode && draw_streams(self, live, outing->stream_count, err);
     while (ok && !gw_episode_done(live->episode) &&
            gw_episode_observation(live->episode)->time_s < outing->start_s)
-        ok = ask_reference(live, err) && gw_episode_advance(live->episode, live->decisions, err);
+        ok = gw_reference_decide(&live->reference, live->episode, err) &&
+             gw_episode_advance(live->episode, live->reference.decisions, err);
     return ok;
 }
 
@@ -104,7 +96,7 @@ static bool take_answer(runner *self, const stream *flow, const gw_reply *group,
     step->agreement = (double)gw_votes_for(group->phase, group, size) / size;
     step->answer_reward =
         gw_answer_reward(group, size, step->situation.phase_count, self->rollout->def->bonus_temperature);
-    gw_decision *decision = &flow->owner->decisions[flow->signal];
+    gw_decision *decision = &flow->owner->reference.decisions[flow->signal];
     decision->phase = group->phase == GW_NONE ? GW_NONE : flow->shown[group->phase];
     decision->has_scores = false;
 
@@ -175,7 +167,8 @@ static bool add_step(runner *self, stream *flow, gw_error *err) {
 
 // Gives a step to each stream that is asked, and ends those that are over.
 static bool add_steps(runner *self, live_episode *live, gw_error *err) {
-    bool done = gw_episode_done(live->episode), ok = ask_reference(live, err);
+    bool done = gw_episode_done(live->episode),
+         ok = gw_reference_decide(&live->reference, live->episode, err);
     for (stream *flow = live->streams; ok && flow < live->streams + live->stream_count; flow++) {
         if (flow->ended || !(done || gw_episode_observation(live->episode)->signals[flow->signal].asked))
             continue;
@@ -197,12 +190,12 @@ static void add_fall(const runner *self, stream *flow, double elapsed_s) {
     step->fall += gw_decay(discount, step->elapsed_s) * (before - kept * flow->queue - (1 - kept) * mean);
     step->elapsed_s += elapsed_s;
     step->intervals = (1 - gw_decay(discount, step->elapsed_s)) /
-                      (1 - gw_decay(discount, flow->owner->layout->protocol.decision_s));
+                      (1 - gw_decay(discount, flow->owner->reference.layout->protocol.decision_s));
 }
 
 static bool advance(const runner *self, const live_episode *live, gw_error *err) {
     double before_s = gw_episode_observation(live->episode)->time_s;
-    if (!gw_episode_advance(live->episode, live->decisions, err)) return false;
+    if (!gw_episode_advance(live->episode, live->reference.decisions, err)) return false;
     double elapsed_s = gw_episode_observation(live->episode)->time_s - before_s;
     for (stream *flow = live->streams; flow < live->streams + live->stream_count; flow++) {
         if (!flow->ended && flow->latest != GW_NONE) add_fall(self, flow, elapsed_s);
@@ -236,8 +229,7 @@ bool gw_roll_out(const gw_rollout *rollout, gw_experience *experience, gw_error 
     ok = ok && run_streams(&self, err);
     for (int e = 0; self.episodes && e < rollout->outing_count; e++) {
         gw_episode_destroy(self.episodes[e].episode);
-        gw_decisions_destroy(self.episodes[e].decisions, self.episodes[e].layout);
-        gw_controller_destroy(self.episodes[e].reference);
+        gw_reference_close(&self.episodes[e].reference);
     }
     gw_token_list_free(&self.tokens);
     gw_arena_free(&self.arena);

@@ -5,10 +5,7 @@
 #include "train/oracletsc/experience.h"
 #include "train/oracletsc/settings.h"
 
-// It runs each episode up to its streams, and the signals that have none.
-#define GW_REFERENCE_CONTROLLER "actuated"
-
-// An episode to run.
+// An episode. The reference controller runs it up to its streams, and then the signals that have none.
 typedef struct gw_outing {
     gw_world world;
     double start_s;    // of its streams

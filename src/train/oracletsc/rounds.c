@@ -39,7 +39,8 @@ bool gw_oracletsc_set_hurdle(gw_oracletsc_run *run, gw_error *err) {
 static bool draw_outing(gw_outing *outing, const gw_oracletsc_run *run, const gw_scenario *scenario,
                         int streams_left, gw_random *random, gw_error *err) {
     const gw_oracletsc_def *def = &run->settings.oracletsc;
-    if (!gw_collector_draw_world(run->shared.collector, &outing->world, scenario, random, err)) return false;
+    if (!gw_collector_draw_world(&outing->world, run->shared.request, &run->worlds, scenario, random, err))
+        return false;
     const gw_layout *layout = outing->world.layout;
     double spare_s = outing->world.traffic.duration_s - def->stream_decisions * layout->protocol.decision_s;
     outing->start_s = gw_random_uniform(random) * fmax(spare_s, 0);

@@ -7,6 +7,7 @@
 typedef struct gw_oracletsc_run {
     gw_language_run shared;
     gw_oracletsc_config settings;
+    gw_collector_def worlds;  // how the episodes of PPO vary
     gw_value_head head;
     double hurdle;
 } gw_oracletsc_run;

@@ -3,6 +3,8 @@
 const gw_setting gw_oracletsc_settings[] = {
     GW_WARM_SETTINGS(gw_oracletsc_def),
     GW_VARIETY_SETTINGS(gw_oracletsc_def),
+    GW_REAL_SETTING(gw_oracletsc_def, warm_min_demand_scale, 0.01, 10),
+    GW_REAL_SETTING(gw_oracletsc_def, warm_reference_share, 0, 1),
     GW_REAL_SETTING(gw_oracletsc_def, jitter_s, 0, 3600),
     GW_INT_SETTING(gw_oracletsc_def, ppo_rounds, 0, 100000),
     GW_INT_SETTING(gw_oracletsc_def, streams, 1, 256),
@@ -21,7 +23,6 @@ const gw_setting gw_oracletsc_settings[] = {
     GW_INT_SETTING(gw_oracletsc_def, ppo_epochs, 1, 100),
     GW_INT_SETTING(gw_oracletsc_def, ppo_batch, 1, 1024),
     GW_REAL_SETTING(gw_oracletsc_def, ppo_learning_rate, 0, 1e6),
-    GW_REAL_SETTING(gw_oracletsc_def, ppo_muon_rate, 0, 1000),
     GW_REAL_SETTING(gw_oracletsc_def, clip_low, 0, 1),
     GW_REAL_SETTING(gw_oracletsc_def, clip_high, 0, 100),
     GW_REAL_SETTING(gw_oracletsc_def, kl_weight, 0, 100),
@@ -33,8 +34,10 @@ const gw_setting gw_oracletsc_settings[] = {
 static gw_oracletsc_def defaults(bool has_base) {
     gw_oracletsc_def def = {.warm = gw_default_warm_def(has_base),
                             .variety = gw_default_variety_def(),
+                            .warm_min_demand_scale = 0.2,
+                            .warm_reference_share = 0.75,
                             .jitter_s = 30,
-                            .ppo_rounds = 40,
+                            .ppo_rounds = 64,
                             .streams = 12,
                             .stream_decisions = 48,
                             .streams_per_episode = 4,
@@ -45,29 +48,31 @@ static gw_oracletsc_def defaults(bool has_base) {
                             .bonus_temperature = 2,
                             .invalid_penalty = 10,
                             .unfaithful_penalty = 2,
-                            .discount = 0.93,
-                            .gae_lambda = 0.8,
+                            .discount = 0.95,
+                            .gae_lambda = 0.4,
                             .value_ridge = 0.1,
                             .ppo_epochs = 1,
                             .ppo_batch = 64,
                             .ppo_learning_rate = 5e-4,
-                            .ppo_muon_rate = 1.5,
                             .clip_low = 0.2,
                             .clip_high = 0.5,
-                            .kl_weight = 0.01,
-                            .explanation_weight = 0.15,
+                            .kl_weight = 0.003,
+                            .explanation_weight = 0.1,
                             .test_decisions = 3000};
     // The model must try to keep a green whose queue has just moved off, or PPO cannot find that it pays.
     def.warm.teacher_softness = 10;
     def.variety.min_demand_scale = 0.5;
     def.variety.max_demand_scale = 1.25;
-    if (!has_base) return def;
+    if (!has_base) {
+        def.warm.warm_rounds = 20;
+        def.warm.warm_explanations = 5;
+        return def;
+    }
     def.ppo_rounds = 6;
     def.streams = 6;
     def.stream_decisions = 32;
     def.ppo_batch = 16;
     def.ppo_learning_rate = 3e-4;
-    def.ppo_muon_rate = 0;
     def.test_decisions = 720;
     return def;
 }

@@ -8,7 +8,7 @@
 typedef struct gw_oracletsc_def {
     gw_warm_def warm;
     gw_variety_def variety;
-    double jitter_s;
+    double warm_min_demand_scale, warm_reference_share, jitter_s;
 
     int ppo_rounds, streams, stream_decisions, streams_per_episode;
     int group_size;
@@ -21,7 +21,7 @@ typedef struct gw_oracletsc_def {
     double value_ridge;
 
     int ppo_epochs, ppo_batch;
-    double ppo_learning_rate, ppo_muon_rate;
+    double ppo_learning_rate;
     double clip_low, clip_high, kl_weight, explanation_weight;
 
     int test_decisions;

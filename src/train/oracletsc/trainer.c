@@ -1,9 +1,11 @@
 #include "train/oracletsc/trainer.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/json.h"
 #include "control/language/controller.h"
+#include "train/oracletsc/reference.h"
 #include "train/oracletsc/rounds.h"
 #include "train/oracletsc/trial.h"
 
@@ -30,7 +32,10 @@ static bool set_up(gw_oracletsc_run *run, gw_error *err) {
     if (!gw_oracletsc_config_read(settings, shared->request, err)) return false;
     const gw_oracletsc_def *def = &settings->oracletsc;
     shared->warm = &def->warm;
-    gw_collector_def collecting = {def->variety, settings->grid, def->jitter_s, def->warm.teacher_softness};
+    run->worlds = (gw_collector_def){def->variety, settings->grid, def->jitter_s, def->warm.teacher_softness};
+    // Nearly empty roads teach PPO little, but the model must be able to speak of them.
+    gw_collector_def collecting = run->worlds;
+    collecting.variety.min_demand_scale = fmin(def->warm_min_demand_scale, def->variety.min_demand_scale);
     shared->collector = gw_collector_create(shared->request, &collecting, err);
     gw_workspace_def record;
     if (!shared->collector || !gw_oracletsc_set_hurdle(run, err) ||
@@ -115,11 +120,13 @@ static bool train(trainer *self, gw_error *err) {
     gw_oracletsc_run *run = &self->run;
     const gw_oracletsc_def *def = &run->settings.oracletsc;
     int warm_rounds = def->warm.warm_rounds;
+    gw_reference_visits visits = gw_reference_visits_of(def->warm_reference_share);
     bool ok = restore(self, err);
     while (ok && self->rounds_done < warm_rounds)
-        ok = gw_warm_round(&run->shared, NULL, self->rounds_done, err) && save_round(self, err);
+        ok = gw_warm_round(&run->shared, &visits.hooks, self->rounds_done, err) && save_round(self, err);
     ok = ok && (self->rounds_done > warm_rounds || end_warm_start(self, err));
-    gw_lm_optimizer_use_muon(run->shared.learner.optimizer, def->ppo_muon_rate);
+    // AdamW alone takes the steps of PPO, for a new model as for a base.
+    gw_lm_optimizer_use_muon(run->shared.learner.optimizer, 0);
     while (ok && self->rounds_done < warm_rounds + def->ppo_rounds)
         ok = gw_oracletsc_ppo_round(run, self->rounds_done - warm_rounds, err) && save_round(self, err);
     return ok && finish(self, err);

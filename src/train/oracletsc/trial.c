@@ -17,7 +17,7 @@ typedef struct trial {
     const gw_oracletsc_def *def;
     gw_random random;
     gw_tally answers;
-    double trip_time_s, queue;  // sums over the episodes
+    double trip_time_s, queue, benchmarks_figure_s;  // sums over the episodes
     json_t *trip_times_s;
 } trial;
 
@@ -57,6 +57,8 @@ static bool add_result(trial *self, gw_episode *episode, gw_error *err) {
     if (!gw_episode_metrics(episode, &metrics, err)) return false;
     self->trip_time_s += metrics.trip_time_s;
     self->queue += metrics.queue;
+    self->benchmarks_figure_s +=
+        metrics.conventions == GW_CONVENTIONS_RESCO ? metrics.resco.delay_s : metrics.libsignal.travel_time_s;
     return json_array_append_new(self->trip_times_s, json_real(metrics.trip_time_s)) == 0 ||
            gw_json_built(NULL, err);
 }
@@ -83,18 +85,24 @@ static bool try_scenario(trial *self, const gw_scenario *scenario, gw_error *err
     return ok;
 }
 
+static json_t *trial_json(const trial *self) {
+    gw_conventions conventions = self->run->request->protocol.conventions;
+    bool of_resco = conventions == GW_CONVENTIONS_RESCO,
+         of_benchmark = of_resco || conventions == GW_CONVENTIONS_LIBSIGNAL;
+    double episodes = (double)json_array_size(self->trip_times_s), answers = fmax(self->answers.count, 1);
+    return json_pack("{sf so* sf sf sf sO}", "trip_time_s", self->trip_time_s / episodes,
+                     of_resco ? "resco_delay_s" : "libsignal_travel_time_s",
+                     of_benchmark ? json_real(self->benchmarks_figure_s / episodes) : NULL, "queue",
+                     self->queue / episodes, "valid", self->answers.valid / answers, "faithful",
+                     self->answers.faithful / answers, EACH_KEY, self->trip_times_s);
+}
+
 json_t *gw_trial_run(const gw_language_run *run, const gw_oracletsc_def *def, gw_error *err) {
     trial self = {run, def, gw_round_random(run, GW_STREAM_TEST, 0), .trip_times_s = json_array()};
     bool ok = true;
     for (int c = 0; ok && c < run->request->scenario_count; c++)
         ok = try_scenario(&self, run->request->scenarios[c], err);
-    double episodes = (double)json_array_size(self.trip_times_s), answers = fmax(self.answers.count, 1);
-    json_t *result =
-        ok ? gw_json_built(json_pack("{sf sf sf sf sO}", "trip_time_s", self.trip_time_s / episodes, "queue",
-                                     self.queue / episodes, "valid", self.answers.valid / answers, "faithful",
-                                     self.answers.faithful / answers, EACH_KEY, self.trip_times_s),
-                           err)
-           : NULL;
+    json_t *result = ok ? gw_json_built(trial_json(&self), err) : NULL;
     json_decref(self.trip_times_s);
     return result;
 }

@@ -6,8 +6,8 @@
 #include "train/oracletsc/settings.h"
 
 // Every call on a run meets the same episodes: as many as give about `test_decisions`, and at least one of
-// each scenario. Returns {"trip_time_s", "queue", "valid", "faithful"} as means, with "trip_times_s", one
-// per episode.
+// each scenario. Returns {"trip_time_s", "queue", "valid", "faithful"} and any benchmark's own figure as
+// means, with "trip_times_s", one per episode.
 json_t *gw_trial_run(const gw_language_run *run, const gw_oracletsc_def *def, gw_error *err);
 
 // A trial without its list. NULL if out of memory.
