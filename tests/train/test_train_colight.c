@@ -139,6 +139,28 @@ static void inputs_are_in_the_papers_places(void **state) {
     free_learner(&l);
 }
 
+static void on_a_stated_network_lanes_are_pooled(void **state) {
+    (void)state;
+    gw_error err;
+    learner l;
+    start_learner(&l, "grid:1x1", "llmlight");
+    gw_signal *signal = &l.city.layout->signals[0];
+    int through = index_of_lane(signal, "WT"), right = index_of_lane(signal, "WR");
+    signal->lanes[right].movements |= signal->lanes[through].movements;
+    l.city.scenario->network->stated = true;
+    gw_colight_view *view = gw_colight_view_create(l.city.layout, &l.model.phases, &err);
+    gw_observation *observation = view ? gw_observation_create(l.city.layout, &err) : NULL;
+    CHECK_OK(observation, err);
+    observation->lanes[through] = (gw_lane_observation){.queue = 5, .moving_near = 1};
+    observation->lanes[right] = (gw_lane_observation){.queue = 3, .moving_near = 4};
+    gw_colight_forward(&l.world.pass, l.model.weights, view, observation);
+    gw_narrow_row expected = {{[1] = 1, [3] = 1, [8 + 4] = 6.5F, [8 + 5] = 1.5F, [20 + 4] = 3, [20 + 5] = 2}};
+    for (int i = 0; i < GW_NARROW_WIDTH; i++) CHECK_CLOSE(l.world.pass.input[0].at[i], expected.at[i], 0);
+    gw_observation_destroy(observation);
+    free(view);
+    free_learner(&l);
+}
+
 // Replays the episode from its stored choices, and follows each junction's chain of steps: its discounted
 // return must be that of the queues, however its decisions divide the time.
 static void check_returns(const char *protocol) {
@@ -266,6 +288,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_learns_to_hold_the_only_busy_green),
         cmocka_unit_test(inputs_are_in_the_papers_places),
+        cmocka_unit_test(on_a_stated_network_lanes_are_pooled),
         cmocka_unit_test(steps_add_up_to_the_discounted_queue),
         cmocka_unit_test(a_model_follows_its_phases_into_another_order),
         cmocka_unit_test(junctions_that_the_input_cannot_describe_are_refused),

@@ -27,41 +27,42 @@ static bool refuse_shape(const gw_signal *signal, const char *part, const char *
         signal->name, part, name, problem);
 }
 
-static bool place_lanes(gw_colight_signal *view, const gw_signal *signal, gw_error *err) {
+// A diagonal approach goes by its first letter.
+static int place_of(const gw_signal *signal, int movement) {
+    const gw_signal_movement *own = &signal->movements[movement];
+    const char *side = strchr(sides, signal->approaches[own->approach].name[0]);
+    return (int)(side - sides) * TURNS + place_of_turn[own->turn];
+}
+
+static bool check_lanes(const gw_colight_signal *view, const gw_signal *signal, gw_error *err) {
     gw_set taken = 0;
     for (int l = 0; l < signal->lane_count; l++) {
-        const gw_signal_lane *lane = &signal->lanes[l];
-        const char *approach = signal->approaches[lane->approach].name, *side = strchr(sides, approach[0]);
-        if (!side || approach[1])
-            return refuse_shape(signal, "approach", approach, "is off the compass points", err);
-        gw_set turns = 0;
-        GW_EACH(m, lane->movements) turns |= gw_set_of(place_of_turn[signal->movements[m].turn]);
-        int turn = gw_set_next(turns, 0);
-        if (turn < 0 || gw_set_size(turns) > 1) {
-            return refuse_shape(signal, "lane", lane->name, turns ? "serves several turns" : "leads nowhere",
-                                err);
-        }
-        int place = (int)(side - sides) * TURNS + turn;
-        if (gw_set_has(taken, place)) return refuse_shape(signal, "lane", lane->name, "repeats a turn", err);
-        taken |= gw_set_of(place);
-        view->places[l] = (uint8_t)place;
+        const char *lane = signal->lanes[l].name,
+                   *approach = signal->approaches[signal->lanes[l].approach].name;
+        gw_set places = view->places[l];
+        if (approach[1]) return refuse_shape(signal, "approach", approach, "is off the compass points", err);
+        if (gw_set_size(places) != 1)
+            return refuse_shape(signal, "lane", lane, places ? "serves several turns" : "leads nowhere", err);
+        if (taken & places) return refuse_shape(signal, "lane", lane, "repeats a turn", err);
+        taken |= places;
     }
     return true;
 }
 
-static bool find_greens(gw_colight_signal *view, const gw_signal *signal, gw_error *err) {
+static bool find_greens(gw_colight_signal *view, const gw_signal *signal, bool pooled, gw_error *err) {
     if (signal->phase_count > GW_QNET_MAX_PHASES) {
         return gw_fail(err, GW_UNSUPPORTED, "junction \"%s\": it has %d phases, and colight takes at most %d",
                        signal->name, signal->phase_count, GW_QNET_MAX_PHASES);
     }
     for (int p = 0; p < signal->phase_count; p++) {
         view->greens[p] = 0;
-        GW_EACH(lane, gw_signal_lanes_of(signal, signal->phases[p].green)) {
-            int side = view->places[lane] / TURNS, turn = view->places[lane] % TURNS;
+        GW_EACH(m, signal->phases[p].green) {
+            if (!signal->movements[m].lanes) continue;
+            int side = place_of(signal, m) / TURNS, turn = place_of(signal, m) % TURNS;
             if (turn != place_of_turn[GW_TURN_RIGHT]) view->greens[p] |= 1U << (2 * side + turn);
         }
         const uint8_t *twin = memchr(view->greens, view->greens[p], p);
-        if (!twin) continue;
+        if (!twin || pooled) continue;
         return gw_fail(err, GW_UNSUPPORTED,
                        "junction \"%s\": phases %s and %s serve the same through and left lanes, so colight "
                        "cannot tell them apart; use another controller on this network",
@@ -70,14 +71,19 @@ static bool find_greens(gw_colight_signal *view, const gw_signal *signal, gw_err
     return true;
 }
 
-static bool describe(gw_colight_signal *view, const gw_signal *signal, gw_error *err) {
-    return place_lanes(view, signal, err) && find_greens(view, signal, err);
+static bool describe(gw_colight_signal *view, const gw_layout *layout, int s, gw_error *err) {
+    const gw_signal *signal = &layout->signals[s];
+    for (int l = 0; l < signal->lane_count; l++) {
+        GW_EACH(m, signal->lanes[l].movements) view->places[l] |= (uint16_t)gw_set_of(place_of(signal, m));
+    }
+    bool pooled = layout->network->stated;
+    return (pooled || check_lanes(view, signal, err)) && find_greens(view, signal, pooled, err);
 }
 
 bool gw_colight_phases_add(gw_colight_phases *phases, const gw_layout *layout, gw_error *err) {
     for (int s = 0; s < layout->signal_count; s++) {
         gw_colight_signal view = {0};
-        if (!describe(&view, &layout->signals[s], err)) return false;
+        if (!describe(&view, layout, s, err)) return false;
         for (int p = 0; p < layout->signals[s].phase_count; p++) {
             if (memchr(phases->greens, view.greens[p], phases->count)) continue;
             if (phases->count == GW_QNET_MAX_PHASES) {
@@ -138,7 +144,7 @@ gw_colight_view *gw_colight_view_create(const gw_layout *layout, const gw_coligh
     if (!view) return NULL;
     view->layout = layout;
     for (int s = 0; s < layout->signal_count; s++) {
-        if (!describe(&view->signals[s], &layout->signals[s], err) ||
+        if (!describe(&view->signals[s], layout, s, err) ||
             !find_outputs(&view->signals[s], &layout->signals[s], phases, err)) {
             free(view);
             return NULL;
@@ -170,8 +176,11 @@ void gw_colight_forward(gw_qnet_pass *pass, const gw_narrow_layer *weights, cons
         GW_EACH(green, signal->greens[seen->phase]) inputs[s].at[green] = 1;
         for (int l = 0; l < view->layout->signals[s].lane_count; l++) {
             const gw_lane_observation *lane = &seen->lanes[l];
-            inputs[s].at[PRESSURES + signal->places[l]] = (float)(lane->queue - lane->exit_mean_queue);
-            inputs[s].at[NEAR_COUNTS + signal->places[l]] = (float)lane->moving_near;
+            double shares = gw_set_size(signal->places[l]);
+            GW_EACH(place, signal->places[l]) {
+                inputs[s].at[PRESSURES + place] += (float)((lane->queue - lane->exit_mean_queue) / shares);
+                inputs[s].at[NEAR_COUNTS + place] += (float)(lane->moving_near / shares);
+            }
         }
     }
     gw_qnet_forward(pass, weights);

@@ -4,6 +4,9 @@
 //     0-7    EL ET WL WT NL NT SL ST: 1 if the movement is green
 //     8-19   EL ET ER WL ... SR: efficient pressure, the lane's queue less its exit's mean lane queue
 //     20-31  the same lanes: moving vehicles in the near zone
+//
+// SUMO's networks are seldom of that shape, so there lanes are pooled: each is shared out evenly among the
+// places of its turns, and phases that the input cannot tell apart have one output.
 #ifndef GW_CONTROL_COLIGHT_INPUTS_H
 #define GW_CONTROL_COLIGHT_INPUTS_H
 
@@ -28,7 +31,7 @@ bool gw_colight_phases_add(gw_colight_phases *phases, const gw_layout *layout, g
 void gw_colight_phase_name(char name[GW_COLIGHT_NAME_BYTES], uint8_t greens);
 
 typedef struct gw_colight_signal {
-    uint8_t places[GW_COLIGHT_LANES];     // [lane_count] each lane's place among the 12
+    uint16_t places[GW_SET_CAPACITY];     // [lane_count] each lane's places among the 12, as bits
     uint8_t greens[GW_QNET_MAX_PHASES];   // [phase_count]
     uint8_t outputs[GW_QNET_MAX_PHASES];  // [phase_count] the output that values each phase
     uint32_t used_outputs;                // the same, as bits
