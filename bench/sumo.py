@@ -71,9 +71,13 @@ def commands_for(name: str, args: argparse.Namespace) -> dict[str, list[str]]:
 
 def column_for(name: str, args: argparse.Namespace) -> dict[str, str]:
     commands = commands_for(name, args)
-    rounds = [{row: time_s(command, args.cpu) for row, command in commands.items()} for _ in range(args.repeats)]
+    rounds = [
+        {row: time_s(command, args.cpu) for row, command in commands.items()} for _ in range(args.repeats)
+    ]
     best_s = {row: min(times_s[row] for times_s in rounds) for row in commands}
-    cells = {row: f"{taken_s:.2f} s, {taken_s / best_s['SUMO alone']:.2f}x" for row, taken_s in best_s.items()}
+    cells = {
+        row: f"{taken_s:.2f} s, {taken_s / best_s['SUMO alone']:.2f}x" for row, taken_s in best_s.items()
+    }
     cells.setdefault("sumo-rl", "not installed")
     return cells
 

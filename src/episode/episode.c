@@ -186,7 +186,7 @@ static bool start(gw_episode *episode, gw_error *err) {
 // Adds what the protocol and the episode's own tracks need of the traffic.
 static void extend_traffic_def(gw_episode_def *def, const gw_protocol *protocol) {
     def->traffic.no_teleports |= protocol->no_teleports;
-    def->traffic.often_copied |= def->track_delays;
+    def->traffic.no_drops |= !def->follow_plan;
     if (def->track_delays) def->traffic.tracks |= GW_TRACK_DELAYS;
     if (protocol->conventions == GW_CONVENTIONS_LIBSIGNAL) def->traffic.tracks |= GW_TRACK_SPEEDS;
     if (protocol->service_limit_s > 0 && !def->follow_plan) def->traffic.tracks |= GW_TRACK_STOPS;

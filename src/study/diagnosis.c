@@ -39,12 +39,13 @@ static bool prepare(gw_diagnosis *diagnosis, const gw_study_def *def, gw_error *
     bool ok = diagnosis->examinations != NULL;
     for (int i = 0; ok && i < study->run_count; i++) {
         gw_examination *examination = &diagnosis->examinations[i];
-        const gw_run *run = &study->runs[i];
+        gw_run *run = &study->runs[i];
         examination->of_language = is_language_model(run->kind->name);
         ok = examination->of_language
                  ? gw_removals_init(&examination->removals, study->sites[run->scenario].layout, run->seed,
                                     &diagnosis->def, err)
                  : gw_trials_init(&examination->trials, study, run, &diagnosis->def, err);
+        run->track_queues = !examination->of_language && examination->trials.returns.cost == GW_COST_QUEUE;
     }
     return ok;
 }

@@ -143,8 +143,10 @@ static uint64_t traffic_fingerprint(const gw_scenario *scenario, const gw_traffi
 static bool simulate(gw_run *run, const gw_study *study, const gw_site *site, gw_controller *controller,
                      const gw_episode_listener *listener, gw_error *err) {
     gw_controller fallback = gw_fallback_controller();
-    gw_episode_def episode_def = {
-        .traffic = gw_run_traffic(study, run), .fallback = &fallback, .follow_plan = !controller->decide};
+    gw_episode_def episode_def = {.traffic = gw_run_traffic(study, run),
+                                  .fallback = &fallback,
+                                  .follow_plan = !controller->decide,
+                                  .track_queues = run->track_queues};
     double started_s = gw_clock_s();
     gw_episode *episode = gw_episode_create(site->scenario, site->layout, &episode_def, err);
     bool ok = episode && gw_episode_run(episode, controller, listener, err) &&

@@ -29,6 +29,7 @@ typedef struct gw_run {
     int scenario, controller;  // in the def
     const gw_controller_kind *kind;
     uint64_t seed;
+    bool track_queues;  // as a replay of it will: SUMO is then looked at more often, which the guard can feel
 
     // Its results.
     gw_metrics metrics;

@@ -29,8 +29,12 @@ typedef struct gw_traffic_def {
 
     // For SUMO.
     bool no_teleports;  // it may not lift a stuck vehicle out of a jam, whatever its config says
-    bool often_copied;  // its router samples the roads' speeds less often, which shrinks a saved state
+    bool no_drops;      // nor drop one that has waited long to enter, which would then count in no figure
     unsigned tracks;    // a sum of GW_TRACK_
+
+    // For copies that are cheaper and nearer the original, at the price of slightly other traffic: there is
+    // no jitter, and the router samples the roads' speeds less often.
+    bool often_copied;
 } gw_traffic_def;
 
 gw_traffic_def gw_default_traffic_def(void);

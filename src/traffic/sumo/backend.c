@@ -8,6 +8,7 @@
 
 #include "traffic/sumo/letters.h"
 #include "traffic/sumo/server.h"
+#include "traffic/sumo/state_file.h"
 #include "traffic/sumo/trip_log.h"
 #include "traffic/sumo/view.h"
 
@@ -207,7 +208,10 @@ static bool write_state(client *c, gw_error *err) {
     gw_path path;
     if (!remove_own_file(c, GW_SUMO_STATE_FILE, &path, err)) return false;
     gw_traci_set(&c->server.traci, GW_TRACI_SET_SIMULATION, GW_TRACI_SAVE_STATE, "", GW_SUMO_STATE_FILE);
-    if (!flush(c, err) || !gw_trip_log_read(&c->trips, false, err)) return false;
+    if (!flush(c, err) || !gw_sumo_mend_state(path.text, &c->server.traci, err) ||
+        !gw_trip_log_read(&c->trips, false, err)) {
+        return false;
+    }
     c->saved_step = c->base.steps;
     return true;
 }

@@ -26,7 +26,7 @@ static const option ALWAYS[] = {
     {"tripinfo-output.write-unfinished", "true"},
     {"tripinfo-output.write-undeparted", "true"},
     {"save-state.rng", "true"},
-    {"save-state.transportables", "true"},
+    {"save-state.transportables", "false"},  // loading them doubles some, and can crash
     {"save-state.precision", "17"},
     // Reading the schemas takes longer than loading a small network, and every copy would read them again.
     {"xml-validation", "never"},
@@ -99,8 +99,11 @@ static void add_traffic(words *line, const gw_sumo_run *run, const char *config)
     add(line, "seed", "%d", sumo_seed(def->seed));
     if (def->variation.demand_scale != 1)
         add(line, "scale", "%.17g", run->scenario->sumo->scale * def->variation.demand_scale);
-    if (def->variation.jitter_s > 0) add(line, "random-depart-offset", "%.3f", 2 * def->variation.jitter_s);
+    // Loading a state with this option would put off every vehicle in it again.
+    if (def->variation.jitter_s > 0 && !run->state_path && !def->often_copied)
+        add(line, "random-depart-offset", "%.3f", 2 * def->variation.jitter_s);
     if (def->no_teleports) add(line, "time-to-teleport", "-1");
+    if (def->no_drops) add(line, "max-depart-delay", "-1");
     // A state holds each road's speed at each of 180 samples, a second apart unless this spreads them out.
     if (def->often_copied && !strstr(config, "device.rerouting.adaptation")) {
         add(line, "device.rerouting.adaptation-interval", "30");

@@ -217,6 +217,7 @@ static bool make_room(gw_critic_lesson *lesson, const gw_layout *layout, int mom
 static bool start(collector *c, const gw_world *world, gw_error *err) {
     size_t signals = (size_t)c->layout->signal_count;
     gw_episode_def def = {.traffic = world->traffic, .fallback = &c->fallback, .track_delays = true};
+    def.traffic.often_copied = true;
     c->episode = gw_episode_create(world->scenario, c->layout, &def, err);
     if (!c->episode) return false;
     c->copy = gw_episode_create(world->scenario, c->layout, &def, err);
