@@ -1,10 +1,10 @@
 """Times an hour of each SUMO benchmark: SUMO alone, under greenwise's control, and under sumo-rl's.
 
-    GREENWISE_DATA=FOLDER python bench/sumo.py [--repeats 3] [--controller NAME]... [--protocol NAME]... [NAME...]
+    GREENWISE_DATA=FOLDER python bench/sumo.py [--repeats 3] [--controller A] [--protocol P] [NAME...]
 
 Each figure is a whole command, from its start to its exit, and the best of the repeats. All use the SUMO that
 greenwise does. sumo-rl is timed if this Python can import it: with its default settings, in one episode whose
-signals take their greens in turn. On a busy machine, --cpu counts the processor time of all processes instead.
+signals take their greens in turn. On a busy machine, --cpu counts all processes' processor time instead.
 """
 
 import argparse
