@@ -161,15 +161,16 @@ void gw_process_add_output(const gw_process *process, gw_text *text) {
 
 bool gw_find_on_path(gw_path *file, const char *name) {
     gw_error ignored;
-    for (const char *at = getenv("PATH"); at && *at; at += strspn(at, ":")) {
-        int length = (int)strcspn(at, ":");
-        if (length > 0 && gw_path_format(file, &ignored, "%.*s/%s", length, at, name) &&
-            gw_is_file(file->text) && access(file->text, X_OK) == 0) {
-            return true;
-        }
-        at += length;
+    const char *variable = getenv("PATH");
+    char *folders = variable ? strdup(variable) : NULL, *rest = folders;
+    bool found = false;
+    while (!found && rest) {
+        const char *folder = strsep(&rest, ":");
+        found = *folder && gw_path_join(file, folder, name, &ignored) && gw_is_file(file->text) &&
+                access(file->text, X_OK) == 0;
     }
-    return false;
+    free(folders);
+    return found;
 }
 
 static bool find_own_file(gw_path *file, gw_error *err) {

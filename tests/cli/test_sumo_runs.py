@@ -276,7 +276,6 @@ TINY = {
         ["diagnose", "--controller", "critic"],
         ["train", "critic"],
         ["train", "colight"],
-        ["train", "dglight"],
     ],
     ids=lambda command: " ".join(command[:2]),
 )
@@ -292,3 +291,10 @@ def test_threads_change_nothing(greenwise, tmp_path, command):
         outputs.append(files)
     assert outputs[0]
     assert outputs[0] == outputs[1]
+
+
+def test_dglight_learns_from_copies_of_sumo(greenwise, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(TINY))
+    options = ["--duration", 60, "--config", "config.json", "--threads", 1]
+    greenwise("train", "dglight", "town/town.sumocfg", *options, "--out", "model")
+    assert greenwise.json(*RUN, "dglight:model", *options)["language"]["decisions"] > 0

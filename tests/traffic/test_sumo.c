@@ -67,8 +67,8 @@ static uint64_t scene_hash(const gw_traffic *traffic, const gw_network *network)
         gw_vehicles vehicles = on_piece(traffic, network, piece);
         for (const gw_vehicle *v = vehicles.at; v < vehicles.at + vehicles.count; v++) {
             if (v > vehicles.at) assert_true(v[-1].position_m >= v->position_m);
-            hash = gw_hash(hash, (double[]){piece, v->position_m, v->speed_mps, v->stop_step},
-                           4 * sizeof(double));
+            hash = gw_hash(hash + (uint64_t)piece, &v->position_m, sizeof v->position_m);
+            hash = gw_hash(hash + (uint64_t)v->stop_step, &v->speed_mps, sizeof v->speed_mps);
         }
     }
     return hash;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/hash.h"
+#include "base/random.h"
 #include "base/text.h"
 
 enum { MAX_WORDS = 160, MAX_CONFIG_BYTES = 1 << 24, MAX_FOLDER_DEPTH = 64 };
@@ -91,7 +91,8 @@ static void redirect_outputs(words *line, const char *folder) {
 }
 
 static int sumo_seed(uint64_t seed) {
-    return (int)(seed <= INT32_MAX ? seed : gw_hash(GW_HASH_START, &seed, sizeof seed) >> 33);
+    gw_random random = gw_random_stream(seed, 0);
+    return seed <= INT32_MAX ? (int)seed : gw_random_below(&random, INT32_MAX);
 }
 
 static void add_traffic(words *line, const gw_sumo_run *run, const char *config) {

@@ -156,7 +156,8 @@ static void explain_end(const gw_process *process, gw_error *err) {
 bool gw_sumo_give_up(gw_sumo_server *server, gw_error *err) {
     static const double DYING_S = 2;  // it closes the connection before it has said why
     gw_process *process = &server->process;
-    if (process->janitor && err->status == GW_RUN_FAILED && gw_process_ends(process, DYING_S))
+    if (process->janitor && err->status == GW_RUN_FAILED && gw_process_ends(process, DYING_S) &&
+        process->status != 0)
         explain_end(process, err);
     gw_sumo_stop(server);
     return false;
