@@ -8,6 +8,7 @@ from .cells import Json
 from .estimates import CONFIDENCE, Estimate, estimate, holm
 from .evidence import TRAFFIC_SEEDS, TRAINING_SEEDS, Evidence
 from .markdown import NOT_RUN, interval, p_value, paragraph, table
+from .oracletsc_models import pretrained, shipped
 
 PROTOCOL = "libsignal"
 HOME, AWAY = "cityflow1x1", "cologne1"
@@ -74,9 +75,9 @@ def mean(row: Row, figure: Figure) -> str:
     return interval(estimate([figure(result) for result in row.results.values()]) if row.results else None, 1)
 
 
-def difference(row: Row, baseline: Row, figure: Figure = travel_time_s) -> Estimate | None:
+def difference(row: Row, baseline: Row) -> Estimate | None:
     values = [
-        figure(result) - figure(baseline.results[seed])
+        travel_time_s(result) - travel_time_s(baseline.results[seed])
         for seed, result in row.results.items()
         if seed in baseline.results
     ]
@@ -99,15 +100,13 @@ def verdict(change: Estimate | None, p: float | None) -> str:
     return "better" if change.mean < 0 else "worse"
 
 
-def paired_table(
-    pairs: Sequence[tuple[Row, Row]], figure: Figure = travel_time_s, unit: str = "Travel s"
-) -> str:
-    changes = [difference(row, baseline, figure) for row, baseline in pairs]
+def paired_table(pairs: Sequence[tuple[Row, Row]]) -> str:
+    changes = [difference(row, baseline) for row, baseline in pairs]
     lines = [
         [row.label, baseline.label, verdict(change, p), interval(change, 1, "+"), p_value(p)]
         for (row, baseline), change, p in zip(pairs, changes, holm(changes), strict=True)
     ]
-    return table(["Training", "Against", "Verdict", unit, "Holm p"], lines, text_columns=3)
+    return table(["Training", "Against", "Verdict", "Travel s", "Holm p"], lines, text_columns=3)
 
 
 def helpful_mechanisms(rows: Sequence[Row], plain: Row) -> str:
@@ -171,4 +170,6 @@ def oracletsc_section(evidence: Evidence) -> list[str]:
         *ablation(evidence),
         *transfer_to(evidence, AWAY, HOME),
         *transfer_to(evidence, HOME, AWAY),
+        *pretrained(evidence),
+        *shipped(evidence),
     ]

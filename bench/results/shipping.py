@@ -24,7 +24,9 @@ def copy_model(trained: Path, shipped: Path) -> None:
 
 
 def commands(recipes: Recipes) -> str:
-    return "\n".join("\n".join(recipes.shell_commands(name)) + "\n" for name in SHIPPED)
+    """A base's come once, before those of the first model that needs it."""
+    names = dict.fromkeys(step for name in SHIPPED for step in (recipes.read(name).get("base"), name) if step)
+    return "\n".join("\n".join(recipes.shell_commands(name)) + "\n" for name in names)
 
 
 def ship(models: Path, recipes: Recipes, cache: Cache) -> None:

@@ -100,7 +100,10 @@ bool gw_language_run_finish(const gw_language_run *run, json_t *results, gw_erro
     }
     const gw_lm *model = gw_speaker_model(run->learner.speaker);
     uint64_t frozen = gw_lm_has_lora(model) ? run->learner.weights_fingerprint : 0;
-    json_t *about = json_pack("{ss? so ss sI sI}", "base", run->request->base, GW_FROZEN_WEIGHTS_KEY,
+    // A model that is trained whole stands alone, so where its base lay is not passed on with it.
+    const char *base = run->request->base;
+    if (base && !gw_lm_has_lora(model) && gw_is_folder(base)) base = "a local folder";
+    json_t *about = json_pack("{ss? so ss sI sI}", "base", base, GW_FROZEN_WEIGHTS_KEY,
                               gw_fingerprint_or_null(frozen), "teacher", gw_teacher_names[run->warm->teacher],
                               "weights", (json_int_t)gw_lm_weight_count(model), "trained_weights",
                               (json_int_t)gw_lm_trainable_count(model));

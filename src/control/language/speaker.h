@@ -48,9 +48,9 @@ bool gw_speaker_encode_prompt(gw_speaker *speaker, const gw_situation *situation
 typedef struct gw_reply {
     const int32_t *prompt;  // [prompt_count]
     int prompt_count;
+    int phase;  // GW_NONE if it names no valid phase
     gw_lm_answer answer;
     const char *text;
-    int phase;  // GW_NONE if it names no valid phase
     gw_faithfulness faithfulness;
     gw_claim claim;  // what it says, if it is faithful
 } gw_reply;

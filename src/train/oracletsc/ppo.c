@@ -9,6 +9,9 @@
 // The head's targets depend on its own values, so it is fitted this many times over.
 enum { VALUE_SWEEPS = 6, SCORED_AT_ONCE = 16 };
 
+// Of the default model's head. A wider one would fit a round's noise, unless its ridge grew with it.
+static const double USUAL_WIDTH = 128;
+
 // ---- Values ----
 
 bool gw_ppo_value_head(gw_value_head *head, gw_learner *learner, gw_error *err) {
@@ -66,7 +69,7 @@ bool gw_ppo_appraise(gw_learner *learner, gw_value_head *head, gw_experience *ex
         apply_head(&lesson, head, experience, states, def);
     }
     for (int sweep = 0; ok && lesson.count > 0 && sweep < VALUE_SWEEPS; sweep++) {
-        ok = gw_value_head_fit(head, &start, &lesson, def->value_ridge, err);
+        ok = gw_value_head_fit(head, &start, &lesson, def->value_ridge * (head->width / USUAL_WIDTH), err);
         apply_head(&lesson, head, experience, states, def);
     }
     gw_arena_free(&arena);
