@@ -93,10 +93,13 @@ static bool needs_look(const gw_episode *episode, int steps) {
     return false;
 }
 
-static bool look(gw_episode *episode, int steps, gw_error *err) {
-    if (!gw_traffic_look(episode->traffic, err) || !gw_meter_note_look(episode->meter, episode->traffic, err))
-        return false;
+static bool note_moves(gw_episode *episode, int steps, gw_error *err) {
     if (!episode->def.follow_plan) feed_detectors(episode, steps);
+    return gw_meter_note_look(episode->meter, episode->traffic, err);
+}
+
+static bool look(gw_episode *episode, int steps, gw_error *err) {
+    if (!gw_traffic_look(episode->traffic, err) || !note_moves(episode, steps, err)) return false;
     if (episode->def.track_queues) add_queues(episode);
     if (episode->def.track_delays) gw_traffic_add_delays(episode->traffic, episode->delays_s);
     if (!is_sample(episode, steps)) return true;
@@ -180,6 +183,8 @@ static bool start(gw_episode *episode, gw_error *err) {
     gw_census_reset(episode->census);
     clear_tracks(episode);
     if (!episode->def.follow_plan && !start_signals(episode, err)) return false;
+    // A SUMO config may start from a saved state, with vehicles on the road.
+    if (gw_traffic_is_lazy(episode->traffic) && !note_moves(episode, 0, err)) return false;
     return must_pause(episode, 0) ? observe(episode, err) : run_to_pause(episode, err);
 }
 

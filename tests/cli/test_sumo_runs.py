@@ -125,6 +125,18 @@ def test_the_plan_gives_the_trips_of_sumo_alone_on_real_maps(greenwise, data, tm
     check_same_trips(run, *trips_of_sumo_alone(data / f"sumo/{name}/{name}.sumocfg", tmp_path))
 
 
+def test_a_config_may_start_from_a_saved_state(greenwise, town, tmp_path):
+    config = town / "town.sumocfg"
+    trips_of_sumo_alone(config, town, "--save-state.times=450", "--save-state.files=state.xml.gz")
+    replace(config, '<begin value="0"/>', '<load-state value="state.xml.gz"/>')
+    run = greenwise.json(*RUN, "plan")
+    assert run["settings"]["run"]["duration_s"] == 150
+    check_same_trips(run, *trips_of_sumo_alone(config, tmp_path))
+    controlled = greenwise.json(*RUN, "maxpressure")
+    assert controlled["safety"]["violations"] == 0
+    assert controlled["delay_s"] < run["delay_s"]
+
+
 def test_options_and_protocols_reach_sumo(greenwise, town, tmp_path):
     add_options(town, {"scale": 2, "time-to-teleport": 10})
     (tmp_path / "config.json").write_text('{"run": {"demand_scale": 2}}')

@@ -171,6 +171,18 @@ static bool on_close(void *context, const char *name, gw_error *err) {
     return ok;
 }
 
+static bool read_state_time(void *begin_s, const gw_xml_element *element, gw_error *err) {
+    return !gw_xml_is(element, "snapshot") || gw_xml_time(element, "time", NULL, begin_s, err);
+}
+
+// A config that names no beginning begins when its state was saved.
+static bool begin_at_state(const reader *own, gw_xml_files *files, gw_error *err) {
+    gw_sumo_config *config = own->config;
+    if (config->states.count == 0 || own->given[find_option("begin") - OPTIONS]) return true;
+    return gw_xml_read(files, config->states.at[0],
+                       &(gw_xml_handler){.context = &config->begin_s, .open = read_state_time}, err);
+}
+
 static bool check(const gw_sumo_config *config, gw_error *err) {
     if (config->nets.count == 0) {
         return gw_fail(err, GW_BAD_INPUT, "it names no network; add <net-file value=\"NAME.net.xml\"/>");
@@ -193,5 +205,5 @@ bool gw_sumo_read_config(gw_sumo_config *config, gw_xml_files *files, const char
     if (ok && files->gzipped_count > 0)
         return gw_fail(err, GW_BAD_INPUT,
                        "%s: SUMO takes gzipped inputs, but not a gzipped config; gunzip it", path);
-    return ok && (check(config, err) || gw_fail_within(err, "%s", path));
+    return ok && begin_at_state(&own, files, err) && (check(config, err) || gw_fail_within(err, "%s", path));
 }
