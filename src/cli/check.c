@@ -22,9 +22,11 @@ static bool check(const gw_options *options, gw_error *err) {
     gw_site site;
     gw_inventory inventory = {.site = &site, .def = &def};
     bool ok = gw_site_load(&site, &def, &options->protocol, err);
-    if (ok)
+    if (ok) {
         inventory.duration_s =
             gw_scenario_duration_s(site.scenario, options->traffic.duration_s, options->duration_given);
+        inventory.open_ended = gw_scenario_is_open_ended(site.scenario, options->duration_given);
+    }
     ok = ok && gw_site_check(&site, inventory.duration_s, &inventory.trips, err) &&
          show(&inventory, options->json, err) && warn(&inventory, err);
     gw_site_free(&site);

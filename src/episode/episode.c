@@ -13,9 +13,10 @@ struct gw_episode {
     const gw_scenario *scenario;
     const gw_layout *layout;
     gw_episode_def def;
-    int end_step, sample_steps;
+    int sample_steps;
 
     // The state, which a copy carries over. The arrays are [signal_count].
+    int end_step;  // comes forward when open-ended traffic is spent
     gw_traffic *traffic;
     gw_meter *meter;
     gw_census *census;
@@ -103,6 +104,7 @@ static bool look(gw_episode *episode, int steps, gw_error *err) {
     if (episode->def.track_queues) add_queues(episode);
     if (episode->def.track_delays) gw_traffic_add_delays(episode->traffic, episode->delays_s);
     if (!is_sample(episode, steps)) return true;
+    if (gw_traffic_is_spent(episode->traffic)) episode->end_step = steps;
     gw_meter_sample(episode->meter, episode->traffic);
     return gw_census_take(episode->census, episode->traffic, true, episode->observation, err);
 }
@@ -177,6 +179,7 @@ static bool start_signals(gw_episode *episode, gw_error *err) {
 
 // The traffic is at time 0.
 static bool start(gw_episode *episode, gw_error *err) {
+    episode->end_step = gw_steps_covering(episode->def.traffic.duration_s, episode->layout->step_s);
     episode->counts = (gw_metrics){0};
     for (int l = 0; l < episode->layout->lane_count; l++) episode->observation->lanes[l].departed = 0;
     gw_meter_reset(episode->meter);
@@ -213,7 +216,6 @@ static bool allocate(gw_episode *episode, gw_error *err) {
     episode->delays_s = gw_arena_alloc(&episode->arena, junction_count(episode), sizeof(double), err);
     episode->roads =
         gw_arena_alloc(&episode->arena, (size_t)layout->network->road_count, sizeof(gw_road_view), err);
-    episode->end_step = gw_steps_covering(episode->def.traffic.duration_s, layout->step_s);
     episode->sample_steps = gw_steps_covering(layout->protocol.sample_s, layout->step_s);
     return episode->meter && episode->census && episode->observation && episode->decisions &&
            episode->fallback_decisions && !episode->arena.failed;
@@ -268,6 +270,7 @@ bool gw_episode_copy(gw_episode *to, const gw_episode *from, gw_error *err) {
     }
     size_t signals = (size_t)from->layout->signal_count;
     gw_observation_copy(to->observation, from->observation);
+    to->end_step = from->end_step;
     to->counts = from->counts;
     memcpy(to->cabinets, from->cabinets, signals * sizeof *to->cabinets);
     memcpy(to->outcomes, from->outcomes, signals * sizeof *to->outcomes);
@@ -384,7 +387,7 @@ bool gw_episode_run(gw_episode *episode, gw_controller *controller, const gw_epi
             return false;
         }
         gw_progress_report(&listener->progress, "simulating", gw_traffic_steps(episode->traffic),
-                           episode->end_step, NULL);
+                           episode->def.traffic.open_ended ? 0 : episode->end_step, NULL);
     }
     return true;
 }

@@ -156,6 +156,7 @@ static void add_sumo(gw_text *text, const gw_scenario *scenario) {
     const gw_sumo_scenario *sumo = scenario->sumo;
     gw_text_addf(text, "  SUMO reads the trips. The config begins at %.10g s", sumo->begin_s);
     if (scenario->duration_s > 0) gw_text_addf(text, " and lasts %.10g s", scenario->duration_s);
+    if (scenario->duration_s == 0) gw_text_add(text, " and lasts until the last trip ends");
     gw_text_addf(text, ", in steps of %g s\n", scenario->step_s);
     if (sumo->other_light_count > 0) {
         gw_text_addf(text, "  Lights left to SUMO, as they are off, stop no vehicle or share a node: %d\n",
@@ -260,6 +261,7 @@ static json_t *sumo_json(const gw_scenario *scenario) {
 // In the sections of a config file. Only a generated scenario depends on the seed.
 static json_t *settings_json(const gw_inventory *inventory) {
     json_t *protocol = gw_protocol_json(&inventory->site->layout->protocol);
+    if (inventory->open_ended) return json_pack("{so s{}}", "protocol", protocol, "run");
     if (inventory->site->scenario->roadnet_path)
         return json_pack("{so s{sf}}", "protocol", protocol, "run", "duration_s", inventory->duration_s);
     return json_pack("{so s{sf sI} so}", "protocol", protocol, "run", "duration_s", inventory->duration_s,

@@ -11,6 +11,7 @@ typedef struct gw_inventory {
     const gw_scenario_def *def;  // what it was loaded from
     int trips;
     double duration_s;
+    bool open_ended;  // then duration_s does not apply
 } gw_inventory;
 
 // Signals that are alike and follow each other in the file are listed together.

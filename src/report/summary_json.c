@@ -41,6 +41,7 @@ static json_t *settings_json(const gw_study *study, const gw_run *run, gw_error 
     gw_traffic_def traffic = gw_run_traffic(study, run);
     json_t *settings = json_pack("{so so}", "protocol", gw_protocol_json(&study->def.protocol), "run",
                                  gw_settings_json(&traffic, gw_run_settings));
+    if (traffic.open_ended) json_object_del(json_object_get(settings, "run"), "duration_s");
     bool generated = !study->sites[run->scenario].scenario->roadnet_path;
     const gw_grid_def *grid = &study->def.scenarios[run->scenario].grid;
     return whole(

@@ -8,8 +8,13 @@
 static void add_conditions(gw_text *text, const gw_study *study, int scenario) {
     const gw_study_def *def = &study->def;
     uint64_t seed = gw_study_runs(study, scenario, 0)->seed;
-    gw_text_addf(text, "%s, %s protocol, %g s, ", study->sites[scenario].scenario->name, def->protocol.name,
-                 gw_run_traffic(study, gw_study_runs(study, scenario, 0)).duration_s);
+    gw_traffic_def traffic = gw_run_traffic(study, gw_study_runs(study, scenario, 0));
+    gw_text_addf(text, "%s, %s protocol, ", study->sites[scenario].scenario->name, def->protocol.name);
+    if (traffic.open_ended) {
+        gw_text_add(text, "until the last trip ends, ");
+    } else {
+        gw_text_addf(text, "%g s, ", traffic.duration_s);
+    }
     if (def->seed_count == 1) {
         gw_text_addf(text, "seed %" PRIu64, seed);
     } else {

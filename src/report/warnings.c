@@ -136,10 +136,37 @@ static void warn_of_standstill(gw_text *text, const gw_study *study, int scenari
                  study->def.controllers[worst->controller], worst->seed);
 }
 
+static int teleports_of(const gw_run *run) {
+    return run->metrics.teleports;
+}
+
+static int unfinished_of(const gw_run *run) {
+    return run->metrics.vehicles.due - run->metrics.vehicles.finished;
+}
+
+// Of the scenario's run with the highest count, if that is over 0.
+static void warn_of_vehicles(gw_text *text, const gw_study *study, int scenario,
+                             int (*count_of)(const gw_run *), const char *what, const char *consequence) {
+    const gw_run *runs = gw_study_runs(study, scenario, 0), *worst = runs;
+    for (int i = 1; i < study->def.controller_count * study->def.seed_count; i++) {
+        if (count_of(&runs[i]) > count_of(worst)) worst = &runs[i];
+    }
+    if (count_of(worst) == 0) return;
+    gw_text_addf(text, "warning: %s: %s: %d under %s with seed %" PRIu64 "; %s\n",
+                 study->sites[scenario].scenario->name, what, count_of(worst),
+                 study->def.controllers[worst->controller], worst->seed, consequence);
+}
+
 void gw_study_warnings(gw_text *text, const gw_study *study) {
     for (int s = 0; s < study->def.scenario_count; s++) {
         int trips = gw_study_runs(study, s, 0)->metrics.vehicles.due;
         gw_site_warnings(text, &study->sites[s], trips, study->controlled);
         warn_of_standstill(text, study, s);
+        warn_of_vehicles(text, study, s, teleports_of, "SUMO's teleports out of a jam or a collision",
+                         "they shorten trips, and protocol.no_teleports stops those out of jams");
+        if (gw_run_traffic(study, gw_study_runs(study, s, 0)).open_ended) {
+            warn_of_vehicles(text, study, s, unfinished_of, "trips that would not finish",
+                             "that run was cut short, so give --duration for figures that compare");
+        }
     }
 }

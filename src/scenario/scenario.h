@@ -42,6 +42,11 @@ static inline double gw_scenario_duration_s(const gw_scenario *scenario, double 
     return given || scenario->duration_s == 0 ? duration_s : scenario->duration_s;
 }
 
+// Whether a run of it lasts until its last trip ends, as SUMO's does if the config names no end.
+static inline bool gw_scenario_is_open_ended(const gw_scenario *scenario, bool duration_given) {
+    return scenario->sumo && scenario->duration_s == 0 && !duration_given;
+}
+
 // The benchmarks' names, for help texts; NULL past the last.
 const char *gw_benchmark_name(int index);
 

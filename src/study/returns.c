@@ -101,7 +101,7 @@ static bool follow(gw_rollout *rollout, int signal, double *realised, gw_error *
         held += (weight_left - weight) * (vehicles_held(rollout, signal, now->time_s - from_s) - backlog);
         weight_left = weight;
         from_s = now->time_s;
-        if (from_s >= start_s + def->horizon_s) break;
+        if (from_s >= start_s + def->horizon_s || gw_episode_done(rollout->copy)) break;
         if (!decide(rollout, rollout->copy, err) ||
             !gw_episode_advance(rollout->copy, rollout->decisions, err))
             return false;

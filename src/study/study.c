@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 
-enum { MAX_RUNS = 1000000 };
+enum { MAX_RUNS = 1000000, MAX_OPEN_ENDED_S = 7 * 86400 };
 
 const gw_setting gw_run_settings[] = {
     GW_TAKEN_SETTING(seed),
@@ -119,8 +119,11 @@ const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller)
 gw_traffic_def gw_run_traffic(const gw_study *study, const gw_run *run) {
     gw_traffic_def traffic = study->def.traffic;
     traffic.seed = run->seed;
-    traffic.duration_s = gw_scenario_duration_s(study->sites[run->scenario].scenario, traffic.duration_s,
-                                                study->def.duration_given);
+    const gw_scenario *scenario = study->sites[run->scenario].scenario;
+    bool given = study->def.duration_given;
+    traffic.open_ended = gw_scenario_is_open_ended(scenario, given);
+    traffic.duration_s =
+        traffic.open_ended ? MAX_OPEN_ENDED_S : gw_scenario_duration_s(scenario, traffic.duration_s, given);
     return traffic;
 }
 

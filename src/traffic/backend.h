@@ -10,10 +10,11 @@ typedef struct gw_traffic_backend {
     bool (*reset)(gw_traffic *traffic, uint64_t seed, gw_error *err);
     bool (*copy)(gw_traffic *to, const gw_traffic *from, gw_error *err);
 
-    // A lazy backend has no `step`, and only a lazy one has the other two.
+    // A lazy backend has no `step`, and only a lazy one has the other three.
     void (*step)(gw_traffic *traffic);
     bool (*look)(gw_traffic *traffic, gw_error *err);
     bool (*may_have_stood)(const gw_traffic *traffic, const gw_vehicle *vehicle);
+    bool (*is_spent)(const gw_traffic *traffic);
 
     void (*set_lights)(gw_traffic *traffic, int junction, const uint8_t *lights);
     const uint8_t *(*lights)(const gw_traffic *traffic, int junction);

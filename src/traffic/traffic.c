@@ -83,6 +83,10 @@ gw_trip_counts gw_traffic_counts(const gw_traffic *traffic) {
     return traffic->backend->counts(traffic);
 }
 
+bool gw_traffic_is_spent(const gw_traffic *traffic) {
+    return gw_traffic_is_lazy(traffic) && traffic->backend->is_spent(traffic);
+}
+
 bool gw_traffic_totals(gw_traffic *traffic, gw_trip_totals *totals, gw_error *err) {
     return traffic->backend->totals(traffic, totals, err);
 }

@@ -28,6 +28,7 @@ typedef struct gw_traffic_def {
     gw_variation variation;
 
     // For SUMO.
+    bool open_ended;    // it ends once gw_traffic_is_spent, and duration_s is only a limit
     bool no_teleports;  // it may not lift a stuck vehicle out of a jam, whatever its config says
     bool no_drops;      // nor drop one that has waited long to enter, which would then count in no figure
     unsigned tracks;    // a sum of GW_TRACK_
@@ -122,6 +123,9 @@ typedef struct gw_trip_counts {
 
 gw_trip_counts gw_traffic_counts(const gw_traffic *traffic);
 
+// Whether open-ended traffic has no trip left to make, or has been locked solid for an hour.
+bool gw_traffic_is_spent(const gw_traffic *traffic);
+
 // The means are over all vehicles due, finished or not, and 0 if there are none.
 typedef struct gw_trip_totals {
     gw_trip_counts counts;
@@ -140,7 +144,7 @@ typedef struct gw_trip_totals {
 } gw_trip_totals;
 
 // Visits every running vehicle, so it is not for every step. SUMO tells of unfinished trips only as it exits:
-// at duration_s or later this ends it until a reset or a copy, and earlier it costs a second SUMO.
+// at the end this stops it until a reset or a copy, and earlier it costs a second SUMO.
 bool gw_traffic_totals(gw_traffic *traffic, gw_trip_totals *totals, gw_error *err);
 
 // Adds the vehicle-seconds lost between the last two looks to delays_s[junction_count]. A junction answers

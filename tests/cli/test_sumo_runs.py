@@ -125,16 +125,44 @@ def test_the_plan_gives_the_trips_of_sumo_alone_on_real_maps(greenwise, data, tm
     check_same_trips(run, *trips_of_sumo_alone(data / f"sumo/{name}/{name}.sumocfg", tmp_path))
 
 
+def end_with_the_last_trip(town, first_s, last_s):
+    replace(town / "town.sumocfg", '<end value="600"/>', "")
+    replace(town / "town.rou.xml", 'begin="0" end="4000"', f'begin="{first_s}" end="{last_s}"')
+
+
+def test_a_config_with_no_end_runs_until_its_last_trip_ends(greenwise, town, tmp_path):
+    end_with_the_last_trip(town, 4000, 4200)
+    run = greenwise.json(*RUN, "plan")
+    check_same_trips(run, *trips_of_sumo_alone(town / "town.sumocfg", tmp_path))
+    assert "duration_s" not in run["settings"]["run"]
+    assert greenwise.json(*RUN, "maxpressure")["vehicles"] == run["vehicles"]
+    (tmp_path / "config.json").write_text(json.dumps(TINY))
+    greenwise("diagnose", "town/town.sumocfg", "--controller", "critic", "--config", "config.json")
+
+
+def test_gridlock_ends_a_run_that_has_no_end(greenwise, town):
+    end_with_the_last_trip(town, 0, 60)
+    (town / "red.xml").write_text(
+        f'<add><tlLogic id="market" programID="red" type="static"><phase duration="9" state="{"r" * 16}"/>'
+        "</tlLogic></add>"
+    )
+    add_options(town, {"additional-files": "red.xml"})
+    assert "SUMO's teleports out of a jam" in greenwise(*RUN, "plan").stderr
+    locked = greenwise(*RUN, "plan", "--protocol", "resco", "--json")
+    assert "trips that would not finish" in locked.stderr
+    assert 3600 <= json.loads(locked.stdout)["max_wait_s"] < 4000
+
+
 def test_a_config_may_start_from_a_saved_state(greenwise, town, tmp_path):
     config = town / "town.sumocfg"
-    trips_of_sumo_alone(config, town, "--save-state.times=450", "--save-state.files=state.xml.gz")
+    trips_of_sumo_alone(config, town, "--save-state.times=300", "--save-state.files=state.xml.gz")
     replace(config, '<begin value="0"/>', '<load-state value="state.xml.gz"/>')
     run = greenwise.json(*RUN, "plan")
-    assert run["settings"]["run"]["duration_s"] == 150
+    assert run["settings"]["run"]["duration_s"] == 300
     check_same_trips(run, *trips_of_sumo_alone(config, tmp_path))
     controlled = greenwise.json(*RUN, "maxpressure")
     assert controlled["safety"]["violations"] == 0
-    assert controlled["delay_s"] < run["delay_s"]
+    assert controlled["queue"] < run["queue"]
 
 
 def test_options_and_protocols_reach_sumo(greenwise, town, tmp_path):

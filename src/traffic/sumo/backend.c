@@ -12,9 +12,13 @@
 #include "traffic/sumo/trip_log.h"
 #include "traffic/sumo/view.h"
 
-// Subscribed to, so that they come with every reply to a step. The counts are since the last such reply.
-static const uint8_t COUNTS[] = {GW_TRACI_DEPARTED_COUNT, GW_TRACI_ARRIVED_COUNT, GW_TRACI_TELEPORT_COUNT};
-enum { ENTERED, FINISHED, TELEPORTS };
+// Subscribed to, so that they come with every reply to a step. The counts are since the last such reply,
+// but for the last: that is 0 only when no vehicle or person is under way or yet to come.
+static const uint8_t COUNTS[] = {GW_TRACI_DEPARTED_COUNT, GW_TRACI_ARRIVED_COUNT, GW_TRACI_TELEPORT_COUNT,
+                                 GW_TRACI_EXPECTED_COUNT};
+enum { ENTERED, FINISHED, TELEPORTS, EXPECTED };
+
+static const double LOCKED_S = 3600;
 
 typedef struct client {
     gw_traffic base;
@@ -30,6 +34,7 @@ typedef struct client {
     bool *overridden;  // [junction_count]
     struct {
         int requested_steps;
+        int progress_step;  // of the last look that found a vehicle to have entered or finished
         int64_t counts[GW_COUNT(COUNTS)];
         bool ended;  // SUMO has exited, and left these
         gw_trip_totals totals;
@@ -73,6 +78,7 @@ static void request_lights(client *c, int junction) {
 
 static void read_counts(int64_t *counts, gw_traci_reader *reader) {
     gw_traci_result(reader, GW_TRACI_SUBSCRIBE_SIMULATION, GW_COUNT(COUNTS));
+    counts[EXPECTED] = 0;
     for (size_t i = 0; i < GW_COUNT(COUNTS); i++) {
         gw_traci_variable(reader, COUNTS[i], GW_TRACI_INT);
         counts[i] += gw_traci_count(reader);
@@ -91,7 +97,9 @@ static bool converse(client *c, gw_traci_reader *reader, gw_error *err) {
         if (command == GW_TRACI_SUBSCRIBE_SIMULATION) read_counts((int64_t[GW_COUNT(COUNTS)]){0}, reader);
         if (command != GW_TRACI_STEP) continue;
         if (gw_traci_count(reader) != 1) reader->bad = true;
-        read_counts(c->now.counts, reader);
+        int64_t *counts = c->now.counts, before = counts[ENTERED] + counts[FINISHED];
+        read_counts(counts, reader);
+        if (counts[ENTERED] + counts[FINISHED] > before) c->now.progress_step = c->base.steps;
     }
     return true;
 }
@@ -272,10 +280,25 @@ static bool end_a_copy(const client *c, gw_trip_totals *sum, gw_error *err) {
     return ok;
 }
 
+static bool is_locked(const client *c) {
+    int since_step = c->base.steps - (int)(LOCKED_S / c->scenario->step_s);
+    for (size_t i = 0; c->now.progress_step <= since_step && i < c->view.placed_count; i++) {
+        int stop_step = c->view.vehicles[i].stop_step;
+        if (stop_step != GW_NONE && stop_step <= since_step) return true;
+    }
+    return false;
+}
+
+static bool is_spent(const gw_traffic *traffic) {
+    const client *c = seen(traffic);
+    return c->def.open_ended && traffic->steps > 0 && (c->now.counts[EXPECTED] == 0 || is_locked(c));
+}
+
 static bool totals(gw_traffic *traffic, gw_trip_totals *sum, gw_error *err) {
     client *c = own(traffic);
     if (!look(traffic, err)) return false;
-    if (gw_traffic_time_s(traffic) < c->def.duration_s - traffic->step_s / 2) return end_a_copy(c, sum, err);
+    if (gw_traffic_time_s(traffic) < c->def.duration_s - traffic->step_s / 2 && !is_spent(traffic))
+        return end_a_copy(c, sum, err);
     if (!c->now.ended && !end(c, err)) return false;
     *sum = c->now.totals;
     return true;
@@ -338,6 +361,7 @@ const gw_traffic_backend gw_sumo_backend = {
     .copy = copy,
     .look = look,
     .may_have_stood = may_have_stood,
+    .is_spent = is_spent,
     .set_lights = set_lights,
     .lights = lights,
     .on_piece = on_piece,
