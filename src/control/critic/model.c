@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include <math.h>
-
 #include "base/file.h"
 #include "base/hash.h"
 #include "control/manifest.h"

@@ -58,6 +58,12 @@ static bool check_world(const gw_world *world, const gw_critic_def *def, gw_erro
 
 // With the heaviest demand of any episode, so that one too large is refused now.
 static bool check_scenario(const trainer *t, const gw_scenario *scenario, gw_error *err) {
+    if (scenario->sumo && t->request->traffic.variation.jitter_s > 0) {
+        return gw_fail(
+            err, GW_BAD_USAGE,
+            "%s: a critic learns from copies of the traffic, which SUMO cannot jitter; leave out --jitter",
+            scenario->name);
+    }
     gw_variety_def heaviest = t->def.variety;
     heaviest.min_demand_scale = heaviest.max_demand_scale;
     gw_random random = gw_random_stream(t->request->traffic.seed, 0);
