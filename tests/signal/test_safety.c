@@ -99,6 +99,7 @@ typedef struct stated_times {
 
 typedef struct trial {
     const gw_site *site;
+    int signal;  // any others follow their plans
     temper temper;
     bool guarded;
     gw_random random;
@@ -125,11 +126,13 @@ static void decide(trial *t, gw_cabinet *cabinet) {
 }
 
 static void time_red_waits(trial *t, const gw_traffic *traffic, int *waits) {
-    const gw_signal *signal = t->site->layout->signals;
+    const gw_signal *signal = &t->site->layout->signals[t->signal];
     const gw_network *network = t->site->scenario->network;
-    gw_set stopped = 0;
+    gw_set stopped = 0, heading = 0;  // SUMO does not say where the first in a lane is bound
     for (int l = 0; l < signal->lane_count; l++) {
         gw_vehicles vehicles = gw_traffic_on_lane(traffic, signal->lanes[l].network_lane);
+        if (gw_traffic_is_lazy(traffic) && vehicles.count > 0 && vehicles.at[0].speed_mps < 0.1)
+            heading |= signal->lanes[l].movements;
         for (int i = 0; i < vehicles.count; i++) {
             if (vehicles.at[i].speed_mps >= 0.1 || vehicles.at[i].link == GW_NONE) continue;
             stopped |= gw_set_of(network->links[vehicles.at[i].link].movement -
@@ -138,7 +141,8 @@ static void time_red_waits(trial *t, const gw_traffic *traffic, int *waits) {
     }
     GW_EACH(m, gw_set_below(signal->movement_count) & ~signal->unserved) {
         bool red = !gw_light_is_go(gw_traffic_lights(traffic, signal->network_junction)[m]);
-        waits[m] = red && (waits[m] > 0 || gw_set_has(stopped | signal->walks, m)) ? waits[m] + 1 : 0;
+        bool still = waits[m] > 0 && !gw_traffic_is_lazy(traffic);
+        waits[m] = red && (still || gw_set_has(stopped | heading | signal->walks, m)) ? waits[m] + 1 : 0;
         if (waits[m] > t->longest_red_wait) t->longest_red_wait = waits[m];
     }
 }
@@ -146,7 +150,7 @@ static void time_red_waits(trial *t, const gw_traffic *traffic, int *waits) {
 // Holds the lights to the times that the plan was made with, which neither the layout nor the monitor is
 // told.
 static void time_clearances(trial *t, const gw_traffic *traffic, int step) {
-    const gw_signal *signal = t->site->layout->signals;
+    const gw_signal *signal = &t->site->layout->signals[t->signal];
     gw_display now =
         gw_display_of(gw_traffic_lights(traffic, signal->network_junction), signal->movement_count);
     GW_EACH(m, t->shown.green & ~now.green & ~signal->always_green) {
@@ -166,15 +170,17 @@ static void run_trial(trial *t, int steps) {
     gw_traffic_def def = gw_default_traffic_def();
     def.seed = gw_random_next(&t->random) % 1000;
     def.variation.jitter_s = 60;
+    def.tracks = GW_TRACK_SPEEDS;
     gw_traffic *traffic = gw_traffic_create(t->site->scenario, &def, &err);
     gw_cabinet cabinet;
-    CHECK_OK(traffic && gw_cabinet_start(&cabinet, t->site->layout, 0, &err), err);
+    CHECK_OK(traffic && gw_cabinet_start(&cabinet, t->site->layout, t->signal, &err), err);
     int waits[GW_SET_CAPACITY] = {0};
     for (int step = 0; step < steps; step++) {
         if (gw_cabinet_poll(&cabinet, step)) decide(t, &cabinet);
         gw_cabinet_show(&cabinet, traffic, step);
         time_clearances(t, traffic, step);
         gw_traffic_step(traffic);
+        CHECK_OK(gw_traffic_look(traffic, &err), err);
         for (int l = 0; l < cabinet.signal->lane_count; l++) gw_cabinet_count(&cabinet, traffic, l);
         gw_cabinet_detect(&cabinet, traffic, step + 1);
         time_red_waits(t, traffic, waits);
@@ -290,6 +296,31 @@ static void no_controller_breaks_a_stated_plan_or_a_walk(void **state) {
     assert_true(overrides > 500);
 }
 
+static void try_tempers_on_sumo(const char *config, int signal, stated_times owed) {
+    gw_path path = fixture_path(config);
+    gw_scenario_def def = gw_default_scenario_def();
+    def.name = path.text;
+    gw_protocol field;
+    gw_site site;
+    gw_error err;
+    CHECK_OK(gw_protocol_find(&field, "field", &err) && gw_site_load(&site, &def, &field, &err), err);
+    for (int kind = 0; kind < TEMPER_COUNT; kind++) {
+        trial t = {&site, signal, (temper)kind, true, gw_random_stream(0, 3), .owed = owed};
+        run_trial(&t, 400);
+        assert_int_equal(t.violations, 0);
+        assert_int_equal(t.cut_clearances, 0);
+        assert_int_in_range(t.longest_red_wait, kind == STUCK ? 90 : 1, 120);
+    }
+    gw_site_free(&site);
+}
+
+static void no_controller_breaks_a_limit_on_sumo(void **state) {
+    (void)state;
+    try_tempers_on_sumo("sumo/town.sumocfg", 0, (stated_times){3, 0, 8});
+    try_tempers_on_sumo("sumo/town.sumocfg", 1, (stated_times){3, 0, 0});  // a joined signal
+    try_tempers_on_sumo("sumo/evening.sumocfg", 0, (stated_times){3, 0, 7});
+}
+
 static void a_walk_is_served_on_empty_roads(void **state) {
     (void)state;
     static stated_star stated;
@@ -327,6 +358,7 @@ int main(void) {
         cmocka_unit_test(the_guard_does_not_act_much_too_soon),
         cmocka_unit_test(no_controller_breaks_a_limit_at_any_junction),
         cmocka_unit_test(no_controller_breaks_a_stated_plan_or_a_walk),
+        cmocka_unit_test(no_controller_breaks_a_limit_on_sumo),
         cmocka_unit_test(a_walk_is_served_on_empty_roads),
         cmocka_unit_test(the_benchmarks_changes_are_no_faults),
     };
