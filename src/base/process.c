@@ -27,6 +27,7 @@ typedef struct launch {
     int input;           // or -1 for none
     const char *output;  // a path, for both streams
     pid_t group;         // or 0 to lead a new one
+    const char *working_folder;
 } launch;
 
 static int arrange_descriptors(posix_spawn_file_actions_t *actions, const launch *how) {
@@ -38,6 +39,7 @@ static int arrange_descriptors(posix_spawn_file_actions_t *actions, const launch
                                                    O_WRONLY | O_CREAT | O_TRUNC, 0600);
     }
     if (!failure) failure = posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
+    if (!failure) failure = posix_spawn_file_actions_addchdir_np(actions, how->working_folder);
     return failure ? failure : posix_spawn_file_actions_addclosefrom_np(actions, STDERR_FILENO + 1);
 }
 
@@ -61,7 +63,7 @@ static bool start_janitor(gw_process *process, gw_error *err) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return gw_file_fail(process->folder.text, "watch", err);
     char *argv[] = {"/bin/sh", "-c", (char *)JANITOR_SCRIPT, "greenwise-janitor", process->folder.text, NULL};
-    bool ok = spawn(&process->janitor, &(launch){argv, (char *[]){NULL}, ends[0], "/dev/null", 0}, err);
+    bool ok = spawn(&process->janitor, &(launch){argv, (char *[]){NULL}, ends[0], "/dev/null", 0, "/"}, err);
     close(ends[0]);
     if (!ok) close(ends[1]);
     process->lifeline = ends[1];
@@ -110,7 +112,8 @@ static bool is_among(const char *variable, char *const *variables) {
     return false;
 }
 
-bool gw_process_start(gw_process *process, char *const *argv, char *const *variables, gw_error *err) {
+bool gw_process_start(gw_process *process, char *const *argv, char *const *variables,
+                      const char *working_folder, gw_error *err) {
     gw_path output;
     if (!gw_path_join(&output, process->folder.text, OUTPUT_FILE, err)) return false;
     size_t own = count_of(environ), count = count_of(variables);
@@ -120,7 +123,8 @@ bool gw_process_start(gw_process *process, char *const *argv, char *const *varia
     for (size_t i = 0; i < own; i++) {
         if (!is_among(environ[i], variables)) environment[count++] = environ[i];
     }
-    bool ok = spawn(&process->program, &(launch){argv, environment, -1, output.text, process->janitor}, err);
+    bool ok = spawn(&process->program,
+                    &(launch){argv, environment, -1, output.text, process->janitor, working_folder}, err);
     free((void *)environment);
     return ok;
 }

@@ -22,9 +22,10 @@ bool gw_process_open(gw_process *process, gw_error *err);
 // Kills the program and all that it started, and removes the folder.
 void gw_process_close(gw_process *process);
 
-// Runs the file argv[0], with no input and with its output kept in the folder. `variables` are NAME=VALUE,
-// and take the place of this process's own. Both lists end in NULL.
-bool gw_process_start(gw_process *process, char *const *argv, char *const *variables, gw_error *err);
+// Runs the absolute path argv[0], with no input and with its output kept in the folder. `variables` are
+// NAME=VALUE, and take the place of this process's own. Both lists end in NULL.
+bool gw_process_start(gw_process *process, char *const *argv, char *const *variables,
+                      const char *working_folder, gw_error *err);
 
 // Whether the program has ended, or does within wait_s.
 bool gw_process_ends(gw_process *process, double wait_s);

@@ -16,6 +16,11 @@ static bool check_timing(const gw_cabinet *cabinet, gw_error *err) {
 }
 
 bool gw_cabinet_start(gw_cabinet *cabinet, const gw_layout *layout, int signal, gw_error *err) {
+    if (layout->sumo && layout->sumo->mesoscopic) {
+        return gw_fail(err, GW_UNSUPPORTED,
+                       "a controller must see vehicles on lanes, which SUMO's mesoscopic model lacks; remove "
+                       "mesosim from the config");
+    }
     *cabinet = (gw_cabinet){.layout = layout, .signal = &layout->signals[signal]};
     cabinet->timing = gw_signal_timing(cabinet->signal, layout);
     cabinet->sequencer = gw_sequencer_start(&cabinet->timing);

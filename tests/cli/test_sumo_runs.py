@@ -214,6 +214,52 @@ def test_a_configs_own_outputs_and_options_change_no_figure_and_no_file(greenwis
     assert run["delay_s"] == pytest.approx(plain["delay_s"], abs=0.005)
 
 
+def test_the_path_of_a_config_may_hold_any_character(greenwise, town):
+    moved = shutil.copytree(town, town.with_name("Köln, 50% & more"))
+    config = (moved / "town.sumocfg").rename(moved / "-a b.sumocfg")
+    short = ["--controller", "fixed", "--duration", 60]
+    assert greenwise.json("run", config, *short)["delay_s"] == greenwise.json(*RUN[:2], *short)["delay_s"]
+
+
+def test_a_mesoscopic_config_runs_only_its_plan(greenwise, town, tmp_path):
+    add_options(town, {"mesosim": "true"})
+    assert "remove mesosim" in greenwise.error(*RUN, "maxpressure")
+    check_same_trips(greenwise.json(*RUN, "plan"), *trips_of_sumo_alone(town / "town.sumocfg", tmp_path))
+
+
+def test_a_timetable_does_not_take_a_signal_back(greenwise, town):
+    (town / "night.xml").write_text(
+        f'<add><tlLogic id="market" programID="red" type="static"><phase duration="9" state="{"r" * 16}"/>'
+        '</tlLogic><WAUT id="day" startProg="0"><wautSwitch time="50" to="red"/></WAUT>'
+        '<wautJunction wautID="day" junctionID="market"/></add>'
+    )
+    plain = greenwise.json(*RUN, "fixed", "--duration", 200)
+    add_options(town, {"additional-files": "night.xml"})
+    assert results(greenwise.json(*RUN, "fixed", "--duration", 200)) == results(plain)
+
+
+def test_the_critic_refuses_a_jitter_that_it_cannot_apply(greenwise):
+    command = ["train", "critic", "town/town.sumocfg", "--jitter", 10, "--out", "model"]
+    assert "leave out --jitter" in greenwise.error(*command, status=2)
+
+
+@pytest.mark.parametrize(("length_m", "vehicle"), [(0.1, "passenger"), (0.9, "bus"), (4, "bicycle")])
+def test_the_guard_serves_a_vehicle_behind_a_tiny_lane(greenwise, town, tmp_path, length_m, vehicle):
+    """The green that is held stops the one vehicle, which never stands on the signal's own lane."""
+    replace(town / "town.net.xml", 'length="44.40"', f'length="{length_m}"')
+    (town / "town.rou.xml").write_text(
+        f'<routes><vType id="it" vClass="{vehicle}" jmStoplineGap="{length_m + 1}"/>'
+        '<trip id="only" type="it" depart="300" from="west_far" to="south_out"/></routes>'
+    )
+    waits_s = []
+    for limit_s in (120, 0):
+        stuck = {"fixed": {"green_s": 3600}, "protocol": {"service_limit_s": limit_s}}
+        (tmp_path / "config.json").write_text(json.dumps(stuck))
+        options = ["--controller", "fixed", "--config", "config.json", "--duration", 260]
+        waits_s.append(greenwise.json("run", "town/evening.sumocfg", *options)["max_wait_s"])
+    assert 30 < waits_s[0] <= 120 < waits_s[1]
+
+
 def test_a_controller_gains_nothing_by_blocking_an_entry(greenwise, town):
     add_options(town, {"scale": 5})
     kept = greenwise.json(*RUN, "fixed", "--duration", 300)

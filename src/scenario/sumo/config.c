@@ -31,6 +31,7 @@ static const option OPTIONS[] = {
     {{"seed", "srand"}, INTEGER, offsetof(gw_sumo_config, seed)},
     {{"tls.all-off"}, FLAG, offsetof(gw_sumo_config, lights_off)},
     {{"no-internal-links"}, FLAG, offsetof(gw_sumo_config, no_internal_links)},
+    {{"mesosim"}, FLAG, offsetof(gw_sumo_config, mesoscopic)},
 };
 
 typedef struct reader {

@@ -14,7 +14,7 @@ typedef struct gw_sumo_config {
     double begin_s, end_s;                            // a negative end is none
     double step_s, scale;
     int seed;
-    bool lights_off, no_internal_links;
+    bool lights_off, no_internal_links, mesoscopic;
 } gw_sumo_config;
 
 // The paths lie in the arena of `files`. Its hash takes the options, but not how the input files are named.

@@ -72,6 +72,7 @@ static bool take_config(gw_scenario *scenario, const gw_sumo_config *config, con
     if (!scenario->roadnet_path || !scenario->sumo || !scenario->network) return false;
     scenario->sumo->begin_s = config->begin_s;
     scenario->sumo->scale = config->scale;
+    scenario->sumo->mesoscopic = config->mesoscopic;
     return set_config_path(scenario->sumo, path, err) && add_demand(scenario, err);
 }
 

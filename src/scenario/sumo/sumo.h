@@ -26,6 +26,7 @@ typedef struct gw_sumo_scenario {
     const char *config_path;  // absolute
     double begin_s;           // SUMO's clock at time 0
     double scale;             // the config's own multiple of its demand
+    bool mesoscopic;          // then no vehicle is on a lane
     uint64_t input_hash;      // of the config's options and the contents of its files
     int lane_count;
     gw_sumo_lane *lanes;

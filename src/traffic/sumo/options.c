@@ -123,7 +123,7 @@ char **gw_sumo_command_line(gw_arena *arena, const char *program, const gw_sumo_
     char *config = line.at ? gw_file_read(config_path, MAX_CONFIG_BYTES, NULL, err) : NULL;
     if (!config) return NULL;
     add_word(&line, program);
-    add(&line, "configuration-file", "%s", config_path);
+    add(&line, "configuration-file", ".%s", strrchr(config_path, '/'));
     add(&line, "remote-port", "%d", port);
     redirect_outputs(&line, folder);
     for (size_t i = 0; i < GW_COUNT(ALWAYS); i++) add(&line, ALWAYS[i].name, "%s", ALWAYS[i].value);

@@ -17,7 +17,8 @@ typedef struct gw_sumo_run {
     double state_time_s;     // on SUMO's clock
 } gw_sumo_run;
 
-// A command line that ends in NULL, held by the arena. `folder` is absolute.
+// A command line that ends in NULL, held by the arena. `folder` is absolute. SUMO must run in the config's
+// folder, since it would split that folder's path at any comma.
 char **gw_sumo_command_line(gw_arena *arena, const char *program, const gw_sumo_run *run, const char *folder,
                             int port, gw_error *err);
 

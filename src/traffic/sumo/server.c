@@ -8,23 +8,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "scenario/sumo/xml.h"
+
 // ---- Finding SUMO ----
 
 typedef struct installation {
-    gw_path program;
-    gw_path home;  // above the program's folder
+    gw_path program;  // absolute, as is the next
+    gw_path home;     // above the program's folder
 } installation;
 
 static bool find_under(installation *sumo, const char *folder, const char *home) {
     gw_error ignored;
-    return gw_path_format(&sumo->home, &ignored, "%s%s", folder, home) &&
+    gw_path named;
+    return gw_path_format(&named, &ignored, "%s%s", folder, home) && realpath(named.text, sumo->home.text) &&
            gw_path_join(&sumo->program, sumo->home.text, "bin/sumo", &ignored) &&
            gw_is_file(sumo->program.text);
 }
 
 static bool find_on_path(installation *sumo) {
-    if (!gw_find_on_path(&sumo->program, "sumo") || !realpath(sumo->program.text, sumo->home.text))
-        return false;
+    gw_path found;
+    if (!gw_find_on_path(&found, "sumo") || !realpath(found.text, sumo->home.text)) return false;
+    sumo->program = found.text[0] == '/' ? found : sumo->home;  // a launcher may go by the name of its link
     for (int up = 0; up < 2 && strchr(sumo->home.text, '/'); up++) *strrchr(sumo->home.text, '/') = '\0';
     return true;
 }
@@ -43,15 +47,19 @@ static bool find_sumo(installation *sumo, gw_error *err) {
 }
 
 // Its makers' package brings map projections of its own, and looks for them only where it is told to.
-static bool start_program(gw_process *process, const installation *sumo, char *const *argv, gw_error *err) {
-    gw_path projections, variables[3];
+static bool start_program(gw_process *process, const installation *sumo, char *const *argv,
+                          const char *config_path, gw_error *err) {
+    gw_path folder, projections, variables[3];
+    if (!gw_path_beside(&folder, config_path, ".", err)) return false;
     if (!gw_path_join(&projections, sumo->home.text, "data/proj", err)) return false;
-    if (!gw_is_folder(projections.text)) return gw_process_start(process, argv, (char *[]){NULL}, err);
+    if (!gw_is_folder(projections.text))
+        return gw_process_start(process, argv, (char *[]){NULL}, folder.text, err);
     return gw_path_format(&variables[0], err, "SUMO_HOME=%s", sumo->home.text) &&
            gw_path_format(&variables[1], err, "PROJ_DATA=%s", projections.text) &&
            gw_path_format(&variables[2], err, "PROJ_LIB=%s", projections.text) &&
            gw_process_start(process, argv,
-                            (char *[]){variables[0].text, variables[1].text, variables[2].text, NULL}, err);
+                            (char *[]){variables[0].text, variables[1].text, variables[2].text, NULL},
+                            folder.text, err);
 }
 
 // ---- Connecting ----
@@ -104,7 +112,8 @@ static bool start(gw_sumo_server *server, const gw_sumo_run *run, gw_arena *aren
     if (holder < 0) return false;
     char **argv = gw_sumo_command_line(arena, sumo.program.text, run, server->process.folder.text,
                                        ntohs(address.sin_port), err);
-    bool ok = argv && start_program(&server->process, &sumo, argv, err) && connect_to(server, &address, err);
+    bool ok = argv && start_program(&server->process, &sumo, argv, run->scenario->sumo->config_path, err) &&
+              connect_to(server, &address, err);
     close(holder);
     return ok;
 }
