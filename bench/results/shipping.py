@@ -9,7 +9,8 @@ from .cells import Model, model_files
 from .files import write_whole
 from .recipes import Recipes
 
-SHIPPED = ("critic-llmlight", "critic-field", "dglight-llmlight", "dglight-field")
+SHIPPED: tuple[str, ...] = ("critic-llmlight", "critic-field", "dglight-llmlight", "dglight-field")
+SHIPPED += tuple(f"oracletsc-{protocol}" for protocol in ("libsignal", "resco", "field", "llmlight"))
 COMMANDS_BLOCK = re.compile(r"(?<=## Commands\n\n```sh\n).*?(?=```)", re.DOTALL)
 
 

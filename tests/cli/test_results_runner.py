@@ -13,6 +13,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT))
+
+from bench.results.shipping import SHIPPED  # noqa: E402
+
 TINY_DGLIGHT = {"warm_rounds": 1, "warm_prompts": 4, "grpo_rounds": 0, "episodes": 1, "held_out_prompts": 2}
 RECIPES = {
     "critic-field": {
@@ -31,6 +35,7 @@ RECIPES = {
     },
     "dglight-llmlight": {"extends": "dglight-field"},  # the same command under another name
 }
+RECIPES |= {name: {"extends": "critic-field"} for name in SHIPPED if name not in RECIPES}
 
 
 class Project:
@@ -90,7 +95,7 @@ def test_a_shipped_model_runs_and_its_plain_command_repeats_it(project, greenwis
         r"## Commands\n\n```sh\n(.*?)```", (project.models / "README.md").read_text(), re.DOTALL
     )
     commands = block[1].split("\n\n")
-    assert len(commands) == 4
+    assert len(commands) == len(SHIPPED)
     environment = {"PATH": str(greenwise.program.parent), "OMP_NUM_THREADS": "1"}
     subprocess.run(commands[0], shell=True, cwd=tmp_path, env=environment, check=True, capture_output=True)
     for path in (project.models / "critic-llmlight").iterdir():

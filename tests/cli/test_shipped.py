@@ -92,3 +92,18 @@ def test_under_field_the_language_model_is_near_the_critic(greenwise, data):
 def test_on_other_networks_it_is_no_worse_than_any_rule(greenwise, data, method, city):
     model, *rules = compare(greenwise, city, [method, *RULES], "--seeds=5")
     assert model["trip_time_s"] <= min(rule["trip_time_s"] for rule in rules)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "rule"),
+    [*((name, "advanced-maxpressure") for name in ("libsignal", "resco", "field")), ("llmlight", "actuated")],
+)
+def test_oracletsc_beats_a_rule_on_a_new_grid(greenwise, protocol, rule):
+    options = (f"--protocol={protocol}", "--duration=1200", "--seed=1000", "--seeds=1")
+    model, baseline = compare(greenwise, "grid:2x2", ["oracletsc", rule], *options)
+    assert model["trip_time_s"] < baseline["trip_time_s"]
+
+
+def test_oracletsc_beats_its_papers_model(greenwise, data):
+    (model,) = compare(greenwise, "cityflow1x1", ["oracletsc"], "--protocol=libsignal", "--seeds=1")
+    assert model["libsignal"]["travel_time_s"] < 146.9

@@ -64,7 +64,7 @@ static gw_oracletsc_def defaults(bool has_base) {
     def.variety.min_demand_scale = 0.5;
     def.variety.max_demand_scale = 1.25;
     if (!has_base) {
-        def.warm.warm_rounds = 20;
+        def.warm.warm_rounds = 30;
         def.warm.warm_explanations = 5;
         return def;
     }
