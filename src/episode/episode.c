@@ -9,11 +9,14 @@
 #include "signal/cabinet.h"
 #include "signal/reach.h"
 
+// About as often as a controller has lazy traffic looked at, so that a plan's ATT and longest wait compare.
+static const double PLAN_LOOK_S = 5;
+
 struct gw_episode {
     const gw_scenario *scenario;
     const gw_layout *layout;
     gw_episode_def def;
-    int sample_steps;
+    int sample_steps, plan_look_steps;
 
     // The state, which a copy carries over. The arrays are [signal_count].
     int end_step;  // comes forward when open-ended traffic is spent
@@ -88,6 +91,7 @@ static bool is_sample(const gw_episode *episode, int steps) {
 static bool needs_look(const gw_episode *episode, int steps) {
     if (!gw_traffic_is_lazy(episode->traffic) || episode->def.track_queues || is_sample(episode, steps))
         return true;
+    if (episode->def.follow_plan) return steps % episode->plan_look_steps == 0;
     for (int s = 0; s < cabinet_count(episode); s++) {
         if (episode->cabinets[s].sequencer.ask_step == steps) return true;
     }
@@ -217,6 +221,7 @@ static bool allocate(gw_episode *episode, gw_error *err) {
     episode->roads =
         gw_arena_alloc(&episode->arena, (size_t)layout->network->road_count, sizeof(gw_road_view), err);
     episode->sample_steps = gw_steps_covering(layout->protocol.sample_s, layout->step_s);
+    episode->plan_look_steps = gw_steps_covering(PLAN_LOOK_S, layout->step_s);
     return episode->meter && episode->census && episode->observation && episode->decisions &&
            episode->fallback_decisions && !episode->arena.failed;
 }

@@ -25,6 +25,7 @@ typedef struct totals {
 struct gw_meter {
     const gw_scenario *scenario;
     const gw_layout *layout;
+    int *lane_signals;  // [the network's lane_count] the signal whose figures a lane counts in, or GW_NONE
     totals sum;
     int *latest_visits;  // [vehicle_count] by vehicle id: an index, GW_NONE, UNSEEN or NEVER_RETURNS
     visit *visits;       // [visit_count]
@@ -33,14 +34,32 @@ struct gw_meter {
     int64_t *marks;  // [1 + signal_count] from GW_NONE up: the last route checked that meets it
 };
 
+// SUMO's entering lanes can be too short to hold a vehicle, so there the roads behind them count too.
+static void find_lane_signals(int *lane_signals, const gw_layout *layout) {
+    memcpy(lane_signals, layout->lane_signals, (size_t)layout->network->lane_count * sizeof(int));
+    for (int s = 0; layout->sumo && s < layout->signal_count; s++) {
+        for (int a = 0; a < layout->signals[s].approach_count; a++) {
+            const gw_approach *approach = &layout->signals[s].approaches[a];
+            for (int i = 0; i < approach->stretch_count; i++) {
+                int lane = approach->stretches[i].network_lane;
+                if (lane != GW_NONE && lane_signals[lane] == GW_NONE) lane_signals[lane] = s;
+            }
+        }
+    }
+}
+
 gw_meter *gw_meter_create(const gw_scenario *scenario, const gw_layout *layout, gw_error *err) {
     gw_meter *meter = gw_alloc(1, sizeof *meter, err);
     if (!meter) return NULL;
     *meter = (gw_meter){.scenario = scenario, .layout = layout};
     meter->marks = gw_alloc((size_t)layout->signal_count + 1, sizeof *meter->marks, err);
-    if (meter->marks) return meter;
-    free(meter);
-    return NULL;
+    meter->lane_signals = gw_alloc((size_t)layout->network->lane_count, sizeof(int), err);
+    if (!meter->marks || !meter->lane_signals) {
+        gw_meter_destroy(meter);
+        return NULL;
+    }
+    find_lane_signals(meter->lane_signals, layout);
+    return meter;
 }
 
 void gw_meter_destroy(gw_meter *meter) {
@@ -48,6 +67,7 @@ void gw_meter_destroy(gw_meter *meter) {
     free(meter->latest_visits);
     free(meter->visits);
     free(meter->marks);
+    free(meter->lane_signals);
     free(meter);
 }
 
@@ -103,8 +123,17 @@ static visit *find_visit(const gw_meter *meter, int id, int signal) {
     return NULL;
 }
 
+// On SUMO a vehicle goes from lane to lane of one approach, and may be on a later one when the run ends.
+static void reopen(gw_meter *meter, visit *known) {
+    meter->sum.visit_steps -= known->left_step;
+    meter->sum.open_visits++;
+    known->left_step = GW_NONE;
+}
+
 static bool enter(gw_meter *meter, int id, int signal, int step, gw_error *err) {
-    if (find_visit(meter, id, signal)) return true;
+    visit *known = find_visit(meter, id, signal);
+    if (known && known->left_step != GW_NONE && meter->scenario->sumo) reopen(meter, known);
+    if (known) return true;
     meter->sum.visit_steps -= step;
     meter->sum.open_visits++;
     if (meter->latest_visits[id] == NEVER_RETURNS) return true;
@@ -127,7 +156,7 @@ bool gw_meter_note_look(gw_meter *meter, const gw_traffic *traffic, gw_error *er
     gw_lane_events events = gw_traffic_lane_events(traffic);
     int step = gw_traffic_steps(traffic);
     for (int i = 0; i < events.count; i++) {
-        int id = events.at[i].vehicle_id, signal = meter->layout->lane_signals[events.at[i].lane];
+        int id = events.at[i].vehicle_id, signal = meter->lane_signals[events.at[i].lane];
         if (signal == GW_NONE) continue;
         if (!events.at[i].entered) {
             leave(meter, id, signal, step);
@@ -155,14 +184,23 @@ static int add_stops(stops *all, gw_vehicles vehicles) {
     return count;
 }
 
+static bool is_within_approach(const gw_meter *meter, const gw_link *link) {
+    return meter->scenario->sumo && meter->layout->lane_signals[link->from_lane] == GW_NONE &&
+           meter->lane_signals[link->to_lane] != GW_NONE;
+}
+
 void gw_meter_sample(gw_meter *meter, const gw_traffic *traffic) {
     const gw_layout *layout = meter->layout;
     stops all = {0};
     for (int l = 0; l < layout->network->lane_count; l++) {
         int stopped = add_stops(&all, gw_traffic_on_lane(traffic, l));
-        if (layout->lane_signals[l] != GW_NONE) meter->sum.queue_sum += stopped;
+        if (meter->lane_signals[l] != GW_NONE) meter->sum.queue_sum += stopped;
     }
-    for (int l = 0; l < layout->network->link_count; l++) add_stops(&all, gw_traffic_on_link(traffic, l));
+    for (int l = 0; l < layout->network->link_count; l++) {
+        int stopped = add_stops(&all, gw_traffic_on_link(traffic, l));
+        if (stopped > 0 && is_within_approach(meter, &layout->network->links[l]))
+            meter->sum.queue_sum += stopped;
+    }
     int64_t stop_steps = all.count * gw_traffic_steps(traffic) - all.start_steps;
     if (all.count > 0) meter->sum.wait_sum_s += (double)stop_steps * layout->step_s / (double)all.count;
     meter->sum.samples++;

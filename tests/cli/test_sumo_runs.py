@@ -214,6 +214,34 @@ def test_a_configs_own_outputs_and_options_change_no_figure_and_no_file(greenwis
     assert run["delay_s"] == pytest.approx(plain["delay_s"], abs=0.005)
 
 
+def test_no_vehicle_is_left_out_of_the_figures(greenwise, town):
+    add_options(town, {"device.tripinfo.explicit": "bus.0"})
+    assert "recorded the trips of only 1 of" in greenwise.error(*RUN, "plan", "--duration", 60)
+
+
+def test_the_plans_att_is_near_that_of_a_look_at_every_step(greenwise, town, tmp_path):
+    """Many trips begin and end between two samples of the queues."""
+    (town / "town.rou.xml").write_text(
+        '<routes><flow id="short" from="west_in" to="high_east" arrivalPos="9" period="13"/></routes>'
+    )
+    (tmp_path / "config.json").write_text('{"protocol": {"sample_s": 1}}')
+    exact = greenwise.json(*RUN, "plan", "--config", "config.json")
+    assert greenwise.json(*RUN, "plan")["att_s"] == pytest.approx(exact["att_s"], abs=2)
+
+
+def test_queue_and_att_reach_across_short_edges(greenwise, town):
+    replace(town / "town.net.xml", 'length="44.40"', 'length="0.5"')
+    (town / "town.rou.xml").write_text(
+        '<routes><flow id="ten" from="west_far" to="south_out" begin="0" end="30" number="10"/></routes>'
+    )
+    replace(
+        town / "town.net.xml", 'duration="33" state="rrrgGgrrrgGgGrGr"', f'duration="999" state="{"r" * 16}"'
+    )
+    run = greenwise.json(*RUN, "plan", "--duration", 240)
+    assert 9 < run["queue"] <= 10
+    assert 0.7 * run["trip_time_s"] < run["att_s"] < run["trip_time_s"]
+
+
 def test_the_path_of_a_config_may_hold_any_character(greenwise, town):
     moved = shutil.copytree(town, town.with_name("Köln, 50% & more"))
     config = (moved / "town.sumocfg").rename(moved / "-a b.sumocfg")

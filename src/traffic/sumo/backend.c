@@ -36,6 +36,7 @@ typedef struct client {
         int requested_steps;
         int progress_step;  // of the last look that found a vehicle to have entered or finished
         int64_t counts[GW_COUNT(COUNTS)];
+        bool is_copy;
         bool ended;  // SUMO has exited, and left these
         gw_trip_totals totals;
     } now;
@@ -240,6 +241,7 @@ static bool take_over(client *to, const client *from, const char *state_path, gw
     if (!flush(to, err) || !gw_view_copy(&to->view, &from->view, err)) return false;
     to->def.seed = from->def.seed;
     to->now = from->now;
+    to->now.is_copy = true;
     to->trips.sums = from->trips.sums;
     memcpy(to->lights, from->lights, (size_t)network->movement_count * sizeof *to->lights);
     memcpy(to->overridden, from->overridden, (size_t)network->junction_count * sizeof *to->overridden);
@@ -257,10 +259,20 @@ static bool copy(gw_traffic *traffic, const gw_traffic *source, gw_error *err) {
 
 // ---- Totals ----
 
+static bool check_all_recorded(const client *c, gw_error *err) {
+    int recorded = c->trips.sums.entered, entered = (int)c->now.counts[ENTERED];
+    if (recorded >= entered || c->now.is_copy) return true;
+    return gw_fail(err, GW_BAD_INPUT,
+                   "SUMO recorded the trips of only %d of %d vehicles; remove device.tripinfo.explicit from "
+                   "the config, and any has.tripinfo.device from the routes",
+                   recorded, entered);
+}
+
 static bool end(client *c, gw_error *err) {
     if (!check_running(c, err)) return false;
     gw_traci_quit(&c->server.traci);
-    if (!flush(c, err) || !gw_sumo_await_exit(&c->server, err) || !gw_trip_log_read(&c->trips, true, err))
+    if (!flush(c, err) || !gw_sumo_await_exit(&c->server, err) || !gw_trip_log_read(&c->trips, true, err) ||
+        !check_all_recorded(c, err))
         return give_up(c, err);
     gw_sumo_stop(&c->server);
     c->now.ended = true;
