@@ -58,6 +58,7 @@ bool stated_star_load(stated_star *stated, const star *shape, int walk_count, co
     stated->sumo_lights[signal->network_junction].states = stated->states;
     stated->sumo.lights = stated->sumo_lights;
     network->stated = true;
+    network->link_count = 0;  // no real walk has a link, so none of the star's may be found by a search
     network->junctions = stated->junctions;
     network->movements = stated->movements;
     network->phases = stated->stages;
