@@ -1,6 +1,7 @@
 #include "episode/observer.h"
 
 #include <float.h>
+#include <limits.h>
 
 #include "signal/reach.h"
 
@@ -87,10 +88,10 @@ typedef struct joining {
 } joining;
 
 static int likeliest_lane(const joining *join, gw_set among) {
-    int emptiest = GW_NONE, fewest = 0;
+    int emptiest = 0, fewest = INT_MAX;
     GW_EACH(l, among & join->through ? among & join->through : among) {
         int count = join->lanes[l].queue + join->lanes[l].moving;
-        if (emptiest != GW_NONE && count >= fewest) continue;
+        if (count >= fewest) continue;
         emptiest = l;
         fewest = count;
     }
