@@ -35,7 +35,7 @@ static const struct {
     [FLOW] = {"flow", "FILE", GW_TAKES_SCENARIO, "its demand"},
     [PROTOCOL] = {"protocol", "NAME", GW_TAKES_SCENARIO,
                   "field (the default); llmlight, libsignal or resco for a benchmark's rules"},
-    [SEED] = {"seed", "N", GW_TAKES_SCENARIO, "for all that is random (a CityFlow config's own, else 0)"},
+    [SEED] = {"seed", "N", GW_TAKES_SCENARIO, "for all that is random (a config's own, else 0)"},
     [DURATION] = {"duration", "SECONDS", GW_TAKES_RUN, "of an episode (a .sumocfg's own, else 3600)"},
     [JITTER] = {"jitter", "SECONDS", GW_TAKES_RUN, "move each departure by up to this much, by the seed (0)"},
     [THREADS] = {"threads", "N", GW_TAKES_RUN, "results do not depend on it (one per processor)"},
