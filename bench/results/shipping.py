@@ -9,8 +9,11 @@ from .cells import Model, model_files
 from .files import write_whole
 from .recipes import Recipes
 
-SHIPPED: tuple[str, ...] = ("critic-llmlight", "critic-field", "dglight-llmlight", "dglight-field")
-SHIPPED += tuple(f"oracletsc-{protocol}" for protocol in ("libsignal", "resco", "field", "llmlight"))
+SHIPPED = tuple(
+    f"{method}-{protocol}"
+    for method in ("critic", "dglight", "oracletsc")
+    for protocol in ("llmlight", "field", "libsignal", "resco")
+)
 COMMANDS_BLOCK = re.compile(r"(?<=## Commands\n\n```sh\n).*?(?=```)", re.DOTALL)
 
 

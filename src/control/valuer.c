@@ -39,24 +39,6 @@ void gw_valuer_destroy(gw_valuer *valuer) {
 
 // ---- The controller ----
 
-bool gw_decide_by_values(gw_decision *decision, const gw_observation *observation, int signal,
-                         double patience_s) {
-    const gw_signal *own = &observation->layout->signals[signal];
-    const gw_signal_observation *seen = &observation->signals[signal];
-    gw_decide_by_scores(decision, own->phase_count);
-    if (decision->phase == GW_NONE || patience_s == 0 || seen->neglected_s < patience_s) return false;
-    int best = decision->phase;
-    decision->phase = gw_best_phase(decision->scores, own->movements[seen->neglected_movement].phases);
-    return decision->phase != best;
-}
-
-static void explain_impatience(gw_decision *decision, const gw_signal *signal,
-                               const gw_signal_observation *seen) {
-    gw_text_addf(&decision->reason, "%s turns green because a vehicle has waited %.0f s for %s.",
-                 signal->phases[decision->phase].name, seen->neglected_s,
-                 signal->movements[seen->neglected_movement].name);
-}
-
 typedef struct greedy {
     gw_controller controller;
     gw_valuer *valuer;
@@ -71,13 +53,8 @@ static bool decide(gw_controller *self, const gw_observation *observation, bool 
         if (!observation->signals[s].asked) continue;
         int phase_count = observation->layout->signals[s].phase_count;
         memcpy(decisions[s].scores, gw_valuer_values(valuer, s), phase_count * sizeof(double));
-        bool impatient = gw_decide_by_values(&decisions[s], observation, s, valuer->patience_s);
-        if (!explain || decisions[s].phase == GW_NONE) continue;
-        if (impatient) {
-            explain_impatience(&decisions[s], &observation->layout->signals[s], &observation->signals[s]);
-        } else {
-            valuer->explain(&decisions[s], observation, s);
-        }
+        if (gw_decide_cautiously(&decisions[s], &valuer->cautions, observation, s, explain)) continue;
+        if (explain && decisions[s].phase != GW_NONE) valuer->explain(&decisions[s], observation, s);
     }
     return true;
 }

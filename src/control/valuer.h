@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "episode/controller.h"
+#include "control/cautions.h"
 
 // What a critic's values predict: minus a signal's discounted cost to come, while the critic drives.
 typedef struct gw_return_def {
@@ -23,7 +23,7 @@ struct gw_valuer {
     const char *method;    // "critic" or "colight"
     uint64_t fingerprint;  // of the model, not of where it lies
     gw_return_def predicts;
-    double patience_s;  // for gw_decide_by_values
+    gw_cautions cautions;  // its controller's; the values know nothing of them
 
     // Each kind puts this struct first in its own, and fills in the rest.
     void (*evaluate)(gw_valuer *self, const gw_observation *observation);
@@ -47,14 +47,8 @@ static inline const double *gw_valuer_values(const gw_valuer *valuer, int signal
     return valuer->values(valuer, signal);
 }
 
-// Chooses by the values in decision->scores. A discount hides what a starved lane loses, so once a movement
-// has been neglected for patience_s, unless that is 0, only its phases count. Returns whether that changed
-// the choice.
-bool gw_decide_by_values(gw_decision *decision, const gw_observation *observation, int signal,
-                         double patience_s);
-
-// A controller that decides so. It owns the valuer, even if it fails. A NULL valuer
-// gives NULL and leaves `err` as it is.
+// A controller that chooses the phase of highest value that the cautions leave. It owns the valuer, even if
+// it fails. A NULL valuer gives NULL and leaves `err` as it is.
 gw_controller *gw_valuer_controller_create(gw_valuer *valuer, gw_error *err);
 
 // The valuer behind such a controller, or NULL for any other controller.

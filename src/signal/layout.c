@@ -131,6 +131,12 @@ gw_set gw_signal_lanes_of(const gw_signal *signal, gw_set movements) {
     return lanes;
 }
 
+int gw_signal_within(const gw_signal *signal, int lane, double distance_m) {
+    const gw_approach *approach = &signal->approaches[signal->lanes[lane].approach];
+    bool reached = approach->network_neighbour_exit == approach->network_far_road;
+    return reached && signal->lanes[lane].reach_m < distance_m ? approach->neighbour : GW_NONE;
+}
+
 gw_service gw_lane_service(const gw_signal *signal, int phase, int lane) {
     gw_set movements = signal->lanes[lane].movements & ~signal->unserved;
     if (movements & ~signal->phases[phase].green) return GW_SERVICE_PARTIAL;

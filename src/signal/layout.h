@@ -122,6 +122,9 @@ void gw_layout_destroy(gw_layout *layout);
 // The lanes that any of `movements` starts from.
 gw_set gw_signal_lanes_of(const gw_signal *signal, gw_set movements);
 
+// The signal upstream, if less than distance_m of a lane and its stretches lie between the two; else GW_NONE.
+int gw_signal_within(const gw_signal *signal, int lane, double distance_m);
+
 // How a phase serves a lane.
 typedef enum gw_service {
     GW_SERVICE_PROTECTED,

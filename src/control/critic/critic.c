@@ -67,7 +67,7 @@ static bool load(critic *self, const char *folder, const gw_layout *layout, gw_e
     self->valuer = (gw_valuer){.method = GW_CRITIC_METHOD,
                                .fingerprint = gw_critic_model_fingerprint(&self->model),
                                .predicts = {GW_COST_DELAY, self->model.discount_s, self->model.discount_s},
-                               .patience_s = self->model.patience_s,
+                               .cautions = self->model.cautions,
                                .evaluate = evaluate,
                                .values = values_at,
                                .explain = explain_choice,

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "control/manifest.h"
-#include "control/valuer.h"
 #include "nn/tensors.h"
 #include "scenario/geometry.h"
 
@@ -59,7 +58,7 @@ void gw_critic_model_decide(const gw_critic_model *model, gw_critic_pass *pass,
     for (int s = 0; s < observation->layout->signal_count; s++) {
         if (!observation->signals[s].asked) continue;
         gw_critic_model_values(decisions[s].scores, model, pass, s);
-        gw_decide_by_values(&decisions[s], observation, s, model->patience_s);
+        gw_decide_cautiously(&decisions[s], &model->cautions, observation, s, false);
     }
 }
 
@@ -99,7 +98,8 @@ bool gw_critic_model_write(const gw_critic_model *model, const char *folder, gw_
 }
 
 json_t *gw_critic_model_json(const gw_critic_model *model) {
-    return json_pack("{s:f, s:f}", "discount_s", model->discount_s, "patience_s", model->patience_s);
+    return json_pack("{s:f, s:f, s:b}", "discount_s", model->discount_s, "patience_s",
+                     model->cautions.patience_s, "protect_short_lefts", model->cautions.protect_short_lefts);
 }
 
 bool gw_critic_model_read(gw_critic_model *model, const char *folder, const gw_protocol *protocol,
@@ -108,7 +108,8 @@ bool gw_critic_model_read(gw_critic_model *model, const char *folder, const gw_p
     if (!manifest) return false;
     const json_t *about = json_object_get(manifest, "model");
     model->discount_s = json_number_value(json_object_get(about, "discount_s"));
-    model->patience_s = fmax(json_number_value(json_object_get(about, "patience_s")), 0);
+    model->cautions = (gw_cautions){fmax(json_number_value(json_object_get(about, "patience_s")), 0),
+                                    json_is_true(json_object_get(about, "protect_short_lefts"))};
     json_decref(manifest);
     if (!(model->discount_s > 0)) {
         return gw_fail(err, GW_BAD_INPUT,

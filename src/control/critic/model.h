@@ -1,10 +1,11 @@
 // A critic's model, what its outputs mean, and how a folder holds it: weights in critic.safetensors, and the
-// discount and patience in the manifest.
+// discount and cautions in the manifest.
 #ifndef GW_CONTROL_CRITIC_MODEL_H
 #define GW_CONTROL_CRITIC_MODEL_H
 
 #include <jansson.h>
 
+#include "control/cautions.h"
 #include "control/critic/network.h"
 #include "episode/controller.h"
 
@@ -15,7 +16,7 @@ enum { GW_CRITIC_FORMAT = 1 };
 typedef struct gw_critic_model {
     gw_critic_weights weights;
     double discount_s;  // delay this far ahead counts for 1/e as much
-    double patience_s;  // as in gw_decide_by_values
+    gw_cautions cautions;
 } gw_critic_model;
 
 // The vehicle-seconds in one unit of a signal's cost and of a phase's, chosen to keep both near 1.

@@ -6,11 +6,11 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "control/registry.h"
 #include "control/shipped.h"
 #include "episode/episode.h"
 #include "nn/tensors.h"
 #include "train/critic/fit.h"
+#include "train/critic/trial.h"
 #include "train/learner.h"
 #include "train/workspace.h"
 
@@ -126,7 +126,7 @@ static bool set_up(trainer *t, gw_error *err) {
         gw_critic_randomise(&t->student->model.weights, &random);
     }
     t->student->model.discount_s = t->def.discount_s;
-    t->student->model.patience_s = t->def.patience_s;
+    t->student->model.cautions = (gw_cautions){t->def.patience_s, t->def.short_lefts == GW_LEFTS_PROTECTED};
     gw_workspace_def def = {
         .request = t->request,
         .method = GW_CRITIC_METHOD,
@@ -160,7 +160,8 @@ static bool write_checkpoint(void *student, const char *folder, gw_error *err) {
 
 static bool save(trainer *t, gw_error *err) {
     json_t *state =
-        json_pack("{s:i, s:I}", "rounds", t->rounds_done, "steps", (json_int_t)t->student->step_count);
+        json_pack("{s:i, s:I, s:b}", "rounds", t->rounds_done, "steps", (json_int_t)t->student->step_count,
+                  "protect_short_lefts", t->student->model.cautions.protect_short_lefts);
     return gw_workspace_save(t->workspace, state, write_checkpoint, t->student, err);
 }
 
@@ -175,6 +176,8 @@ static bool restore(trainer *t, gw_error *err) {
     }
     t->rounds_done = (int)rounds;
     t->student->step_count = steps;
+    t->student->model.cautions.protect_short_lefts =
+        json_is_true(json_object_get(state, "protect_short_lefts"));
     gw_tensor tensors[CHECKPOINT_TENSORS];
     list_tensors(tensors, t->student);
     gw_path path;
@@ -243,49 +246,21 @@ static bool run_round(trainer *t, gw_error *err) {
 
 // ---- The end ----
 
-typedef struct tester {
-    gw_controller controller;
-    const gw_critic_model *model;
-    gw_critic_pass pass;
-} tester;
-
-static bool decide(gw_controller *self, const gw_observation *observation, bool explain,
-                   gw_decision *decisions, gw_error *err) {
-    (void)explain, (void)err;
-    tester *test = (tester *)self;
-    gw_critic_model_decide(test->model, &test->pass, observation, decisions);
-    return true;
-}
-
 static bool add_figures(json_t *runs, gw_metrics metrics, gw_error *err) {
     json_t *run = json_pack("{s:f, s:f, s:f, s:f}", "trip_time_s", metrics.trip_time_s, "delay_s",
                             metrics.delay_s, "att_s", metrics.att_s, "queue", metrics.queue);
     return json_array_append_new(runs, run) == 0 || gw_json_built(NULL, err);
 }
 
-// What `run` gives for the finished model, with the same options.
-static bool add_test_run(trainer *t, const gw_scenario *scenario, json_t *runs, gw_error *err) {
-    tester test = {.controller.decide = decide, .model = &t->student->model};
-    gw_controller fallback = gw_fallback_controller();
-    gw_episode_def def = {.traffic = t->request->traffic, .fallback = &fallback};
-    gw_layout *layout = gw_layout_create(scenario, &t->request->protocol, err);
-    gw_episode *episode = layout ? gw_episode_create(scenario, layout, &def, err) : NULL;
-    gw_metrics metrics;
-    bool ok = episode && gw_critic_pass_init(&test.pass, layout, err) &&
-              gw_episode_run(episode, &test.controller, NULL, err) &&
-              gw_episode_metrics(episode, &metrics, err) && add_figures(runs, metrics, err);
-    gw_critic_pass_free(&test.pass);
-    gw_episode_destroy(episode);
-    gw_layout_destroy(layout);
-    return ok;
-}
-
 static bool finish(trainer *t, gw_error *err) {
     const gw_critic_model *model = &t->student->model;
     json_t *runs = json_array();
     bool ok = true;
-    for (int i = 0; ok && i < t->request->scenario_count; i++)
-        ok = add_test_run(t, t->request->scenarios[i], runs, err);
+    for (int i = 0; ok && i < t->request->scenario_count; i++) {
+        gw_metrics metrics;
+        ok = gw_critic_trial(&metrics, model, t->request->scenarios[i], t->request, err) &&
+             add_figures(runs, metrics, err);
+    }
     ok = ok && gw_critic_model_write(model, t->request->out, err) &&
          gw_workspace_finish(t->workspace, gw_critic_model_json(model),
                              json_pack("{s:i, s:O}", "rounds", t->rounds_done, "scenarios", runs), err);
@@ -295,7 +270,11 @@ static bool finish(trainer *t, gw_error *err) {
 
 static bool train(trainer *t, gw_error *err) {
     const gw_critic_def *def = &t->def;
-    if (gw_workspace_state(t->workspace) && !restore(t, err)) return false;
+    bool resumes = gw_workspace_state(t->workspace) != NULL;
+    if (resumes && !restore(t, err)) return false;
+    if (!resumes && def->short_lefts == GW_LEFTS_TRIED &&
+        !gw_critic_try_protecting(&t->student->model, t->request, err))
+        return false;
     gw_progress_report(&t->request->progress, GW_CRITIC_METHOD, t->rounds_done, def->rounds, NULL);
     while (t->rounds_done < def->rounds) {
         if (!run_round(t, err)) return false;

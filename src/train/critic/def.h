@@ -10,6 +10,7 @@
 #define GW_CRITIC_SECTION "critic"
 
 enum { GW_CRITIC_MAX_TRIED = 8 };
+enum { GW_LEFTS_FREE, GW_LEFTS_PROTECTED, GW_LEFTS_TRIED };
 
 typedef struct gw_critic_def {
     int rounds, episodes, checkpoint_rounds;
@@ -19,7 +20,10 @@ typedef struct gw_critic_def {
     int tried_phases;
     double horizon_s, discount_s;
     double partner_m;
+
+    // The model's cautions.
     double patience_s;
+    int short_lefts;
 
     // The fit.
     int epochs, batch;

@@ -53,13 +53,9 @@ static bool find_partners(collector *c, gw_error *err) {
     c->partners = gw_arena_alloc(&c->arena, c->layout->lane_count, sizeof *c->partners, err);
     for (int s = 0; c->partners && s < c->layout->signal_count; s++) {
         const gw_signal *signal = &c->layout->signals[s];
-        for (const gw_signal_lane *lane = signal->lanes; lane < signal->lanes + signal->lane_count; lane++) {
-            const gw_approach *approach = &signal->approaches[lane->approach];
-            if (approach->neighbour != GW_NONE &&
-                approach->network_neighbour_exit == approach->network_far_road &&
-                lane->reach_m < c->def->partner_m && lane->movements) {
-                add_partners(c, s, approach->neighbour);
-            }
+        for (int l = 0; l < signal->lane_count; l++) {
+            int partner = gw_signal_within(signal, l, c->def->partner_m);
+            if (partner != GW_NONE && signal->lanes[l].movements) add_partners(c, s, partner);
         }
     }
     return c->partners != NULL;
