@@ -8,6 +8,7 @@ from .diagnostics import diagnostics_section
 from .evidence import Evidence
 from .markdown import cpu_seconds, paragraph, table
 from .oracletsc import oracletsc_section
+from .other_protocols import libsignal_section, resco_section, sumo_field_section
 from .shipping import SHIPPED
 from .traffic_seeds import other_networks_section, paired_section
 
@@ -15,6 +16,9 @@ SECTIONS = (
     llmlight_section,
     field_section,
     other_networks_section,
+    libsignal_section,
+    resco_section,
+    sumo_field_section,
     paired_section,
     answers_section,
     ablation_section,

@@ -1,4 +1,4 @@
-"""ATT in seconds under the llmlight protocol, as the papers print it."""
+"""Published figures, as their sources print them."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Published(NamedTuple):
     method: str
     source: str
-    att_s: tuple[float, ...]  # jinan1, jinan2, jinan3, hangzhou1, hangzhou2
+    att_s: tuple[float, ...]  # under llmlight: jinan1, jinan2, jinan3, hangzhou1, hangzhou2
 
 
 SOURCES = """[D] is DGLight (Yu, arXiv 2604.25259), tables 4 to 6. [L] is LLMLight (Lai et al.,
@@ -33,4 +33,25 @@ ALL = (
     Published("JS-GRPO, horizon 6", "D", (277.73, 271.89, 263.47, 317.95, 336.45)),
     DGLIGHT_8B,
     BEST,
+)
+
+LIBSIGNAL_SOURCES = """[C] is LibSignal's own code, run on CityFlow. [O] is OracleTSC (Jacob et al., arXiv
+2605.08516), whose model was trained on this junction."""
+
+LIBSIGNAL_TRAVEL_TIME_S = (  # on cityflow1x1
+    ("Fixed time [C]", 552.72),
+    ("Max pressure [C]", 303.81),
+    ("SOTL [C]", 218.06),
+    ("OracleTSC, 8B [O]", 146.9),
+)
+
+RESCO_SOURCES = """[R] is from the result file of RESCO (Ault and Sharon, NeurIPS 2021). Its learners
+were trained on each map, and their figure is that of their best training episode."""
+
+RESCO_BEST_DELAY_S = (26.05, 23.99, 20.90, 59.64)  # cologne1, cologne3, ingolstadt1, ingolstadt21
+RESCO_DELAY_S = (
+    ("Fixed time [R]", (56.61, 46.35, 39.40, 133.10)),
+    ("Max pressure [R]", (65.85, 162.28, 23.62, 136.72)),
+    ("Best learner [R]", RESCO_BEST_DELAY_S),
+    ("IDQN, last 10 episodes [R]", (28.93, 95.54, 22.21, 86.18)),
 )

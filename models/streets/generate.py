@@ -83,7 +83,7 @@ class Town:
     def add_left_lane(
         self, start: str, signal: str, ahead: str, lanes: int, sides: str, gates: list[Gate]
     ) -> None:
-        """Keeps a block's left lane for left turns, if there are any. `sides` are the left one and the right."""
+        """Keeps a block's left lane for left turns, if it has any. `sides` are the left and the right."""
         left, right = (signal + side for side in sides)
         known = {gate.node for gate in gates}
         if left not in known:
@@ -91,7 +91,8 @@ class Town:
         ways = [(left, lanes - 1, 0), *((ahead, lane, lane) for lane in range(lanes - 1))]
         for end, from_lane, to_lane in ways + [(right, 0, 0)] * (right in known):
             self.connections.append(
-                f'<connection from="{start}_{signal}" to="{signal}_{end}" fromLane="{from_lane}" toLane="{to_lane}"/>'
+                f'<connection from="{start}_{signal}" to="{signal}_{end}" '
+                f'fromLane="{from_lane}" toLane="{to_lane}"/>'
             )
 
     def add_flows(self, gates: list[Gate]) -> None:
@@ -105,7 +106,8 @@ class Town:
                 per_s = start.load_vph * pull / sum(pulls) / 3600
                 self.flows.append(
                     f'<flow id="{start.node}_{end.node}" type="mix" from="{start.node}_{start.signal}" '
-                    f'to="{end.signal}_{end.node}" begin="0" end="3600" probability="{per_s:.5f}" departLane="best"/>'
+                    f'to="{end.signal}_{end.node}" begin="0" end="3600" '
+                    f'probability="{per_s:.5f}" departLane="best"/>'
                 )
 
     def add_street(self, name: str, y_m: float) -> None:

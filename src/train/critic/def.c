@@ -44,8 +44,8 @@ const gw_setting gw_critic_settings[] = {
 };
 
 static void set_up_tuning(gw_critic_def *def, const gw_critic_model *base, int scenario_count) {
-    def->rounds = 12;
-    def->episodes = 4;
+    def->rounds = 8;
+    def->episodes = 2;
     def->checkpoint_rounds = 1;
     def->variety.min_demand_scale = 0.9;
     def->variety.max_demand_scale = 1.2;
