@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from training import contents, resume_until_killed
@@ -116,3 +117,18 @@ def test_training_goes_on_from_a_base_model(greenwise, tmp_path):
     assert weights[0] == weights[1] != weights[2]
     refused = greenwise(*command(tmp_path, "other", "--base", "start", discount_s=7), status=1)
     assert "critic.discount_s must stay 45" in refused.stderr
+
+
+def test_tuning_on_sumo_starts_from_the_shipped_model_and_keeps_the_better_rule_for_short_lefts(
+    greenwise, tmp_path
+):
+    streets = (Path(__file__).resolve().parents[2] / "models/streets/streets1.sumocfg",)
+    models = {}
+    for rule in ("free", "protected", "tried"):
+        settings = {"rounds": 1, "episodes": 1, "learning_rate": 0, "horizon_s": 300, "short_lefts": rule}
+        words = command(tmp_path, rule, "--duration", "300", scenarios=streets, protocol="resco", **settings)
+        models[rule] = greenwise.json(*words)
+    delays_s = {rule: model["results"]["scenarios"][0]["delay_s"] for rule, model in models.items()}
+    shipped = greenwise.json("run", *streets, "--protocol=resco", "--duration=300", "--controller=critic")
+    assert delays_s["tried"] == delays_s["free"] == shipped["delay_s"] < delays_s["protected"]
+    assert [model["model"]["protect_short_lefts"] for model in models.values()] == [False, True, False]

@@ -120,6 +120,8 @@ static void a_cut_street_is_seen_whole(void **state) {
         CHECK_CLOSE(west->exit_room_m, CUTS_M[STREET_ROADS], 1e-6);
     }
     assert_true(west->queue > 15 && west->longest_wait_s > 180);
+    assert_true(observation->signals->neglected_s == west->longest_wait_s);
+    assert_string_equal(signal->movements[observation->signals->neglected_movement].name, "WT");
     gw_episode_destroy(episode);
     gw_site_free(&site);
 }
