@@ -43,14 +43,29 @@ def marked_rows(results: Results, figure: Callable[[Json], float]) -> list[list[
 
 
 def faithful_sentence(results: Results) -> str:
-    counts = [
-        run["language"] for row in results.values() for r in row if r and "language" in r for run in r["runs"]
-    ]
-    valid, faithful, answers = (
-        sum(count[key] for count in counts) for key in ("valid", "faithful", "decisions")
+    sentences = []
+    for label, row in results.items():
+        counts = [
+            run["language"] for result in row if result and "language" in result for run in result["runs"]
+        ]
+        if counts:
+            valid, faithful, decisions = (
+                sum(c[key] for c in counts) for key in ("valid", "faithful", "decisions")
+            )
+            name = label.strip("*").removesuffix(", shipped")
+            sentences.append(
+                f"{name}: {share(valid, decisions)} valid, {share(faithful, decisions)} faithful."
+            )
+    return " ".join(sentences) + " `oracletsc` may take its explanation from a sampled answer." * bool(
+        sentences
     )
-    shares = f"{share(valid, answers)} were valid and {share(faithful, answers)} faithful"
-    return f"Of the language models' answers, {shares}."
+
+
+def teleport_rows(results: Results) -> list[list[str]]:
+    def mean(result: Json | None) -> str:
+        return f"{result['vehicles']['teleports']:.1f}" if result else NOT_RUN
+
+    return [[label, *map(mean, row)] for label, row in results.items()]
 
 
 LOCK_NOTE = f"†n: in n of the runs a vehicle stood for {LOCK_S} s or more, in a starved lane or a lock."
@@ -98,6 +113,11 @@ def resco_section(evidence: Evidence) -> list[str]:
         ),
         table(["Controller", *MAPS], printed + marked_rows(results, lambda run: run["resco"]["delay_s"])),
         paragraph(f"{LOCK_NOTE} {faithful_sentence(results)}"),
+        paragraph(
+            """A critic trained on the map starts from the shipped one. It also
+            [tries protecting](critic.md#cautions) left turns between close signals, a rule that was devised
+            for the pair that locks on `ingolstadt21`."""
+        ),
     ]
 
 
@@ -112,5 +132,6 @@ def sumo_field_section(evidence: Evidence) -> list[str]:
             does not."""
         ),
         table(["Controller", *MAPS], marked_rows(results, lambda run: run["delay_s"])),
-        faithful_sentence(results),
+        paragraph(f"{LOCK_NOTE} {faithful_sentence(results)} Vehicles lifted in a run, on average:"),
+        table(["Controller", *MAPS], teleport_rows(results)),
     ]

@@ -30,17 +30,6 @@ static bool load_scenarios(gw_scenario **scenarios, int count, const gw_options 
     return true;
 }
 
-// Episodes are all of one length, so it is the shortest that any scenario asks for.
-static double episode_duration_s(const gw_options *options, const gw_train_def *def) {
-    double shortest_s = options->traffic.duration_s;
-    for (int i = 0; i < def->scenario_count; i++) {
-        double own_s =
-            gw_scenario_duration_s(def->scenarios[i], options->traffic.duration_s, options->duration_given);
-        if (i == 0 || own_s < shortest_s) shortest_s = own_s;
-    }
-    return shortest_s;
-}
-
 static bool train(const gw_options *options, gw_error *err) {
     if (options->operand_count == 0) {
         return gw_fail(err, GW_BAD_USAGE,
@@ -63,7 +52,7 @@ static bool train(const gw_options *options, gw_error *err) {
     def.scenarios = (const gw_scenario *const *)scenarios;
     bool ok = load_scenarios(scenarios, def.scenario_count, options, err);
     if (ok && def.scenario_count > 0 && !options->seed_given) def.traffic.seed = scenarios[0]->seed;
-    if (ok) def.traffic.duration_s = episode_duration_s(options, &def);
+    ok = ok && (options->duration_given || gw_train_fit_duration(&def, err));
     ok = ok && train_and_show(options, &def, err);
     for (int i = 0; i < def.scenario_count; i++) gw_scenario_destroy(scenarios[i]);
     free((void *)scenarios);

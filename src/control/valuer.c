@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/json.h"
 #include "control/colight/colight.h"
 #include "control/colight/model.h"
@@ -70,8 +71,11 @@ gw_controller *gw_valuer_controller_create(gw_valuer *valuer, gw_error *err) {
         gw_valuer_destroy(valuer);
         return NULL;
     }
-    *made =
-        (greedy){{.decide = decide, .destroy = destroy, .model_fingerprint = valuer->fingerprint}, valuer};
+    double cautions[] = {valuer->cautions.patience_s, valuer->cautions.protect_short_lefts};
+    uint64_t fingerprint = cautions[0] > 0 || cautions[1] > 0
+                               ? gw_hash(valuer->fingerprint, cautions, sizeof cautions)
+                               : valuer->fingerprint;
+    *made = (greedy){{.decide = decide, .destroy = destroy, .model_fingerprint = fingerprint}, valuer};
     return &made->controller;
 }
 

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "episode/episode.h"
 #include "train/colight/colight.h"
 #include "train/critic/critic.h"
 #include "train/dglight/trainer.h"
@@ -24,6 +25,32 @@ gw_train_def gw_default_train_def(void) {
     gw_error unused;
     (void)gw_protocol_find(&def.protocol, GW_DEFAULT_PROTOCOL, &unused);
     return def;
+}
+
+static bool time_last_trip(double *end_s, const gw_scenario *scenario, const gw_train_def *def,
+                           gw_error *err) {
+    gw_episode_def plan = {.traffic = def->traffic, .follow_plan = true};
+    plan.traffic.open_ended = true;
+    gw_layout *layout = gw_layout_create(scenario, &def->protocol, err);
+    gw_episode *episode = layout ? gw_episode_create(scenario, layout, &plan, err) : NULL;
+    bool ok = episode && gw_episode_run(episode, &(gw_controller){0}, NULL, err);
+    if (ok) *end_s = gw_episode_observation(episode)->time_s;
+    gw_episode_destroy(episode);
+    gw_layout_destroy(layout);
+    return ok;
+}
+
+bool gw_train_fit_duration(gw_train_def *def, gw_error *err) {
+    double shortest_s = def->traffic.duration_s;
+    for (int i = 0; i < def->scenario_count; i++) {
+        const gw_scenario *scenario = def->scenarios[i];
+        double own_s = gw_scenario_duration_s(scenario, def->traffic.duration_s, false);
+        if (gw_scenario_is_open_ended(scenario, false) && !time_last_trip(&own_s, scenario, def, err))
+            return false;
+        if (i == 0 || own_s < shortest_s) shortest_s = own_s;
+    }
+    def->traffic.duration_s = shortest_s;
+    return true;
 }
 
 static bool refuse_name(const char *name, bool known, gw_error *err) {

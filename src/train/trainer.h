@@ -26,6 +26,10 @@ typedef struct gw_train_def {
 // One thread, the default protocol and traffic, and no scenario.
 gw_train_def gw_default_train_def(void);
 
+// For a request that names no duration. Episodes are all of one length, so it sets the shortest that any
+// scenario asks for. One with no end lasts until its last trip under its own plan, up to the request's.
+bool gw_train_fit_duration(gw_train_def *def, gw_error *err);
+
 // Checks all its inputs, and only then opens def->out as a workspace (train/workspace.h). Returns
 // gw_workspace_summary.
 typedef json_t *gw_trainer(const gw_train_def *def, gw_error *err);

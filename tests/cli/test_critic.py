@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from training import contents, resume_until_killed
 
+STREETS = (Path(__file__).resolve().parents[2] / "models/streets/streets1.sumocfg",)
 SMALL = {"rounds": 4, "episodes": 3, "checkpoint_rounds": 2}
 
 
@@ -122,13 +123,21 @@ def test_training_goes_on_from_a_base_model(greenwise, tmp_path):
 def test_tuning_on_sumo_starts_from_the_shipped_model_and_keeps_the_better_rule_for_short_lefts(
     greenwise, tmp_path
 ):
-    streets = (Path(__file__).resolve().parents[2] / "models/streets/streets1.sumocfg",)
     models = {}
     for rule in ("free", "protected", "tried"):
         settings = {"rounds": 1, "episodes": 1, "learning_rate": 0, "horizon_s": 300, "short_lefts": rule}
-        words = command(tmp_path, rule, "--duration", "300", scenarios=streets, protocol="resco", **settings)
+        words = command(tmp_path, rule, "--duration", "300", scenarios=STREETS, protocol="resco", **settings)
         models[rule] = greenwise.json(*words)
     delays_s = {rule: model["results"]["scenarios"][0]["delay_s"] for rule, model in models.items()}
-    shipped = greenwise.json("run", *streets, "--protocol=resco", "--duration=300", "--controller=critic")
+    shipped = greenwise.json("run", *STREETS, "--protocol=resco", "--duration=300", "--controller=critic")
     assert delays_s["tried"] == delays_s["free"] == shipped["delay_s"] < delays_s["protected"]
     assert [model["model"]["protect_short_lefts"] for model in models.values()] == [False, True, False]
+
+
+def test_tuning_protects_short_lefts_where_that_helps(greenwise, tmp_path):
+    """An untrained critic leaves left turners waiting."""
+    once = {"rounds": 1, "episodes": 1, "learning_rate": 0, "horizon_s": 300}
+    greenwise(*command(tmp_path, "untrained", protocol="resco", **once))
+    options = ("--base", "untrained", "--duration", "200")
+    tuned = greenwise.json(*command(tmp_path, "tuned", *options, scenarios=STREETS, protocol="resco", **once))
+    assert tuned["model"]["protect_short_lefts"]

@@ -140,6 +140,13 @@ def test_a_config_with_no_end_runs_until_its_last_trip_ends(greenwise, town, tmp
     greenwise("diagnose", "town/town.sumocfg", "--controller", "critic", "--config", "config.json")
 
 
+def test_training_on_a_config_with_no_end_leaves_out_the_empty_roads(greenwise, town, tmp_path):
+    end_with_the_last_trip(town, 0, 300)
+    (tmp_path / "tiny.json").write_text('{"critic": {"rounds": 1, "episodes": 1, "horizon_s": 600}}')
+    trained = greenwise.json("train", "critic", "town/town.sumocfg", "--config=tiny.json", "--out=model")
+    assert 300 < trained["settings"]["run"]["duration_s"] < 900
+
+
 def test_gridlock_ends_a_run_that_has_no_end(greenwise, town):
     end_with_the_last_trip(town, 0, 60)
     (town / "red.xml").write_text(

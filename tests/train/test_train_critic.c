@@ -86,6 +86,36 @@ static void only_differences_between_phases_are_fitted(void **state) {
     gw_site_free(&site);
 }
 
+static int moments_when_both_try(const gw_site *site, double partner_m) {
+    gw_error err;
+    gw_random random = {1};
+    gw_critic_model model = {.discount_s = 60};
+    gw_critic_randomise(&model.weights, &random);
+    gw_critic_def def = gw_default_critic_def(&site->layout->protocol);
+    def.partner_m = partner_m;
+    gw_world world = {site->scenario, site->layout, .traffic = gw_default_traffic_def()};
+    world.traffic.duration_s = 600;
+    gw_critic_lesson lesson;
+    CHECK_OK(gw_critic_lesson_collect(&lesson, &world, &def, &model, &random, &err), err);
+    int both = 0, tries[2] = {0};
+    for (int m = 0; m < lesson.moment_count; m++) {
+        const gw_critic_target *targets = gw_critic_lesson_targets(&lesson, m);
+        both += targets[0].tried_count > 0 && targets[1].tried_count > 0;
+        for (int s = 0; s < 2; s++) tries[s] += targets[s].tried_count > 0;
+    }
+    assert_true(tries[0] > 5 && tries[1] > 5);
+    gw_critic_lesson_free(&lesson);
+    return both;
+}
+
+static void partners_take_turns_to_try_phases(void **state) {
+    (void)state;
+    gw_site site = named_site("grid:1x2", "resco");
+    assert_true(moments_when_both_try(&site, 100) >= 30);  // its blocks are 300 m or more
+    assert_int_equal(moments_when_both_try(&site, 1000), 0);
+    gw_site_free(&site);
+}
+
 static gw_path train(gw_site site, const char *name, const char *config_text) {
     gw_error err;
     gw_path out = scratch_path(name);
@@ -189,6 +219,7 @@ static void one_model_beats_pressure_on_three_four_and_five_legs(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_signals_delays_add_up_to_the_episodes),
+        cmocka_unit_test(partners_take_turns_to_try_phases),
         cmocka_unit_test(only_differences_between_phases_are_fitted),
         cmocka_unit_test(it_learns_to_serve_the_only_traffic),
         cmocka_unit_test(one_model_beats_pressure_on_three_four_and_five_legs),
