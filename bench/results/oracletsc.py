@@ -77,7 +77,7 @@ def mean(row: Row, figure: Figure) -> str:
 
 def difference(row: Row, baseline: Row) -> Estimate | None:
     values = [
-        travel_time_s(result) - travel_time_s(baseline.results[seed])
+        trip_time_s(result) - trip_time_s(baseline.results[seed])
         for seed, result in row.results.items()
         if seed in baseline.results
     ]
@@ -106,7 +106,7 @@ def paired_table(pairs: Sequence[tuple[Row, Row]]) -> str:
         [row.label, baseline.label, verdict(change, p), interval(change, 1, "+"), p_value(p)]
         for (row, baseline), change, p in zip(pairs, changes, holm(changes), strict=True)
     ]
-    return table(["Training", "Against", "Verdict", "Travel s", "Holm p"], lines, text_columns=3)
+    return table(["Training", "Against", "Verdict", "Trip s", "Holm p"], lines, text_columns=3)
 
 
 def helpful_mechanisms(rows: Sequence[Row], plain: Row) -> str:
@@ -164,8 +164,9 @@ def oracletsc_section(evidence: Evidence) -> list[str]:
         paragraph(
             f"""[OracleTSC](oracletsc.md) under `{PROTOCOL}`. Unlike the others, most models here were
             trained on a real junction. Each seed's figure is its mean over {TRAFFIC_SEEDS} traffic seeds with
-            {JITTER_S} s of jitter. Travel time is LibSignal's; on SUMO it counts only finished trips, so see
-            trip time too."""
+            {JITTER_S} s of jitter. Travel time is LibSignal's; on SUMO it counts only finished trips, so the
+            paired tests use trip time. A decision counts as faithful if its likeliest answer is, or a sampled
+            one for the same phase."""
         ),
         *ablation(evidence),
         *transfer_to(evidence, AWAY, HOME),

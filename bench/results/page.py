@@ -30,10 +30,11 @@ SECTIONS = (
 METHOD = """Every model here was trained by a [recipe](../models/README.md) on generated scenarios, so each
 city is a test of transfer, unless its row or section says that it was trained there. A run is one simulated
 hour, with seed 0 unless its section says otherwise. [Running](running.md#metrics) defines the figures, and
-[Protocols](protocols.md) the sets of rules. Settings were chosen on generated scenarios, but two tests are
-not blind. `dglight`'s heavy loads and `wait_weight` under `llmlight` were sought because models without
+[Protocols](protocols.md) the sets of rules. Settings were chosen on generated scenarios, but three tests
+are not blind. `dglight`'s heavy loads and `wait_weight` under `llmlight` were sought because models without
 them did worse on `hangzhou2`. The critic's partners, patience and SUMO streets under `resco` were sought
-because a model without them locked on `ingolstadt21`."""
+because a model without them locked on `ingolstadt21`. `oracletsc`'s warm start was lengthened because too
+few of its explanations passed on `cityflow1x1`."""
 
 SEEDS = """A *retrained* row is the mean over the training seeds that its `Seeds` column counts, and ± is
 half of its 95% interval by Student's t. A language model learns from the critic of its own seed. A figure

@@ -52,7 +52,8 @@ static void the_hurdle_is_a_quantile_of_the_falls_in_an_interval(void **state) {
     gw_step steps[] = {{.fall = 9, .intervals = 1}, {.fall = -4, .intervals = 1},
                        {.fall = 5, .intervals = 2}, {.fall = 99, .next = GW_NONE},
                        {.fall = 1, .intervals = 1}, {.fall = -1, .intervals = 1}};
-    const double quantiles[] = {0, 0.5, 0.75, 1}, expected[] = {0, 1, 2.5, 9};
+    const double quantiles[] = {0, 0.5, 0.75, 1},
+                 expected[] = {2.5, 1, 2.5, 9};  // the first is the median of the falls
     for (size_t i = 0; i < GW_COUNT(quantiles); i++) {
         double hurdle;
         gw_error err;
@@ -278,6 +279,12 @@ static void the_gradient_is_that_of_the_loss(void **state) {
         steps[i] = step;
     }
     check_gradient(&learner, steps, DECISIONS, &def);
+    for (int i = 0; i < DECISIONS;
+         i++) {  // 1.3 is within the upper clip, and would be beyond the lower one's width
+        gw_ppo_totals totals;
+        batch_loss(&learner, &steps[i], 1, &def, &totals);
+        assert_int_equal(totals.clipped > 0, i == 0 || i == 5);
+    }
     free(head.weights);
     gw_experience_free(&experience);
     gw_site_free(&site);

@@ -27,6 +27,9 @@ double gw_step_reward(const gw_step *step, const gw_oracletsc_def *def, double h
     return step->fall - hurdle * step->intervals + bonus - penalty;
 }
 
+// Less than this is the discount's rounding of a queue that did not change.
+static const double LEAST_FALL = 0.25;
+
 static int ascending(const void *left, const void *right) {
     double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
@@ -41,8 +44,11 @@ bool gw_hurdle_from(double *hurdle, const gw_experience *experience, double quan
         if (gw_is_decision(step)) falls[count++] = step->fall / step->intervals;
     }
     qsort(falls, count, sizeof *falls, ascending);
+    int at = (int)lround(quantile * (count - 1)), first_fall = 0;
+    while (first_fall < count && falls[first_fall] < LEAST_FALL) first_fall++;
+    if (at < first_fall) at = (first_fall + count - 1) / 2;
     // Two decimals, so that the figure that is shown, set by hand, gives the same model.
-    *hurdle = count > 0 ? fmax(0, round(100 * falls[lround(quantile * (count - 1))]) / 100) : 0;
+    *hurdle = first_fall < count ? round(100 * falls[at]) / 100 : 0;
     free(falls);
     return true;
 }

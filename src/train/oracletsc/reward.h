@@ -15,7 +15,8 @@ double gw_answer_reward(const gw_reply *replies, int count, int phase_count, dou
 bool gw_clears_hurdle(const gw_step *step, double hurdle);
 double gw_step_reward(const gw_step *step, const gw_oracletsc_def *def, double hurdle);
 
-// That quantile of the decisions' falls in an interval, and 0 if it is lower or there are none.
+// That quantile of the decisions' falls in an interval. At a quiet signal it is no fall at all, and then the
+// median of those that are stands in; 0 if there are none.
 bool gw_hurdle_from(double *hurdle, const gw_experience *experience, double quantile, gw_error *err);
 
 // Generalised advantage estimation, from the steps' rewards and values. A stream's end has an advantage of 0.
