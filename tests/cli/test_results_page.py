@@ -35,7 +35,9 @@ def made_up_run(cell, seed):
         "decisions": 1000,
         "safety": {"violations": 0, "fallbacks": 1000 - valid},
         "language": {"decisions": 1000, "valid": valid, "faithful": valid * 99 // 100, "confidence": 0.9},
-        "libsignal": {"travel_time_s": time_s},
+        "libsignal": {"travel_time_s": time_s, "queue": 1, "throughput": 1},
+        "resco": {"delay_s": time_s},
+        "vehicles": {"teleports": 0},
         "results": {"hurdle": 3} if cell.trains else [],
     }
 
@@ -71,7 +73,7 @@ def test_an_empty_cache_asks_for_every_cell_and_shows_no_measured_figure():
     assert "not run" not in full
     assert "| `field` | `wait` | 5 of 5 | 1,000 | 50.00% |" in full
     rows = [
-        line for line in empty.splitlines() if line.startswith("| ") and not re.search(r"\[[DLE]\]", line)
+        line for line in empty.splitlines() if line.startswith("| ") and not re.search(r"\[[DLECOR]\]", line)
     ]
     assert not any(re.search(r"\d\.\d", row) for row in rows)
 
@@ -96,10 +98,11 @@ def test_the_page_says_when_no_mechanism_of_oracletsc_helps():
 
 
 def test_the_recipes_are_what_the_page_says():
-    for recipe in (RECIPES.read(path.stem) for path in RECIPES.folder.iterdir()):
-        assert recipe["method"] == "oracletsc" or all(
-            name.startswith("grid:") for name in recipe["scenarios"]
-        )
+    for path in RECIPES.folder.iterdir():
+        recipe = RECIPES.read(path.stem)
+        generated = all(name.startswith(("grid:", "models/streets/")) for name in recipe["scenarios"])
+        on_its_map = recipe["scenarios"] == [path.stem.removeprefix("critic-")]
+        assert generated or on_its_map or recipe["method"] == "oracletsc"
     assert RECIPES.read("dglight-llmlight")["config"]["dglight"]["teacher"] == "critic"
     assert RECIPES.read("ablation-grpo-critic")["config"]["dglight"].get("teacher") != "critic"
     critic = RECIPES.cell("dglight-field", 3).parent
