@@ -71,10 +71,11 @@ gw_controller *gw_valuer_controller_create(gw_valuer *valuer, gw_error *err) {
         gw_valuer_destroy(valuer);
         return NULL;
     }
-    double cautions[] = {valuer->cautions.patience_s, valuer->cautions.protect_short_lefts};
-    uint64_t fingerprint = cautions[0] > 0 || cautions[1] > 0
-                               ? gw_hash(valuer->fingerprint, cautions, sizeof cautions)
-                               : valuer->fingerprint;
+    const gw_cautions *cautions = &valuer->cautions;
+    uint64_t fingerprint = valuer->fingerprint;
+    if (cautions->patience_s > 0)
+        fingerprint = gw_hash(fingerprint, &cautions->patience_s, sizeof cautions->patience_s);
+    if (cautions->protect_short_lefts) fingerprint = gw_hash(fingerprint, "L", 1);
     *made = (greedy){{.decide = decide, .destroy = destroy, .model_fingerprint = fingerprint}, valuer};
     return &made->controller;
 }

@@ -56,6 +56,7 @@ static void a_neglected_movement_gets_its_best_phase(void **state) {
 
 static int shorten(bench *b, const char *movement) {
     int lane = gw_set_next(b->signal->movements[movement_named(b->signal, movement)].lanes, 0);
+    if (lane < 0) FAIL("%s has no lane", movement);
     b->signal->lanes[lane].reach_m = 12;
     return lane;
 }

@@ -8,8 +8,9 @@ static gw_controller fallback;
 static gw_episode *begin(const gw_site *site, double duration_s, uint64_t seed, gw_variation variation) {
     gw_error err;
     fallback = gw_fallback_controller();
-    gw_episode_def def = {
-        .traffic = {seed, duration_s, variation}, .fallback = &fallback, .track_queues = true};
+    gw_episode_def def = {.traffic = {.seed = seed, .duration_s = duration_s, .variation = variation},
+                          .fallback = &fallback,
+                          .track_queues = true};
     gw_episode *episode = gw_episode_create(site->scenario, site->layout, &def, &err);
     CHECK_OK(episode, err);
     return episode;
