@@ -108,7 +108,8 @@ def resco_section(evidence: Evidence) -> list[str]:
         paragraph(
             f"""RESCO's delay in seconds, as the mean of {TRAFFIC_SEEDS} of SUMO's seeds, none of which
             training met. {published.RESCO_SOURCES} RESCO ran SUMO 1.9, and these runs use the [pinned
-            release](simulator.md), whose drivers lose less time: set the two `fixed` rows and the two
+            release](simulator.md), whose drivers
+            lose less time on the small maps: set the two `fixed` rows and the two
             `maxpressure` rows side by side before comparing the learners."""
         ),
         table(["Controller", *MAPS], printed + marked_rows(results, lambda run: run["resco"]["delay_s"])),
