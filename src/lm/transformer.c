@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/least.h"
 #include "base/random.h"
 
 enum { LOGIT_FLOATS = 8 << 20 };  // about as many logits as are held at once
@@ -69,10 +70,6 @@ void gw_lm_transformer_free(gw_lm_transformer *t) {
     free(t);
 }
 
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
-
 static bool is_last(const gw_lm_transformer *t, int layer) {
     return layer == t->shape->layer_count - 1;
 }
@@ -115,7 +112,7 @@ static void take_layers(gw_lm_transformer *t) {
     float *input = take(t, t->batch.row_count, t->shape->width);
     t->layers[0] = take_layer(t, input, rows_after_attention(t, 0));
     size_t room = t->model->activation_bytes / (t->used_floats * sizeof(float));
-    t->sharing_count = room >= (size_t)count ? 1 : least(count - (int)room + 1, count - 1);
+    t->sharing_count = room >= (size_t)count ? 1 : gw_least(count - (int)room + 1, count - 1);
     if (!t->run.keep) t->sharing_count = count;
     for (int i = 1; i < count; i++) {
         input = t->layers[i - 1].output;
@@ -136,7 +133,7 @@ static void take_all(gw_lm_transformer *t) {
     t->used_floats = 0;
     take_layers(t);
     t->hidden = take(t, outputs, shape->width);
-    t->logits = take(t, least(outputs, t->logit_rows), shape->vocab_size);
+    t->logits = take(t, gw_least(outputs, t->logit_rows), shape->vocab_size);
     if (!t->run.keep) {
         activations *last = &t->layers[shape->layer_count - 1];
         last->middle = last->output = t->hidden;
@@ -420,7 +417,7 @@ static float *hidden_from(const gw_lm_transformer *t, int output) {
 // Makes sure of the logits of the next lot of outputs, and narrows the picks to them.
 static gw_pick_args logits_from(gw_lm_transformer *t, int first, gw_pick_args picks) {
     picks.logits = t->logits;
-    picks.rows = least(t->logit_rows, t->batch.output_count - first);
+    picks.rows = gw_least(t->logit_rows, t->batch.output_count - first);
     picks.vocab_size = t->shape->vocab_size;
     if (first > 0) picks.first_pick += first;
     gw_linear head = head_of(t);

@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
+#include "base/least.h"
 
 int gw_lm_shared_start(const int32_t *a, int a_length, const int32_t *b, int b_length) {
     int shared = 0;
@@ -38,7 +36,7 @@ static void add_sequence(gw_lm_batch *batch, gw_lm_sequence *sequence, const gw_
     sequence->first_span = batch->span_count;
     for (int left = shared, i = previous->first_span; left > 0; left -= batch->spans[i++].count) {
         batch->spans[batch->span_count++] =
-            (gw_span){batch->spans[i].first, least(left, batch->spans[i].count)};
+            (gw_span){batch->spans[i].first, gw_least(left, batch->spans[i].count)};
     }
     int added = sequence->length - shared;
     if (added > 0) batch->spans[batch->span_count++] = (gw_span){batch->row_count, added};
@@ -65,7 +63,7 @@ static void wanted_rows(const gw_lm_batch *batch, const gw_lm_sequence *sequence
     int skip = sequence->first_output;
     for (int i = 0; i < sequence->span_count; i++) {
         gw_span span = batch->spans[sequence->first_span + i];
-        int skipped = least(skip, span.count);
+        int skipped = gw_least(skip, span.count);
         for (int row = span.first + skipped; row < span.first + span.count; row++) *rows++ = row;
         skip -= skipped;
     }
@@ -123,10 +121,10 @@ void gw_lm_tree_outputs(const gw_lm_tree *tree, const gw_lm_sequence *sequence, 
 
 static gw_attention_block clip(gw_attention_block block, int first_row, int end_row, int first_output) {
     int end = block.query_row + block.query_count;
-    int cut_after = end - least(end, end_row);
-    int cut_before = first_row - least(first_row, block.query_row);
+    int cut_after = end - gw_least(end, end_row);
+    int cut_before = first_row - gw_least(first_row, block.query_row);
     block.key_count -= cut_after;
-    block.query_count -= least(block.query_count, cut_before + cut_after);
+    block.query_count -= gw_least(block.query_count, cut_before + cut_after);
     block.query_row += cut_before - first_row;
     block.output_row += cut_before - first_output;
     return block;

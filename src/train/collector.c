@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/least.h"
 #include "control/registry.h"
 #include "train/driver.h"
 
@@ -21,10 +22,6 @@ struct gw_collector {
     int most_phases;
     gw_arena arena;
 };
-
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
 
 // Its world and its random numbers are set. Call end_visit whether or not this succeeds.
 static bool start_visit(gw_visit *visit, gw_collector *collector, gw_error *err) {
@@ -55,7 +52,7 @@ static bool choose_phases(const gw_collector *collector, gw_visit *visit, gw_sco
 // How many cases an episode would give if every moment were taken.
 static double cases_on_offer(const moment_counts moments, int at_once) {
     double count = 0;
-    for (int asked = 1; asked <= MAX_AT_ONCE; asked++) count += moments[asked] * least(asked, at_once);
+    for (int asked = 1; asked <= MAX_AT_ONCE; asked++) count += moments[asked] * gw_least(asked, at_once);
     return count;
 }
 
@@ -67,7 +64,7 @@ static bool survey(gw_collector *collector, const gw_scenario *scenario, moment_
     if (ok && visit.world.layout->max_phase_count > collector->most_phases)
         collector->most_phases = visit.world.layout->max_phase_count;
     while (ok && !gw_episode_done(visit.episode)) {
-        moments[least(gw_episode_observation(visit.episode)->asked_count, MAX_AT_ONCE)]++;
+        moments[gw_least(gw_episode_observation(visit.episode)->asked_count, MAX_AT_ONCE)]++;
         ok = choose_phases(collector, &visit, NULL, err) &&
              gw_episode_advance_phases(visit.episode, visit.phases, err);
     }

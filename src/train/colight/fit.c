@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/least.h"
 #include "nn/adamw.h"
 #include "train/colight/symmetry.h"
 
@@ -52,10 +53,6 @@ struct gw_colight_fitter {
     target *targets;  // [samples, width]
 };
 
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
-
 static int parts_of(int count, int part) {
     return (count + part - 1) / part;
 }
@@ -63,7 +60,7 @@ static int parts_of(int count, int part) {
 static bool allocate(gw_colight_fitter *fitter, gw_error *err) {
     gw_qnet_shape shape = fitter->model->shape;
     int capacity = fitter->replay->capacity, width = fitter->replay->width;
-    int samples = least(fitter->def->samples, capacity);
+    int samples = gw_least(fitter->def->samples, capacity);
     for (int i = 0; i < fitter->worker_count; i++) {
         worker *w = &fitter->workers[i];
         w->grad = gw_qnet_alloc(shape, err);
@@ -88,8 +85,9 @@ gw_colight_fitter *gw_colight_fitter_create(const gw_colight_def *def, gw_coligh
                                             int threads, gw_error *err) {
     gw_colight_fitter *fitter = gw_alloc(1, sizeof *fitter, err);
     if (!fitter) return NULL;
-    int shards = least(least(parts_of(def->batch * replay->width, def->shard_rows), def->batch), MAX_SHARDS);
-    threads = least(threads, MAX_SHARDS);
+    int shards =
+        gw_least(gw_least(parts_of(def->batch * replay->width, def->shard_rows), def->batch), MAX_SHARDS);
+    threads = gw_least(threads, MAX_SHARDS);
     *fitter = (gw_colight_fitter){
         .def = def,
         .model = model,
@@ -141,11 +139,11 @@ typedef void shard_job(gw_colight_fitter *fitter, worker *w, int first, int end)
 
 // Worker i takes shards i, i + worker_count, and so on. Returns how many workers had one.
 static int run_shards(gw_colight_fitter *fitter, shard_job *job, int first, int end) {
-    int size = fitter->shard_frames, busy = least(parts_of(end - first, size), fitter->worker_count);
+    int size = fitter->shard_frames, busy = gw_least(parts_of(end - first, size), fitter->worker_count);
 #pragma omp parallel for num_threads(fitter->threads) if (busy > 1)
     for (int i = 0; i < busy; i++) {
         for (int at = first + i * size; at < end; at += busy * size) {
-            job(fitter, &fitter->workers[i], at, least(at + size, end));
+            job(fitter, &fitter->workers[i], at, gw_least(at + size, end));
         }
     }
     return busy;
@@ -296,7 +294,7 @@ static bool fit_epoch(gw_colight_fitter *fitter, gw_adamw *adam, gw_colight_loss
     const gw_colight_def *def = fitter->def;
     int count = fitter->sample_count, split = count - (int)(count * def->validation_share);
     for (int first = 0; first < split; first += def->batch) {
-        if (!fit_batch(fitter, adam, first, least(first + def->batch, split), err)) return false;
+        if (!fit_batch(fitter, adam, first, gw_least(first + def->batch, split), err)) return false;
     }
     run_shards(fitter, measure_errors, split, count);
     losses->training = mean_squared_error(fitter, 0, split);

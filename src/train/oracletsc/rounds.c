@@ -5,14 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/least.h"
 #include "train/oracletsc/reward.h"
 #include "train/oracletsc/rollout.h"
 
 enum { CALIBRATED_SIGNALS = 64, DETAIL_BYTES = 96 };
-
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
 
 bool gw_oracletsc_set_hurdle(gw_oracletsc_run *run, gw_error *err) {
     const gw_oracletsc_def *def = &run->settings.oracletsc;
@@ -25,7 +22,7 @@ bool gw_oracletsc_set_hurdle(gw_oracletsc_run *run, gw_error *err) {
     for (int c = 0; ok && c < request->scenario_count; c++) {
         gw_outing outing = {0};
         ok = gw_world_as_given(&outing.world, request, request->scenarios[c], err);
-        if (ok) outing.stream_count = least(outing.world.layout->signal_count, CALIBRATED_SIGNALS);
+        if (ok) outing.stream_count = gw_least(outing.world.layout->signal_count, CALIBRATED_SIGNALS);
         ok = ok && gw_roll_out(&(gw_rollout){def, &outing, 1, INT_MAX, .random = &random}, &experience, err);
         gw_world_free(&outing.world);
     }
@@ -44,7 +41,7 @@ static bool draw_outing(gw_outing *outing, const gw_oracletsc_run *run, const gw
     const gw_layout *layout = outing->world.layout;
     double spare_s = outing->world.traffic.duration_s - def->stream_decisions * layout->protocol.decision_s;
     outing->start_s = gw_random_uniform(random) * fmax(spare_s, 0);
-    outing->stream_count = least(least(streams_left, def->streams_per_episode), layout->signal_count);
+    outing->stream_count = gw_least(gw_least(streams_left, def->streams_per_episode), layout->signal_count);
     return true;
 }
 
