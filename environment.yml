@@ -17,6 +17,9 @@ dependencies:
   - libutf8proc >=2.9
   - libcurl >=8
   - openssl >=3
+  - freexl >=2
+  - ffmpeg >=7 lgpl*
+  - onnxruntime-cpp >=1.20 *cpu
   - cmocka >=2
   - python 3.12.*
   - pip

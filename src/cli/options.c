@@ -13,8 +13,8 @@ enum { MAX_THREADS = 1024, MAX_SEEDS = 100000, FIRST_OPTION_CODE = 256 };
 
 // clang-format off
 enum {
-    CONTROLLER, BASELINE, SEEDS, BASE, CRITIC, RESUME, ROADNET, FLOW, PROTOCOL, SEED, DURATION, JITTER, THREADS,
-    DEVICE, CONFIG, OUT, JSON, HELP, OPTION_COUNT
+    CONTROLLER, BASELINE, SEEDS, BASE, CRITIC, RESUME, DETECTOR, LANES, RATE, START, SITE, DATE, FROM, TO,
+    RANKER, ROADNET, FLOW, PROTOCOL, SEED, DURATION, JITTER, THREADS, DEVICE, CONFIG, OUT, JSON, HELP, OPTION_COUNT
 };
 // clang-format on
 
@@ -31,6 +31,15 @@ static const struct {
     [CRITIC] = {"critic", "MODEL", GW_TAKES_TRAINING,
                 "the critic that scores answers; by default the shipped one"},
     [RESUME] = {"resume", NULL, GW_TAKES_TRAINING, "go on from the last checkpoint in --out"},
+    [DETECTOR] = {"detector", "FILE", GW_TAKES_VIDEO, "a YOLO11 model in ONNX form"},
+    [LANES] = {"lanes", "FILE", GW_TAKES_VIDEO, "lane outlines from LabelMe; without it, the whole frame"},
+    [RATE] = {"rate", "N", GW_TAKES_VIDEO, "frames to look at for each second of video"},
+    [START] = {"start", "TIME", GW_TAKES_VIDEO, "when the video began, such as 2026-03-04T07:15:00"},
+    [SITE] = {"site", "NAME", GW_TAKES_COUNTS, "the junction to take from a file of several"},
+    [DATE] = {"date", "YYYY-MM-DD", GW_TAKES_COUNTS, "the day to take"},
+    [FROM] = {"from", "HH:MM", GW_TAKES_COUNTS, "the start of the period; by default, the peak hour"},
+    [TO] = {"to", "HH:MM", GW_TAKES_COUNTS, "its end"},
+    [RANKER] = {"ranker", "MODEL", GW_TAKES_AREAS, "what labels the areas; see below"},
     [ROADNET] = {"roadnet", "FILE", GW_TAKES_SCENARIO, "a CityFlow network, in place of SCENARIO"},
     [FLOW] = {"flow", "FILE", GW_TAKES_SCENARIO, "its demand"},
     [PROTOCOL] = {"protocol", "NAME", GW_TAKES_SCENARIO,
@@ -38,11 +47,13 @@ static const struct {
     [SEED] = {"seed", "N", GW_TAKES_SCENARIO, "for all that is random (a config's own, else 0)"},
     [DURATION] = {"duration", "SECONDS", GW_TAKES_RUN, "of an episode (a .sumocfg's own, else 3600)"},
     [JITTER] = {"jitter", "SECONDS", GW_TAKES_RUN, "move each departure by up to this much, by the seed (0)"},
-    [THREADS] = {"threads", "N", GW_TAKES_RUN, "results do not depend on it (one per processor)"},
+    [THREADS] = {"threads", "N", GW_TAKES_RUN | GW_TAKES_VIDEO | GW_TAKES_AREAS,
+                 "results do not depend on it (one per processor)"},
     [DEVICE] = {"device", "NAME", GW_TAKES_RUN, "where models run (cpu)"},
-    [CONFIG] = {"config", "FILE", GW_TAKES_SCENARIO, "settings, as JSON; options here take precedence"},
-    [OUT] = {"out", "DIR", GW_TAKES_RUN, "a new or empty folder for the results"},
-    [JSON] = {"json", NULL, GW_TAKES_SCENARIO, "print one JSON object"},
+    [CONFIG] = {"config", "FILE", ~0U, "settings, as JSON; options here take precedence"},
+    [OUT] = {"out", "DIR", GW_TAKES_RUN | GW_TAKES_VIDEO | GW_TAKES_COUNTS,
+             "a new or empty folder for the results"},
+    [JSON] = {"json", NULL, ~0U, "print one JSON object"},
     [HELP] = {"help", NULL, ~0U, "print this"},
 };
 
@@ -181,6 +192,15 @@ bool gw_options_parse(gw_options *options, unsigned takes, int argc, char **argv
     options->baseline = given[BASELINE];
     options->base = given[BASE];
     options->critic = given[CRITIC];
+    options->detector = given[DETECTOR];
+    options->lanes = given[LANES];
+    options->rate = given[RATE];
+    options->start = given[START];
+    options->site = given[SITE];
+    options->date = given[DATE];
+    options->from = given[FROM];
+    options->to = given[TO];
+    options->ranker = given[RANKER];
     options->config_path = given[CONFIG];
     options->help = given[HELP] != NULL;
     options->json = given[JSON] != NULL;

@@ -18,6 +18,9 @@ enum {
     GW_TAKES_CONTROLLER = 1 << 2,  // --controller
     GW_TAKES_COMPARISON = 1 << 3,  // --seeds --baseline
     GW_TAKES_TRAINING = 1 << 4,    // --base --critic --resume
+    GW_TAKES_VIDEO = 1 << 5,       // --detector --lanes --rate --start --threads --config --out --json
+    GW_TAKES_COUNTS = 1 << 6,      // --site --date --from --to --config --out --json
+    GW_TAKES_AREAS = 1 << 7,       // --ranker --threads --config --json
 };
 
 // A string is NULL where its option was not given.
@@ -29,6 +32,9 @@ typedef struct gw_options {
 
     const char *roadnet, *flow;  // both or neither
     const char *out, *baseline, *base, *critic;
+    const char *detector, *lanes, *rate, *start;
+    const char *site, *date, *from, *to;
+    const char *ranker;
     bool help, json, resume;
     int threads;  // at least 1; by default, the processors at hand
     int seeds;    // at least 1
