@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "scenario/demand.h"
 #include "scenario/grid.h"
+#include "scenario/junction/intersection.h"
 #include "scenario/network.h"
 #include "scenario/sumo/sumo.h"
 
@@ -35,6 +36,10 @@ typedef struct gw_scenario {
 gw_scenario_def gw_default_scenario_def(void);
 
 gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err);
+
+// Of a completed junction, which it copies. `seed` draws the arrivals.
+gw_scenario *gw_scenario_from_intersection(const gw_intersection *site, uint64_t seed, gw_error *err);
+
 void gw_scenario_destroy(gw_scenario *scenario);
 
 // How long to run it: duration_s, unless that is only a default and the scenario has its own.
