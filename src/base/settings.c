@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include <math.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -40,6 +41,13 @@ static bool read_number(void *field, const gw_setting *setting, const json_t *va
     return true;
 }
 
+static bool read_text(char *field, const gw_setting *setting, const json_t *value, gw_error *err) {
+    if (!json_is_string(value) || (double)json_string_length(value) >= setting->max)
+        return gw_fail(err, GW_BAD_INPUT, "must be text in quotes, of under %.0f bytes", setting->max);
+    memcpy(field, json_string_value(value), json_string_length(value) + 1);
+    return true;
+}
+
 static bool read_setting(void *def, const gw_setting *table, const char *name, const json_t *value,
                          gw_error *err) {
     const gw_setting *setting = table;
@@ -54,6 +62,7 @@ static bool read_setting(void *def, const gw_setting *table, const char *name, c
     if (setting->type == GW_SETTING_TAKEN) return gw_fail(err, GW_BAD_INPUT, "write it as %s", setting->name);
     void *field = (char *)def + setting->offset;
     if (setting->type == GW_SETTING_CHOICE) return read_choice(field, setting, value, err);
+    if (setting->type == GW_SETTING_TEXT) return read_text(field, setting, value, err);
     if (setting->type != GW_SETTING_BOOL) return read_number(field, setting, value, err);
     if (!json_is_boolean(value)) return gw_fail(err, GW_BAD_INPUT, "must be true or false, without quotes");
     *(bool *)field = json_is_true(value);
@@ -84,6 +93,8 @@ static json_t *setting_json(const void *def, const gw_setting *setting) {
         return json_boolean(*(const bool *)field);
     case GW_SETTING_CHOICE:
         return json_string(setting->choices[*(const int *)field]);
+    case GW_SETTING_TEXT:
+        return json_string(field);
     case GW_SETTING_TAKEN:
         break;
     }

@@ -13,6 +13,7 @@ typedef enum gw_setting_type {
     GW_SETTING_REAL,    // double
     GW_SETTING_BOOL,    // bool
     GW_SETTING_CHOICE,  // an int or enum, given by name
+    GW_SETTING_TEXT,    // an array of char, whose size is `max`
     GW_SETTING_TAKEN,   // no field: the caller takes it out of the section first, and records it
 } gw_setting_type;
 
@@ -31,6 +32,7 @@ typedef struct gw_setting {
 #define GW_REAL_SETTING(def, field, min, max) {#field, offsetof(def, field), GW_SETTING_REAL, min, max, NULL}
 #define GW_BOOL_SETTING(def, field) {#field, offsetof(def, field), GW_SETTING_BOOL, 0, 0, NULL}
 #define GW_CHOICE_SETTING(def, field, names) {#field, offsetof(def, field), GW_SETTING_CHOICE, 0, 0, names}
+#define GW_TEXT_SETTING(def, field) {#field, offsetof(def, field), GW_SETTING_TEXT, 0, sizeof((def *)0)->field, NULL}
 #define GW_TAKEN_SETTING(name) {#name, 0, GW_SETTING_TAKEN, 0, 0, NULL}
 // clang-format on
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "control/ranking/ranking.h"
 #include "control/rules.h"
 #include "study/sample.h"
 #include "study/study.h"
@@ -33,16 +34,19 @@ static const struct {
     {"learner", gw_learner_settings},
     {"simulation", gw_joint_settings},
     {"lm", gw_speaker_settings},
+    {GW_RANKING_SECTION, gw_ranking_settings},
     {GW_CRITIC_SECTION, gw_critic_settings},
     {GW_DIAGNOSE_SECTION, gw_diagnose_settings},
 };
 
 static bool check_settings(const json_t *config, const char *name, const gw_setting *table, gw_error *err) {
-    size_t last_offset = 0;
+    size_t size_bytes = 0;
     for (const gw_setting *setting = table; setting->name; setting++) {
-        if (setting->offset > last_offset) last_offset = setting->offset;
+        size_t end =
+            setting->offset + (setting->type == GW_SETTING_TEXT ? (size_t)setting->max : sizeof(double));
+        if (end > size_bytes) size_bytes = end;
     }
-    void *scratch_def = gw_alloc(1, last_offset + sizeof(double), err);
+    void *scratch_def = gw_alloc(1, size_bytes, err);
     bool ok = scratch_def && gw_settings_read(scratch_def, table, config, name, err);
     free(scratch_def);
     return ok;

@@ -1,0 +1,62 @@
+// The ranking agent of DDR: it labels each area high, medium or low, and says why. A language model decides
+// with its own tokens. Where its answer is missing, late or unreadable, thresholds on volume over capacity
+// do.
+#ifndef GW_CONTROL_RANKING_RANKING_H
+#define GW_CONTROL_RANKING_RANKING_H
+
+#include <stdint.h>
+
+#include "control/ranking/area.h"
+
+typedef enum gw_priority {
+    GW_PRIORITY_LOW,
+    GW_PRIORITY_MEDIUM,
+    GW_PRIORITY_HIGH,
+    GW_PRIORITY_COUNT
+} gw_priority;
+extern const char *const gw_priority_names[];  // "low", "medium", "high", NULL
+
+typedef enum gw_ranked_by {
+    GW_RANKED_BY_THRESHOLDS,  // as was asked
+    GW_RANKED_BY_MODEL,
+    GW_RANKED_BY_FALLBACK,  // by thresholds, since the model gave no label; the reason says so
+} gw_ranked_by;
+extern const char *const gw_ranked_by_names[];  // "thresholds", "model", "fallback"
+
+enum { GW_RANK_REASON_BYTES = 400 };
+
+typedef struct gw_rank {
+    gw_priority priority;
+    gw_ranked_by by;
+    bool misquotes;                     // a model's reason has a number that its input does not bear out
+    char reason[GW_RANK_REASON_BYTES];  // one line of valid UTF-8, with no control characters
+} gw_rank;
+
+// Of all the areas that a ranker has labelled.
+typedef struct gw_ranking_counts {
+    int64_t areas, by_model, fallbacks;
+    int64_t agreeing, misquoting;  // of by_model: with the thresholds' label; with `misquotes`
+    int64_t prompt_tokens, answer_tokens;
+} gw_ranking_counts;
+
+gw_priority gw_threshold_priority(const gw_area *area, const gw_ranking_def *def);
+
+// One thread at a time uses a ranker.
+typedef struct gw_ranker gw_ranker;
+
+// `config` is the whole --config file, or NULL. Its "ranking" section says which ranker this is.
+gw_ranker *gw_ranker_create(const json_t *config, int threads, gw_error *err);
+void gw_ranker_destroy(gw_ranker *ranker);  // NULL is fine
+
+const gw_ranking_def *gw_ranker_def(const gw_ranker *ranker);  // for gw_area_measure
+
+// Fills ranks[count]. Give it all the areas at once: they are asked about together.
+bool gw_ranker_rank(gw_ranker *ranker, const gw_area *areas, int count, gw_rank *ranks, gw_error *err);
+
+gw_ranking_counts gw_ranker_counts(const gw_ranker *ranker);
+json_t *gw_ranking_counts_json(const gw_ranking_counts *counts);  // NULL if out of memory
+
+// Adds the sections that it read to the object `settings`, for outputs to record. They hold no secret.
+bool gw_ranker_record(const gw_ranker *ranker, json_t *settings, gw_error *err);
+
+#endif
