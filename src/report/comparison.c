@@ -111,6 +111,8 @@ static void describe_varied_traffic(gw_text *text, const gw_study *study, int sc
     gw_variation variation = study->def.traffic.variation;
     if (!study->sites[scenario].scenario->roadnet_path) {
         gw_text_add(text, "Each seed generates its own network and demand");
+    } else if (study->sites[scenario].scenario->intersection) {
+        gw_text_add(text, "Each seed draws when, within their bins, the counted vehicles arrive");
     } else if (study->sites[scenario].scenario->sumo) {
         gw_text_add(text, "Each seed is SUMO's, which draws the drivers and any random flows");
     } else if (variation.demand_scale != floor(variation.demand_scale)) {

@@ -16,6 +16,7 @@ typedef struct gw_flow {
     double start_s;
     double end_s;  // INFINITY for an endless flow
     double interval_s;
+    int random_count;  // if over 0, it has instead this many, at times before end_s that the seed draws
     int type;
     int first_road, road_count;  // in `route_roads`; a link joins each road to the next
 } gw_flow;

@@ -60,5 +60,10 @@ static uint64_t hash_demand(uint64_t hash, const gw_demand *demand) {
 uint64_t gw_scenario_fingerprint(const gw_scenario *scenario) {
     if (scenario->sumo) return scenario->sumo->input_hash;
     uint64_t hash = HASH_VALUES(GW_HASH_START, scenario->step_s);
-    return hash_demand(hash_network(hash, scenario->network), scenario->demand);
+    const gw_network *network = scenario->network;
+    for (int i = 0; network->isolated && i < network->lane_count; i++)
+        hash = HASH_VALUES(hash, network->lanes[i].bay_m);
+    for (int i = 0; network->isolated && i < network->movement_count; i++)
+        hash = HASH_VALUES(hash, network->movements[i].walk_length_m, network->movements[i].walk_busy_share);
+    return hash_demand(hash_network(hash, network), scenario->demand);
 }

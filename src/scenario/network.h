@@ -56,6 +56,7 @@ typedef struct gw_lane {
     double length_m;  // trimmed: the stop line is at this position
     double width_m;
     double max_speed_mps;
+    double bay_m;  // if over 0, only this much of it exists, before the line, and is entered from the side
     int first_exit, exit_count;    // in `exits`: the links that leave it
     int first_point, point_count;  // its centre line
 } gw_lane;
@@ -71,6 +72,7 @@ typedef struct gw_movement {
     uint64_t yields_to;    // in a `stated` network, at a signal: bit m if it gives way to the junction's m-th
     gw_point walk_middle;  // of a walk
     double walk_length_m;
+    double walk_busy_share;  // of the time, in an `isolated` network, that its pedestrians hold up a turn
 } gw_movement;
 
 // A movement's path from one lane to another. Its name is <from lane>_TO_<to lane>.
@@ -93,6 +95,8 @@ typedef struct gw_conflict {
 typedef struct gw_network {
     bool stated;  // as SUMO's are: plans have yellows and permissive greens, and movements have `yields_to`
     bool keeps_left;  // then left and right change places: GW_TURN_LEFT still crosses oncoming traffic
+    bool isolated;    // one stated junction, run on the built-in simulator by the rules in docs/junction.md
+    double saturation_vph;  // of a lane, with its usual turns and heavy vehicles; 0 if not known
     int junction_count, road_count, lane_count, movement_count, link_count;
     int conflict_count, phase_count, point_count;
     gw_junction *junctions;  // in the file's order, as are roads, movements and links

@@ -10,6 +10,8 @@
 #include "scenario/benchmarks.h"
 #include "scenario/cityflow.h"
 #include "scenario/fingerprint.h"
+#include "scenario/junction/build.h"
+#include "scenario/junction/file.h"
 #include "scenario/sumo/reader.h"
 
 static const char GRID_PREFIX[] = "grid:";
@@ -58,6 +60,19 @@ static bool load_config(gw_scenario *scenario, const char *path, gw_error *err) 
     return load_pair(scenario, config.roadnet_path.text, config.flow_path.text, err);
 }
 
+// The caller fills in the junction.
+static bool start_intersection(gw_scenario *scenario, const char *path, gw_error *err) {
+    scenario->intersection = gw_alloc(1, sizeof *scenario->intersection, err);
+    scenario->roadnet_path = gw_strdup(path, err);
+    scenario->flow_path = gw_strdup(path, err);
+    return scenario->intersection && scenario->roadnet_path && scenario->flow_path;
+}
+
+static bool load_intersection(gw_scenario *scenario, const char *path, gw_error *err) {
+    return start_intersection(scenario, path, err) &&
+           gw_intersection_read(scenario->intersection, path, err) && gw_build_intersection(scenario, err);
+}
+
 // In any letter case, and gzipped or not.
 static bool has_extension(const char *path, const char *extension) {
     static const char gzipped[] = ".gz";
@@ -78,17 +93,20 @@ static bool load_file(gw_scenario *scenario, const char *path, gw_error *err) {
     }
     bool is_sumo =
         has_extension(path, ".sumocfg") || has_extension(path, ".sumo.cfg") || has_extension(path, ".xml");
-    return is_sumo ? gw_sumo_read(scenario, path, err) : load_config(scenario, path, err);
+    if (is_sumo) return gw_sumo_read(scenario, path, err);
+    return gw_is_junction_file(path) ? load_intersection(scenario, path, err)
+                                     : load_config(scenario, path, err);
 }
 
 static bool fail_unknown(const char *name, gw_error *err) {
     gw_text names = {0};
     for (int i = 0; gw_benchmark_name(i); i++)
         gw_text_addf(&names, "%s%s", i ? ", " : "", gw_benchmark_name(i));
-    gw_error_set(
-        err, GW_BAD_INPUT,
-        "%.500s: %s; a scenario is a .sumocfg, a CityFlow config file, grid:RxC, or a benchmark (%s)", name,
-        gw_is_folder(name) ? "this is a folder" : "no such file or benchmark", gw_text_string(&names));
+    gw_error_set(err, GW_BAD_INPUT,
+                 "%.500s: %s; a scenario is a .sumocfg, a CityFlow config file, a folder made by import, "
+                 "grid:RxC, or a benchmark (%s)",
+                 name, gw_is_folder(name) ? "this is a folder" : "no such file or benchmark",
+                 gw_text_string(&names));
     gw_text_free(&names);
     return false;
 }
@@ -102,6 +120,11 @@ static bool load_named(gw_scenario *scenario, const gw_scenario_def *def, gw_err
                                     : load_pair(scenario, files.roadnet.text, files.flows.text, err);
     }
     if (strncasecmp(def->name, GRID_PREFIX, strlen(GRID_PREFIX)) == 0) return load_grid(scenario, def, err);
+    if (gw_is_file_in(def->name, GW_JUNCTION_FILE)) {
+        gw_path path;
+        return gw_path_join(&path, def->name, GW_JUNCTION_FILE, err) &&
+               load_intersection(scenario, path.text, err);
+    }
     return gw_is_file(def->name) ? load_file(scenario, def->name, err) : fail_unknown(def->name, err);
 }
 
@@ -118,9 +141,8 @@ static bool load(gw_scenario *scenario, const gw_scenario_def *def, gw_error *er
                  : load_pair(scenario, def->roadnet_path, def->flow_path, err);
 }
 
-gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err) {
-    gw_scenario *scenario = gw_alloc(1, sizeof *scenario, err);
-    if (!scenario || !load(scenario, def, err)) {
+static gw_scenario *finish(gw_scenario *scenario, bool ok) {
+    if (!ok) {
         gw_scenario_destroy(scenario);
         return NULL;
     }
@@ -128,11 +150,27 @@ gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err) {
     return scenario;
 }
 
+gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err) {
+    gw_scenario *scenario = gw_alloc(1, sizeof *scenario, err);
+    return finish(scenario, scenario && load(scenario, def, err));
+}
+
+gw_scenario *gw_scenario_from_intersection(const gw_intersection *site, uint64_t seed, gw_error *err) {
+    gw_scenario *scenario = gw_alloc(1, sizeof *scenario, err);
+    if (!scenario) return NULL;
+    scenario->seed = seed;
+    scenario->name = gw_strdup(site->site[0] ? site->site : "junction", err);
+    if (!scenario->name || !start_intersection(scenario, scenario->name, err)) return finish(scenario, false);
+    *scenario->intersection = *site;
+    return finish(scenario, gw_build_intersection(scenario, err));
+}
+
 void gw_scenario_destroy(gw_scenario *scenario) {
     if (!scenario) return;
     gw_sumo_destroy(scenario->sumo);
     gw_demand_destroy(scenario->demand);
     gw_network_destroy(scenario->network);
+    free(scenario->intersection);
     free(scenario->name);
     free(scenario->roadnet_path);
     free(scenario->flow_path);

@@ -12,7 +12,8 @@
 #include "scenario/sumo/sumo.h"
 
 typedef struct gw_scenario_def {
-    // A benchmark's name, `grid:RxC` or the path of a CityFlow or SUMO config; NULL to use the pair of paths.
+    // A benchmark's name, `grid:RxC`, or the path of a CityFlow or SUMO config, a junction file or its
+    // folder; NULL to use the pair of paths.
     const char *name;
     const char *roadnet_path, *flow_path;
     const char *data_folder;  // holds the benchmarks (GREENWISE_DATA); NULL or "" for the user's cache
@@ -25,8 +26,9 @@ typedef struct gw_scenario {
     char *name;
     gw_network *network;
     gw_demand *demand;  // with `sumo`, which reads the trips itself: no flows, and one type for all vehicles
-    gw_sumo_scenario *sumo;  // NULL unless SUMO moves the vehicles
-    double duration_s;       // a config's own, else 0: the one to use if the user names none
+    gw_sumo_scenario *sumo;         // NULL unless SUMO moves the vehicles
+    gw_intersection *intersection;  // NULL unless it was made from one, as an imported junction is
+    double duration_s;              // a config's own, else 0: the one to use if the user names none
     double step_s;
     uint64_t seed;                   // a config's own seed, else 0: the one to use if the user names none
     char *roadnet_path, *flow_path;  // NULL if generated
@@ -37,7 +39,8 @@ gw_scenario_def gw_default_scenario_def(void);
 
 gw_scenario *gw_scenario_load(const gw_scenario_def *def, gw_error *err);
 
-// Of a completed junction, which it copies. `seed` draws the arrivals.
+// Of a completed junction, which it copies. `seed` becomes the scenario's own; a run's seed draws the
+// arrivals.
 gw_scenario *gw_scenario_from_intersection(const gw_intersection *site, uint64_t seed, gw_error *err);
 
 void gw_scenario_destroy(gw_scenario *scenario);

@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 
-enum { MAX_TRIPS = 50000000, MAX_STEPS = 1000000000, VARIATION_STREAM = 0x7219 };
+enum { MAX_TRIPS = 50000000, MAX_STEPS = 1000000000, VARIATION_STREAM = 0x7219, ARRIVAL_STREAM = 0xa771 };
 
 // Lets 0.1 + 0.2 count as 0.3 when times are turned into whole numbers of steps and intervals.
 static const double ROUNDING = 1e-9;
@@ -30,6 +30,7 @@ static double last_step(const gw_trips_def *def) {
 }
 
 static double flow_trip_count(const gw_trips_def *def, const gw_flow *flow) {
+    if (flow->random_count > 0) return flow->start_s < def->duration_s ? flow->random_count : 0;
     double until_s = fmin(flow->end_s, last_step(def) * def->step_s);
     return fmax(0, floor((until_s - flow->start_s) / flow->interval_s + ROUNDING) + 1);
 }
@@ -64,6 +65,11 @@ static int jittered_step(const gw_trips_def *def, double time_s, gw_random *rand
     return (int)fmin(step, last);
 }
 
+static double trip_time_s(const gw_flow *flow, int index, gw_random *arrivals) {
+    if (flow->random_count == 0) return flow->start_s + index * flow->interval_s;
+    return flow->start_s + gw_random_uniform(arrivals) * (flow->end_s - flow->start_s);
+}
+
 static int compare_trips(const void *left, const void *right) {
     const gw_trip *a = left, *b = right;
     if (a->due_step != b->due_step) return a->due_step - b->due_step;
@@ -72,13 +78,15 @@ static int compare_trips(const void *left, const void *right) {
 
 int gw_trips_draw(gw_trip *trips, const gw_trips_def *def, uint64_t seed) {
     gw_random random = gw_random_stream(seed, VARIATION_STREAM);
+    gw_random arrivals = gw_random_stream(seed, ARRIVAL_STREAM);
     int whole_copies = (int)def->variation.demand_scale, count = 0;
     double extra_chance = def->variation.demand_scale - whole_copies;
     for (int i = 0; i < def->demand->flow_count; i++) {
         const gw_flow *flow = &def->demand->flows[i];
         int due_count = (int)flow_trip_count(def, flow), serial = 0;
         for (int k = 0; k < due_count; k++) {
-            double time_s = flow->start_s + k * flow->interval_s;
+            double time_s = trip_time_s(flow, k, &arrivals);
+            if (flow->random_count > 0 && time_s >= def->duration_s) continue;
             for (int copies = whole_copies + (gw_random_uniform(&random) < extra_chance); copies > 0;
                  copies--) {
                 trips[count++] = (gw_trip){jittered_step(def, time_s, &random), i, serial++};

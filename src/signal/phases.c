@@ -172,7 +172,11 @@ bool gw_find_phases(gw_signal *signal, gw_layout *layout, gw_error *err) {
     if (!signal->phases) return false;
     if (!network->stated) return read_bare_plan(signal, layout, err);
     if (layout->protocol.phases == GW_PHASES_FOUR || layout->protocol.clearance == GW_CLEAR_PHASE_ZERO)
-        return fail_four_phases(layout, "this is a SUMO program, which has yellows between its greens", err);
+        return fail_four_phases(layout,
+                                layout->sumo
+                                    ? "this is a SUMO program, which has yellows between its greens"
+                                    : "this is an imported junction, which has its own stages and yellows",
+                                err);
     return gw_read_stated_plan(signal, layout, err);
 }
 

@@ -12,7 +12,7 @@ static const gw_set ANY = ~(gw_set)0;
 typedef struct stage {
     gw_set green, permissive, yellow;
     double duration_s;
-    const char *letters;  // as SUMO spells it
+    const char *letters;  // as SUMO spells it; "" in an imported junction
     bool is_phase;
     bool is_idle;  // a green for nothing in the network, so no part of a clearance
 } stage;
@@ -34,7 +34,7 @@ static void read_stages(plan *own) {
                                  .permissive = shown.permissive,
                                  .yellow = shown.yellow,
                                  .duration_s = entry->duration_s,
-                                 .letters = own->layout->sumo->lights[j].states[i]};
+                                 .letters = own->layout->sumo ? own->layout->sumo->lights[j].states[i] : ""};
     }
 }
 
@@ -53,7 +53,7 @@ static bool look_alike(const stage *a, const stage *b) {
 // ---- Which stages are phases ----
 
 static bool shows_green_alone(const stage *shown) {
-    return !shown->yellow && strpbrk(shown->letters, "gG");
+    return !shown->yellow && (shown->letters[0] ? strpbrk(shown->letters, "gG") != NULL : shown->green != 0);
 }
 
 // How many stages from i on, going by `direction`, look like it.
@@ -108,6 +108,7 @@ static void serve_the_rest(plan *own, gw_set served) {
 
 // A network cut from a larger one may keep the letters of connections that it has lost.
 static bool has_idle_green(const plan *own, int i) {
+    if (!own->layout->sumo) return false;
     const gw_sumo_light *light = &own->layout->sumo->lights[own->signal->network_junction];
     const char *now = own->stages[i].letters, *before = stage_at(own, own->count + i - 1)->letters;
     for (int k = 0; k < light->letter_count; k++) {

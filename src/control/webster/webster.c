@@ -22,9 +22,11 @@ const gw_setting gw_webster_settings[] = {
 };
 
 // Where decisions are far apart, the longest cycle must still leave four stages some of them to share.
-static gw_webster_def default_def(const gw_protocol *protocol) {
+static gw_webster_def default_def(const gw_layout *layout) {
+    const gw_protocol *protocol = &layout->protocol;
+    double known_vph = layout->network->saturation_vph;
     bool seldom = gw_asks_seldom(protocol);
-    return (gw_webster_def){.saturation_vph = 1400,
+    return (gw_webster_def){.saturation_vph = known_vph > 0 ? known_vph : 1400,
                             .startup_lost_s = 0,
                             .max_cycle_s = fmin(fmax(120, 8 * protocol->decision_s), MAX_CYCLE_S),
                             .max_saturation = 0.9,
@@ -143,8 +145,7 @@ gw_controller *gw_webster_create(const gw_controller_def *def, gw_error *err) {
     const gw_layout *layout = def->layout;
     webster_rule *rule = gw_alloc(1, sizeof *rule, err);
     if (!rule) return NULL;
-    *rule = (webster_rule){.controller = {.decide = decide, .destroy = destroy},
-                           .def = default_def(&layout->protocol)};
+    *rule = (webster_rule){.controller = {.decide = decide, .destroy = destroy}, .def = default_def(layout)};
     rule->entered = gw_arena_alloc(&rule->arena, (size_t)layout->lane_count, sizeof(int), err);
     rule->flows_vph = gw_arena_alloc(&rule->arena, (size_t)layout->lane_count, sizeof(double), err);
     rule->plans = gw_arena_alloc(&rule->arena, (size_t)layout->signal_count, sizeof(gw_timing_plan), err);

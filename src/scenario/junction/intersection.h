@@ -62,6 +62,7 @@ typedef struct gw_intersection {
     int volumes[GW_MOVE_COUNT][GW_MAX_COUNT_BINS];  // motor vehicles of all classes
     int heavy[GW_MOVE_COUNT][GW_MAX_COUNT_BINS];    // the trucks and buses among them
     bool heavy_counted;
+    double heavy_percent;         // of every move, if they were not counted
     double saturation_flow_vph;   // cars per hour of green in one through lane
     gw_leg legs[GW_BOUND_COUNT];  // one exists if it has lanes or traffic, in or out
     int stage_count;
@@ -86,6 +87,8 @@ int gw_intersection_volume(const gw_intersection *site, int move);
 int gw_intersection_heavy(const gw_intersection *site, int move);
 
 bool gw_intersection_has_leg(const gw_intersection *site, int bound);
+
+bool gw_intersection_assumes(const gw_intersection *site, const char *key);
 
 // Records something that the reader of the counts assumed. Reports carry it until it is deleted from the
 // file.

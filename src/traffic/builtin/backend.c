@@ -38,7 +38,7 @@ static void step(gw_traffic *traffic) {
     gw_look_ahead(t);
     gw_move_vehicles(t);
     gw_transfer_vehicles(t);
-    gw_change_lanes(t);
+    (t->isolated ? gw_enter_bays : gw_change_lanes)(t);
     gw_advance_plans(t);
     now->trip_steps += now->counts.due - now->counts.finished;
     now->step++;

@@ -68,30 +68,34 @@ void gw_release_vehicles(gw_simulator *t) {
 }
 
 static bool has_room(const gw_simulator *t, const gw_piece *lane, int type) {
-    if (t->now.counts.entered - t->now.counts.finished == t->running_capacity) return false;
     const gw_vehicle *last = gw_last_vehicle(t, lane);
     return last->position_m > gw_vehicle_length_m(t, last) + t->drivers[type].type.min_gap_m;
 }
 
-static void admit_first_in_line(gw_simulator *t, int lane) {
-    int id = t->line_heads[lane];
+static void admit_first_in_line(gw_simulator *t, int line) {
+    if (t->now.counts.entered - t->now.counts.finished == t->running_capacity) return;
+    int id = t->line_heads[line], lane = line;
     const gw_flow *flow = flow_of(t, id);
+    double speed_mps = 0;
+    if (t->isolated ? !gw_find_way_in(t, flow, &lane, &speed_mps)
+                    : !has_room(t, &t->pieces[lane], flow->type))
+        return;
     gw_piece *piece = &t->pieces[lane];
-    if (!has_room(t, piece, flow->type)) return;
     gw_journey journey = {.road_at = flow->first_road,
                           .last_road_at = flow->first_road + flow->road_count - 1,
                           .arrival_step = t->now.step,
                           .from_link = GW_NONE};
-    gw_vehicle vehicle = {.id = id,
+    gw_vehicle vehicle = {.speed_mps = speed_mps,
+                          .id = id,
                           .type = flow->type,
                           .link = gw_choose_link(t, lane, journey.road_at, journey.last_road_at),
-                          .stop_step = t->now.step};
+                          .stop_step = speed_mps < GW_STOPPED_BELOW_MPS ? t->now.step : GW_NONE};
     gw_piece_insert(t, lane, piece->count, &vehicle, &journey);
     gw_add_event(t, id, lane, true);
     piece->admitted_step = t->now.step;
     t->now.counts.entered++;
-    t->line_heads[lane] = t->departures[id].next_in_line;
-    gw_bits_put(t->waiting, lane, t->line_heads[lane] < t->now.counts.due);
+    t->line_heads[line] = t->departures[id].next_in_line;
+    gw_bits_put(t->waiting, line, t->line_heads[line] < t->now.counts.due);
 }
 
 void gw_admit_vehicles(gw_simulator *t) {

@@ -10,7 +10,7 @@ static int wanted_lane(const gw_simulator *t, int lane, const gw_journey *journe
 
 // One that must move right waits a vehicle's length back, so that one that must move left can pass in front.
 double gw_waiting_place_m(const gw_simulator *t, int lane, const gw_journey *journey) {
-    return wanted_lane(t, lane, journey) > lane ? t->longest_m + POCKET_MARGIN_M : 0;
+    return !t->isolated && wanted_lane(t, lane, journey) > lane ? t->longest_m + POCKET_MARGIN_M : 0;
 }
 
 // Whether the follower can stay clear, at its usual braking, even if the leader brakes its hardest.
@@ -57,7 +57,7 @@ static int find_gap(const gw_simulator *t, int to, const gw_vehicle *vehicle, do
     return safe ? place : GW_NONE;
 }
 
-static void put_across(gw_simulator *t, gw_transfer *changer, int to, int place, double position_m) {
+void gw_put_across(gw_simulator *t, gw_transfer *changer, int to, int place, double position_m) {
     gw_vehicle *vehicle = &changer->vehicle;
     gw_journey *journey = &changer->journey;
     vehicle->position_m = position_m;
@@ -91,8 +91,8 @@ static void swap_if_deadlocked(gw_simulator *t, int lane, int other) {
     gw_piece_remove(t, lane, 0, &a);
     gw_piece_remove(t, other, 0, &b);
     double a_m = a.vehicle.position_m, b_m = b.vehicle.position_m;
-    put_across(t, &a, other, 0, b_m);
-    put_across(t, &b, lane, 0, a_m);
+    gw_put_across(t, &a, other, 0, b_m);
+    gw_put_across(t, &b, lane, 0, a_m);
 }
 
 static bool try_change(gw_simulator *t, int lane, int place) {
@@ -105,7 +105,7 @@ static bool try_change(gw_simulator *t, int lane, int place) {
     }
     gw_transfer changer;
     gw_piece_remove(t, lane, place, &changer);
-    put_across(t, &changer, to, new_place, position_m);
+    gw_put_across(t, &changer, to, new_place, position_m);
     return true;
 }
 

@@ -78,6 +78,11 @@ void gw_look_ahead(gw_simulator *t) {
     sort_approaching(t);
     sort_crossing(t);
     gw_follow_across(t);
-    gw_give_way(t);
+    if (t->isolated) {
+        gw_follow_into_bays(t);
+        gw_wait_for_gaps(t);
+    } else {
+        gw_give_way(t);
+    }
     slow_stoppers(t);
 }

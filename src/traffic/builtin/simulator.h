@@ -10,9 +10,9 @@
 #define GW_TRAFFIC_BUILTIN_SIMULATOR_H
 
 #include "base/memory.h"
+#include "scenario/driver.h"
 #include "traffic/backend.h"
 #include "traffic/builtin/bits.h"
-#include "traffic/builtin/driver.h"
 
 typedef enum gw_zone {
     GW_OPEN_ROAD,  // on a lane, where nothing beyond the lane can slow it
@@ -180,6 +180,7 @@ typedef struct gw_simulator {
     int pool_half;           // the pool has two halves, and is packed from one into the other when full
     double longest_m;        // of all vehicles
     double horizon_m;        // the farthest that anything can slow a driver from
+    bool isolated;           // as the network is
     bool one_type;           // of vehicle
     gw_driver *drivers;      // [type_count]
     gw_crossing *crossings;  // [link_count], and a blank one at GW_NONE
@@ -346,7 +347,20 @@ double gw_free_speed_mps(const gw_simulator *t, int piece, const gw_vehicle *veh
 
 // lane_change.c
 void gw_change_lanes(gw_simulator *t);
+void gw_put_across(gw_simulator *t, gw_transfer *changer, int to, int place, double position_m);
 double gw_waiting_place_m(const gw_simulator *t, int lane, const gw_journey *journey);  // short of the line
+
+// The next three serve only an `isolated` network.
+
+// arrivals.c. The lane that a trip would enter by now, and its speed there; false if it must wait.
+bool gw_find_way_in(const gw_simulator *t, const gw_flow *flow, int *lane, double *speed_mps);
+
+// bays.c
+void gw_follow_into_bays(gw_simulator *t);
+void gw_enter_bays(gw_simulator *t);
+
+// gaps.c. Adds to the stoppers each crosser that must wait for a gap.
+void gw_wait_for_gaps(gw_simulator *t);
 
 // lights.c
 void gw_start_plans(gw_simulator *t);

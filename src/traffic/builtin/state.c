@@ -7,6 +7,7 @@
 
 static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
     t->network = scenario->network;
+    t->isolated = t->network->isolated;
     t->demand = scenario->demand;
     t->step_s = scenario->step_s;
     t->trips_def = (gw_trips_def){t->demand, t->step_s, def->duration_s, def->variation};

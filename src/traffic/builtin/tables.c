@@ -37,6 +37,10 @@ static void describe_drivers(gw_simulator *t) {
             gw_greater(driver->look_ahead_m + ROUNDING_MARGIN_M, driver->free_gap_m + t->longest_m);
         t->horizon_m = gw_greater(t->horizon_m, reach_m);
     }
+    double longest_bay_m = 0;  // a full bay slows drivers before its mouth
+    for (int i = 0; i < t->lane_count; i++)
+        longest_bay_m = gw_greater(longest_bay_m, t->network->lanes[i].bay_m);
+    t->horizon_m += longest_bay_m;
 }
 
 static bool describe_crossings(gw_simulator *t, const gw_junction *junction, gw_error *err) {

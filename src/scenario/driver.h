@@ -1,7 +1,7 @@
 // How one driver chooses a speed. A stop turns on the sign of a speed near 0, so every formula keeps the
 // order of operations in docs/simulator.md: rearranging one changes trajectories.
-#ifndef GW_TRAFFIC_BUILTIN_DRIVER_H
-#define GW_TRAFFIC_BUILTIN_DRIVER_H
+#ifndef GW_SCENARIO_DRIVER_H
+#define GW_SCENARIO_DRIVER_H
 
 #include <math.h>
 #include <stdbool.h>
