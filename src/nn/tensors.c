@@ -1,5 +1,7 @@
 #include "nn/tensors.h"
 
+#include "base/file.h"
+
 bool gw_tensors_read(const char *path, const gw_tensor *tensors, size_t count, gw_error *err) {
     gw_safetensors *file = gw_safetensors_open(path, err);
     if (!file) return false;
@@ -14,4 +16,17 @@ bool gw_tensors_read(const char *path, const gw_tensor *tensors, size_t count, g
     }
     gw_safetensors_close(file);
     return ok;
+}
+
+bool gw_tensors_read_in(const char *folder, const char *name, const gw_tensor *tensors, size_t count,
+                        gw_error *err) {
+    gw_path path;
+    return gw_path_join(&path, folder, name, err) && gw_tensors_read(path.text, tensors, count, err);
+}
+
+bool gw_tensors_write_in(const char *folder, const char *name, const gw_tensor *tensors, size_t count,
+                         gw_error *err) {
+    gw_path path;
+    return gw_path_join(&path, folder, name, err) &&
+           gw_safetensors_write(path.text, tensors, count, NULL, 0, err);
 }

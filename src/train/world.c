@@ -83,6 +83,14 @@ bool gw_world_draw(gw_world *world, const gw_train_def *request, const gw_variet
     return world->layout;
 }
 
+bool gw_world_draw_heaviest(gw_world *world, const gw_train_def *request, const gw_variety_def *variety,
+                            const gw_grid_def *grid, const gw_scenario *scenario, gw_error *err) {
+    gw_variety_def heaviest = *variety;
+    heaviest.min_demand_scale = heaviest.max_demand_scale;
+    gw_random random = gw_random_stream(request->traffic.seed, 0);
+    return gw_world_draw(world, request, &heaviest, grid, scenario, &random, err);
+}
+
 void gw_world_free(gw_world *world) {
     gw_layout_destroy(world->layout);
     gw_scenario_destroy(world->drawn);

@@ -46,11 +46,14 @@ typedef struct gw_world {
     gw_scenario *drawn;  // `scenario`, if the world owns it
 } gw_world;
 
-// After either, call gw_world_free whether or not it succeeds.
+// After any of these, call gw_world_free whether or not it succeeds.
 bool gw_world_as_given(gw_world *world, const gw_train_def *request, const gw_scenario *scenario,
                        gw_error *err);
 bool gw_world_draw(gw_world *world, const gw_train_def *request, const gw_variety_def *variety,
                    const gw_grid_def *grid, const gw_scenario *scenario, gw_random *random, gw_error *err);
+// With the most demand that can be drawn, so that a trainer can refuse at the start one that is too large.
+bool gw_world_draw_heaviest(gw_world *world, const gw_train_def *request, const gw_variety_def *variety,
+                            const gw_grid_def *grid, const gw_scenario *scenario, gw_error *err);
 void gw_world_free(gw_world *world);
 
 #endif

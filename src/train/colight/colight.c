@@ -1,6 +1,5 @@
 #include "train/colight/colight.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,7 +7,8 @@
 #include "base/json.h"
 #include "nn/tensors.h"
 #include "train/colight/fit.h"
-#include "train/workspace.h"
+#include "train/dqn/course.h"
+#include "train/dqn/targets.h"
 
 #define NETWORKS_FILE "networks.safetensors"
 #define REPLAY_FILE "replay.safetensors"
@@ -26,14 +26,10 @@ typedef struct trainer {
     // What a checkpoint holds. Random numbers come from a stream per round, so they need no saving.
     int rounds_done;
     gw_colight_model model;
-    gw_narrow_layer *history;  // [target_lag_rounds] networks; round r's goes in r % target_lag_rounds
-    gw_narrow_layer *sum;      // of the networks to be averaged
+    gw_target_networks targets;
+    gw_narrow_layer *sum;  // of the networks to be averaged
     gw_replay replay;
 } trainer;
-
-static gw_narrow_layer *history_at(const trainer *t, int round) {
-    return &t->history[round % t->def.target_lag_rounds * gw_qnet_layer_count(t->model.shape)];
-}
 
 // ---- Setting up. Everything that can be wrong with the request shows here. ----
 
@@ -70,14 +66,11 @@ static bool create_networks(trainer *t, gw_error *err) {
     gw_qnet_shape shape = t->model.shape;
     t->model.weights = gw_qnet_alloc(shape, err);
     t->sum = gw_qnet_alloc(shape, err);
-    t->history =
-        gw_narrow_alloc(t->def.target_lag_rounds * gw_qnet_layer_count(shape), sizeof *t->history, err);
-    if (!t->model.weights || !t->sum || !t->history) return false;
+    if (!t->model.weights || !t->sum) return false;
     gw_random random = gw_random_stream(t->request->traffic.seed, 0);
     gw_qnet_randomise(t->model.weights, shape, t->def.initial_deviation, &random);
-    for (int r = 0; r < t->def.target_lag_rounds; r++)
-        gw_qnet_copy(history_at(t, r), t->model.weights, shape);
-    return true;
+    return gw_target_networks_init(&t->targets, t->def.target_lag_rounds, t->model.weights,
+                                   gw_qnet_layer_count(shape), err);
 }
 
 static bool create_memory(trainer *t, gw_error *err) {
@@ -124,7 +117,7 @@ static void tear_down(trainer *t) {
     for (int i = 0; t->worlds && i < t->request->scenario_count; i++) gw_colight_world_free(&t->worlds[i]);
     free(t->worlds);
     free(t->model.weights);
-    free(t->history);
+    free(t->targets.history);
     free(t->sum);
 }
 
@@ -135,8 +128,7 @@ enum { NETWORK_TENSORS = 3 };
 static void list_networks(gw_tensor tensors[NETWORK_TENSORS], const trainer *t) {
     int floats = gw_qnet_layer_count(t->model.shape) * GW_NARROW_LAYER_FLOATS;
     tensors[0] = (gw_tensor){"current", GW_SHAPE1(floats), (const float *)t->model.weights};
-    tensors[1] =
-        (gw_tensor){"history", GW_SHAPE2(t->def.target_lag_rounds, floats), (const float *)t->history};
+    tensors[1] = gw_target_networks_tensor(&t->targets);
     tensors[2] = (gw_tensor){"sum", GW_SHAPE1(floats), (const float *)t->sum};
 }
 
@@ -145,31 +137,30 @@ static bool write_checkpoint(void *context, const char *folder, gw_error *err) {
     gw_tensor tensors[NETWORK_TENSORS];
     list_networks(tensors, t);
     gw_path path;
-    return gw_path_join(&path, folder, NETWORKS_FILE, err) &&
-           gw_safetensors_write(path.text, tensors, NETWORK_TENSORS, NULL, 0, err) &&
+    return gw_tensors_write_in(folder, NETWORKS_FILE, tensors, NETWORK_TENSORS, err) &&
            gw_path_join(&path, folder, REPLAY_FILE, err) && gw_replay_write(&t->replay, path.text, err);
 }
 
-static bool save(trainer *t, gw_error *err) {
-    json_t *state = json_pack("{s:i, s:I}", "rounds", t->rounds_done, "frames", (json_int_t)t->replay.added);
+static bool save(void *context, gw_error *err) {
+    trainer *t = context;
+    json_t *state =
+        json_pack("{s:i, s:I}", "rounds", t->rounds_done, "frames", (json_int_t)t->replay.ring.added);
     return gw_workspace_save(t->workspace, state, write_checkpoint, t, err);
 }
 
-static bool restore(trainer *t, gw_error *err) {
-    const json_t *state = gw_workspace_state(t->workspace);
+static bool restore(void *context, gw_error *err) {
+    trainer *t = context;
     const char *folder = gw_workspace_checkpoint(t->workspace);
-    json_int_t rounds = json_integer_value(json_object_get(state, "rounds"));
-    t->replay.added = json_integer_value(json_object_get(state, "frames"));
-    if (rounds < 1 || rounds > t->def.rounds || t->replay.added < 1 || t->replay.added > INT64_MAX / 2) {
-        return gw_fail(err, GW_BAD_INPUT, "%s: the checkpoint's state is damaged; train into a new --out",
-                       folder);
+    int64_t rounds;
+    if (!gw_dqn_restore_count(&rounds, t->workspace, "rounds", 1, t->def.rounds, err) ||
+        !gw_dqn_restore_count(&t->replay.ring.added, t->workspace, "frames", 1, INT64_MAX / 2, err)) {
+        return false;
     }
     t->rounds_done = (int)rounds;
     gw_tensor tensors[NETWORK_TENSORS];
     list_networks(tensors, t);
     gw_path path;
-    return gw_path_join(&path, folder, NETWORKS_FILE, err) &&
-           gw_tensors_read(path.text, tensors, NETWORK_TENSORS, err) &&
+    return gw_tensors_read_in(folder, NETWORKS_FILE, tensors, NETWORK_TENSORS, err) &&
            gw_path_join(&path, folder, REPLAY_FILE, err) &&
            gw_replay_read(&t->replay, path.text, t->request->scenario_count, t->model.shape.phases, err);
 }
@@ -186,7 +177,7 @@ static gw_colight_exploration plan_exploration(trainer *t, int round) {
         .def = def,
         .weights = t->model.weights,
         .variation = t->request->traffic.variation,
-        .epsilon = fmax(def->epsilon * pow(def->epsilon_decay, round), def->min_epsilon),
+        .epsilon = gw_epsilon_at(&def->epsilon, round),
         .random = gw_random_stream(t->request->traffic.seed, 1 + (uint64_t)round),
         .replay = &t->replay,
     };
@@ -214,13 +205,14 @@ static bool report_round(trainer *t, const gw_colight_world *world, const gw_col
     return gw_workspace_log(t->workspace, GW_METRICS_LOG, line, err);
 }
 
-static bool run_round(trainer *t, gw_error *err) {
+static bool run_round(void *context, gw_error *err) {
+    trainer *t = context;
     int round = t->rounds_done;
     gw_colight_world *world = &t->worlds[round % t->request->scenario_count];
     gw_colight_exploration exploration = plan_exploration(t, round);
     gw_colight_fit_result fit;
     if (!gw_colight_explore(world, &exploration, err) ||
-        !gw_colight_fit(t->fitter, history_at(t, round), &exploration.random, &fit, err)) {
+        !gw_colight_fit(t->fitter, gw_target_network(&t->targets, round), &exploration.random, &fit, err)) {
         return gw_fail_within(err, "round %d", round + 1);
     }
     if (fit.samples == 0 && round + 1 >= t->request->scenario_count) {
@@ -229,7 +221,7 @@ static bool run_round(trainer *t, gw_error *err) {
                        "train on more traffic or a longer --duration",
                        round + 1);
     }
-    gw_qnet_copy(history_at(t, round), t->model.weights, t->model.shape);
+    gw_target_networks_keep(&t->targets, round, t->model.weights);
     if (round >= t->def.rounds - averaged_rounds(&t->def)) {
         gw_narrow_add(t->sum, t->model.weights, gw_qnet_layer_count(t->model.shape));
     }
@@ -254,13 +246,12 @@ static bool add_test_run(trainer *t, int index, json_t *runs, gw_error *err) {
                                      .variation = t->request->traffic.variation};
     if (!gw_colight_explore(&t->worlds[index], &greedy, err)) return false;
     gw_metrics metrics;
-    if (!gw_episode_metrics(t->worlds[index].episode, &metrics, err)) return false;
-    json_t *run = json_pack("{s:f, s:f, s:f, s:f}", "trip_time_s", metrics.trip_time_s, "delay_s",
-                            metrics.delay_s, "att_s", metrics.att_s, "queue", metrics.queue);
-    return json_array_append_new(runs, run) == 0 || gw_json_built(NULL, err);
+    return gw_episode_metrics(t->worlds[index].episode, &metrics, err) &&
+           gw_dqn_add_test_run(runs, &metrics, err);
 }
 
-static bool finish(trainer *t, gw_error *err) {
+static bool finish(void *context, gw_error *err) {
+    trainer *t = context;
     take_average(t);
     json_t *runs = json_array();
     bool ok = true;
@@ -272,22 +263,23 @@ static bool finish(trainer *t, gw_error *err) {
     return ok;
 }
 
-static bool train(trainer *t, gw_error *err) {
-    if (gw_workspace_state(t->workspace) && !restore(t, err)) return false;
-    gw_progress_report(&t->request->progress, "colight", t->rounds_done, t->def.rounds, NULL);
-    while (t->rounds_done < t->def.rounds) {
-        if (!run_round(t, err)) return false;
-        bool due = t->rounds_done % t->def.checkpoint_rounds == 0 && t->rounds_done < t->def.rounds;
-        if (due && !save(t, err)) return false;
-    }
-    return finish(t, err);
+static json_t *train(trainer *t, gw_error *err) {
+    gw_dqn_course course = {.trainer = t,
+                            .method = GW_COLIGHT_METHOD,
+                            .progress = &t->request->progress,
+                            .done = &t->rounds_done,
+                            .total = t->def.rounds,
+                            .checkpoint_every = t->def.checkpoint_rounds,
+                            .restore = restore,
+                            .advance = run_round,
+                            .save = save,
+                            .finish = finish};
+    return gw_dqn_train(&course, t->workspace, err);
 }
 
 json_t *gw_train_colight(const gw_train_def *def, gw_error *err) {
     trainer t = {.request = def};
-    bool ok =
-        set_up(&t, err) && open_workspace(&t, err) && (gw_workspace_finished(t.workspace) || train(&t, err));
-    json_t *summary = ok ? gw_workspace_summary(t.workspace, err) : NULL;
+    json_t *summary = set_up(&t, err) && open_workspace(&t, err) ? train(&t, err) : NULL;
     tear_down(&t);
     return summary;
 }

@@ -2,7 +2,7 @@
 #ifndef GW_TRAIN_COLIGHT_DEF_H
 #define GW_TRAIN_COLIGHT_DEF_H
 
-#include "base/settings.h"
+#include "train/dqn/exploration.h"
 
 #define GW_COLIGHT_SECTION "colight"
 
@@ -15,7 +15,7 @@ typedef struct gw_colight_def {
     double queue_weight, reward_divisor, discount, interval_s;
 
     int rounds;
-    double epsilon, epsilon_decay, min_epsilon;
+    gw_epsilon_def epsilon;
     int memory, samples, target_lag_rounds;
 
     double learning_rate, adam_epsilon, validation_share;

@@ -41,13 +41,9 @@ void gw_colight_world_free(gw_colight_world *world) {
 static void choose(gw_colight_world *world, gw_colight_exploration *exploration, const gw_observation *now) {
     for (int s = 0; s < world->layout->signal_count; s++) {
         if (!now->signals[s].asked) continue;
-        int phase_count = world->layout->signals[s].phase_count;
-        gw_decision *decision = &world->decisions[s];
-        gw_colight_phase_values(decision->scores, &world->pass, world->view, s);
-        decision->has_scores = true;
-        decision->phase = gw_random_uniform(&exploration->random) < exploration->epsilon
-                              ? gw_random_below(&exploration->random, phase_count)
-                              : gw_best_phase(decision->scores, gw_set_below(phase_count));
+        gw_colight_phase_values(world->decisions[s].scores, &world->pass, world->view, s);
+        gw_decide_exploring(&world->decisions[s], world->layout->signals[s].phase_count, exploration->epsilon,
+                            &exploration->random);
     }
 }
 

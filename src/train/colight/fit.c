@@ -7,6 +7,7 @@
 #include "base/least.h"
 #include "nn/adamw.h"
 #include "train/colight/symmetry.h"
+#include "train/dqn/targets.h"
 
 enum { MAX_SHARDS = 16 };
 
@@ -59,7 +60,7 @@ static int parts_of(int count, int part) {
 
 static bool allocate(gw_colight_fitter *fitter, gw_error *err) {
     gw_qnet_shape shape = fitter->model->shape;
-    int capacity = fitter->replay->capacity, width = fitter->replay->width;
+    int capacity = fitter->replay->ring.capacity, width = fitter->replay->width;
     int samples = gw_least(fitter->def->samples, capacity);
     for (int i = 0; i < fitter->worker_count; i++) {
         worker *w = &fitter->workers[i];
@@ -152,7 +153,7 @@ static int run_shards(gw_colight_fitter *fitter, shard_job *job, int first, int 
 // ---- Samples and their targets ----
 
 static int next_slot(const gw_replay *replay, int slot, const gw_replay_step *step) {
-    return (slot + (int)step->frames_ahead) % replay->capacity;
+    return gw_ring_slot(&replay->ring, slot + (int)step->frames_ahead);
 }
 
 // Marks the frames that the steps from this one lead to. False if it has none.
@@ -167,7 +168,7 @@ static bool mark_next_frames(gw_colight_fitter *fitter, int slot) {
 }
 
 static void draw_samples(gw_colight_fitter *fitter, gw_random *random) {
-    int count = gw_replay_count(fitter->replay);
+    int count = gw_ring_count(&fitter->replay->ring);
     gw_random_permutation(random, fitter->order, count);
     memset(fitter->is_next, 0, count * sizeof *fitter->is_next);
     fitter->sample_count = 0;
@@ -206,8 +207,8 @@ static void fix_targets(gw_colight_fitter *fitter, int index) {
         if (step->frames_ahead == 0) continue;
         float best_next =
             fitter->best_values[(size_t)next_slot(replay, drawn->slot, step) * replay->width + s];
-        targets[s] =
-            (target){drawn->symmetry->outputs[(int)step->output], step->reward + step->discount * best_next};
+        targets[s] = (target){drawn->symmetry->outputs[(int)step->output],
+                              gw_q_target(step->reward, step->discount, best_next)};
         drawn->target_count++;
     }
 }
@@ -328,7 +329,7 @@ bool gw_colight_fit(gw_colight_fitter *fitter, const gw_narrow_layer *target_wei
     draw_samples(fitter, random);
     *result = (gw_colight_fit_result){.samples = fitter->sample_count};
     if (fitter->sample_count == 0) return true;
-    run_shards(fitter, value_next_frames, 0, gw_replay_count(fitter->replay));
+    run_shards(fitter, value_next_frames, 0, gw_ring_count(&fitter->replay->ring));
     for (int i = 0; i < fitter->sample_count; i++) fix_targets(fitter, i);
     return regress(fitter, result, err);
 }

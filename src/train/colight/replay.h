@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "nn/narrow.h"
+#include "train/dqn/ring.h"
 
 typedef struct gw_replay_step {
     float frames_ahead;  // to the junction's next decision; 0 if it made none in this frame
@@ -16,9 +17,8 @@ typedef struct gw_replay_step {
 } gw_replay_step;
 
 typedef struct gw_replay {
-    int capacity;           // in frames
+    gw_ring ring;           // of frames
     int width;              // the most signals in any scenario
-    int64_t added;          // frame n lies in slot n % capacity, until it is overwritten
     float *scenarios;       // [capacity] each frame's index among the training scenarios
     float *inputs;          // [capacity, width, GW_NARROW_WIDTH]
     gw_replay_step *steps;  // [capacity, width]
@@ -27,10 +27,6 @@ typedef struct gw_replay {
 // Call gw_replay_free whether or not it succeeds.
 bool gw_replay_init(gw_replay *replay, int capacity, int width, gw_error *err);
 void gw_replay_free(gw_replay *replay);
-
-static inline int gw_replay_count(const gw_replay *replay) {
-    return replay->added < replay->capacity ? (int)replay->added : replay->capacity;
-}
 
 static inline float *gw_replay_inputs(const gw_replay *replay, int slot) {
     return &replay->inputs[(int64_t)slot * replay->width * GW_NARROW_WIDTH];
@@ -49,7 +45,7 @@ void gw_replay_end_step(gw_replay *replay, int64_t frame, int signal, int output
 
 bool gw_replay_write(const gw_replay *replay, const char *path, gw_error *err);
 
-// `replay->added` must be set. Refuses a frame whose indices are out of range.
+// `replay->ring.added` must be set. Refuses a frame whose indices are out of range.
 bool gw_replay_read(gw_replay *replay, const char *path, int scenario_count, int output_count, gw_error *err);
 
 #endif

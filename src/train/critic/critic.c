@@ -7,14 +7,10 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "control/shipped.h"
-#include "episode/episode.h"
-#include "nn/tensors.h"
 #include "train/critic/fit.h"
 #include "train/critic/trial.h"
+#include "train/dqn/course.h"
 #include "train/learner.h"
-#include "train/workspace.h"
-
-#define CHECKPOINT_FILE "student.safetensors"
 
 static const double MAX_LESSON_BYTES = 16e9;
 
@@ -34,29 +30,15 @@ typedef struct trainer {
 // ---- Setting up. Everything that can be wrong with the request shows here. ----
 
 static bool check_world(const gw_world *world, const gw_critic_def *def, gw_error *err) {
-    const char *name = world->scenario->name;
-    if (world->layout->signal_count == 0) {
-        return gw_fail(err, GW_BAD_INPUT,
-                       "%s: no junction has two phases or more, so there is nothing to learn", name);
-    }
     if (def->episodes * gw_critic_lesson_bytes(def, world->layout, world->traffic.duration_s) >
         MAX_LESSON_BYTES) {
         return gw_fail(err, GW_BAD_INPUT,
-                       "%s: a round would need over %.0f GB; lower critic.episodes or --duration", name,
-                       MAX_LESSON_BYTES / 1e9);
+                       "%s: a round would need over %.0f GB; lower critic.episodes or --duration",
+                       world->scenario->name, MAX_LESSON_BYTES / 1e9);
     }
-    gw_episode_def episode_def = {.traffic = world->traffic};
-    gw_episode *episode = gw_episode_create(world->scenario, world->layout, &episode_def, err);
-    if (!episode) return false;
-    bool asks = !gw_episode_done(episode);
-    gw_episode_destroy(episode);
-    return asks || gw_fail(err, GW_BAD_INPUT,
-                           "%s: no signal is asked to decide, so there is nothing to learn; train on more "
-                           "traffic or a longer --duration",
-                           name);
+    return gw_dqn_check_world(world, err);
 }
 
-// With the heaviest demand of any episode, so that one too large is refused now.
 static bool check_scenario(const trainer *t, const gw_scenario *scenario, gw_error *err) {
     if (scenario->sumo && t->request->traffic.variation.jitter_s > 0) {
         return gw_fail(
@@ -64,11 +46,8 @@ static bool check_scenario(const trainer *t, const gw_scenario *scenario, gw_err
             "%s: a critic learns from copies of the traffic, which SUMO cannot jitter; leave out --jitter",
             scenario->name);
     }
-    gw_variety_def heaviest = t->def.variety;
-    heaviest.min_demand_scale = heaviest.max_demand_scale;
-    gw_random random = gw_random_stream(t->request->traffic.seed, 0);
     gw_world world;
-    bool ok = gw_world_draw(&world, t->request, &heaviest, &t->grid, scenario, &random, err) &&
+    bool ok = gw_world_draw_heaviest(&world, t->request, &t->def.variety, &t->grid, scenario, err) &&
               check_world(&world, &t->def, err);
     gw_world_free(&world);
     return ok;
@@ -141,48 +120,31 @@ static bool set_up(trainer *t, gw_error *err) {
 
 // ---- Checkpoints ----
 
-enum { CHECKPOINT_TENSORS = 3 };
-
-static void list_tensors(gw_tensor tensors[CHECKPOINT_TENSORS], const gw_critic_student *student) {
-    gw_shape shape = GW_SHAPE1(GW_CRITIC_FLOATS);
-    tensors[0] = (gw_tensor){"weights", shape, (const float *)&student->model.weights};
-    tensors[1] = (gw_tensor){"first_moment", shape, (const float *)&student->first_moment};
-    tensors[2] = (gw_tensor){"second_moment", shape, (const float *)&student->second_moment};
-}
-
 static bool write_checkpoint(void *student, const char *folder, gw_error *err) {
-    gw_tensor tensors[CHECKPOINT_TENSORS];
-    list_tensors(tensors, student);
-    gw_path path;
-    return gw_path_join(&path, folder, CHECKPOINT_FILE, err) &&
-           gw_safetensors_write(path.text, tensors, CHECKPOINT_TENSORS, NULL, 0, err);
+    gw_adamw adam = gw_critic_optimiser(student);
+    return gw_dqn_write_student(&adam, folder, err);
 }
 
-static bool save(trainer *t, gw_error *err) {
+static bool save(void *context, gw_error *err) {
+    trainer *t = context;
     json_t *state =
         json_pack("{s:i, s:I, s:b}", "rounds", t->rounds_done, "steps", (json_int_t)t->student->step_count,
                   "protect_short_lefts", t->student->model.cautions.protect_short_lefts);
     return gw_workspace_save(t->workspace, state, write_checkpoint, t->student, err);
 }
 
-static bool restore(trainer *t, gw_error *err) {
-    const json_t *state = gw_workspace_state(t->workspace);
-    const char *folder = gw_workspace_checkpoint(t->workspace);
-    json_int_t rounds = json_integer_value(json_object_get(state, "rounds"));
-    json_int_t steps = json_integer_value(json_object_get(state, "steps"));
-    if (rounds < 1 || rounds > t->def.rounds || steps < 0 || steps > INT64_MAX / 2) {
-        return gw_fail(err, GW_BAD_INPUT, "%s: the checkpoint's state is damaged; train into a new --out",
-                       folder);
+static bool restore(void *context, gw_error *err) {
+    trainer *t = context;
+    int64_t rounds;
+    if (!gw_dqn_restore_count(&rounds, t->workspace, "rounds", 1, t->def.rounds, err) ||
+        !gw_dqn_restore_count(&t->student->step_count, t->workspace, "steps", 0, INT64_MAX / 2, err)) {
+        return false;
     }
     t->rounds_done = (int)rounds;
-    t->student->step_count = steps;
     t->student->model.cautions.protect_short_lefts =
-        json_is_true(json_object_get(state, "protect_short_lefts"));
-    gw_tensor tensors[CHECKPOINT_TENSORS];
-    list_tensors(tensors, t->student);
-    gw_path path;
-    return gw_path_join(&path, folder, CHECKPOINT_FILE, err) &&
-           gw_tensors_read(path.text, tensors, CHECKPOINT_TENSORS, err);
+        json_is_true(json_object_get(gw_workspace_state(t->workspace), "protect_short_lefts"));
+    gw_adamw adam = gw_critic_optimiser(t->student);
+    return gw_dqn_read_student(&adam, gw_workspace_checkpoint(t->workspace), err);
 }
 
 // ---- Rounds ----
@@ -231,7 +193,8 @@ static bool report_round(trainer *t, const gw_critic_losses *losses, double lear
     return gw_workspace_log(t->workspace, GW_METRICS_LOG, line, err);
 }
 
-static bool run_round(trainer *t, gw_error *err) {
+static bool run_round(void *context, gw_error *err) {
+    trainer *t = context;
     const gw_critic_def *def = &t->def;
     int round = ++t->rounds_done;
     gw_random random = gw_random_stream(t->request->traffic.seed, round);
@@ -246,20 +209,15 @@ static bool run_round(trainer *t, gw_error *err) {
 
 // ---- The end ----
 
-static bool add_figures(json_t *runs, gw_metrics metrics, gw_error *err) {
-    json_t *run = json_pack("{s:f, s:f, s:f, s:f}", "trip_time_s", metrics.trip_time_s, "delay_s",
-                            metrics.delay_s, "att_s", metrics.att_s, "queue", metrics.queue);
-    return json_array_append_new(runs, run) == 0 || gw_json_built(NULL, err);
-}
-
-static bool finish(trainer *t, gw_error *err) {
+static bool finish(void *context, gw_error *err) {
+    trainer *t = context;
     const gw_critic_model *model = &t->student->model;
     json_t *runs = json_array();
     bool ok = true;
     for (int i = 0; ok && i < t->request->scenario_count; i++) {
         gw_metrics metrics;
         ok = gw_critic_trial(&metrics, model, t->request->scenarios[i], t->request, err) &&
-             add_figures(runs, metrics, err);
+             gw_dqn_add_test_run(runs, &metrics, err);
     }
     ok = ok && gw_critic_model_write(model, t->request->out, err) &&
          gw_workspace_finish(t->workspace, gw_critic_model_json(model),
@@ -268,26 +226,30 @@ static bool finish(trainer *t, gw_error *err) {
     return ok;
 }
 
-static bool train(trainer *t, gw_error *err) {
-    const gw_critic_def *def = &t->def;
-    bool resumes = gw_workspace_state(t->workspace) != NULL;
-    if (resumes && !restore(t, err)) return false;
-    if (!resumes && def->short_lefts == GW_LEFTS_TRIED &&
-        !gw_critic_try_protecting(&t->student->model, t->request, err))
-        return false;
-    gw_progress_report(&t->request->progress, GW_CRITIC_METHOD, t->rounds_done, def->rounds, NULL);
-    while (t->rounds_done < def->rounds) {
-        if (!run_round(t, err)) return false;
-        bool due = t->rounds_done % def->checkpoint_rounds == 0 && t->rounds_done < def->rounds;
-        if (due && !save(t, err)) return false;
-    }
-    return finish(t, err);
+static bool begin(void *context, gw_error *err) {
+    trainer *t = context;
+    return t->def.short_lefts != GW_LEFTS_TRIED ||
+           gw_critic_try_protecting(&t->student->model, t->request, err);
+}
+
+static json_t *train(trainer *t, gw_error *err) {
+    gw_dqn_course course = {.trainer = t,
+                            .method = GW_CRITIC_METHOD,
+                            .progress = &t->request->progress,
+                            .done = &t->rounds_done,
+                            .total = t->def.rounds,
+                            .checkpoint_every = t->def.checkpoint_rounds,
+                            .begin = begin,
+                            .restore = restore,
+                            .advance = run_round,
+                            .save = save,
+                            .finish = finish};
+    return gw_dqn_train(&course, t->workspace, err);
 }
 
 json_t *gw_train_critic(const gw_train_def *def, gw_error *err) {
     trainer t = {.request = def};
-    bool ok = set_up(&t, err) && (gw_workspace_finished(t.workspace) || train(&t, err));
-    json_t *summary = ok ? gw_workspace_summary(t.workspace, err) : NULL;
+    json_t *summary = set_up(&t, err) ? train(&t, err) : NULL;
     gw_workspace_close(t.workspace);
     free(t.lessons);
     free(t.student);

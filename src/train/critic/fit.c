@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "nn/adamw.h"
-
 typedef struct sample {
     gw_critic_lesson *lesson;
     int moment;
@@ -92,10 +90,8 @@ static bool list_samples(fitter *f, gw_critic_lesson *lessons, gw_error *err) {
     return true;
 }
 
-bool gw_critic_fit(gw_critic_student *student, gw_critic_lesson *lessons, const gw_critic_def *def,
-                   double learning_rate, gw_random *random, gw_critic_losses *losses, gw_error *err) {
-    fitter f = {.student = student, .def = def, .learning_rate = learning_rate};
-    f.adam = (gw_adamw){
+gw_adamw gw_critic_optimiser(gw_critic_student *student) {
+    return (gw_adamw){
         .def = gw_default_adamw_def(),
         .count = GW_CRITIC_FLOATS,
         .values = (float *)&student->model.weights,
@@ -104,6 +100,12 @@ bool gw_critic_fit(gw_critic_student *student, gw_critic_lesson *lessons, const 
         .second_moment = (float *)&student->second_moment,
         .step_count = student->step_count,
     };
+}
+
+bool gw_critic_fit(gw_critic_student *student, gw_critic_lesson *lessons, const gw_critic_def *def,
+                   double learning_rate, gw_random *random, gw_critic_losses *losses, gw_error *err) {
+    fitter f = {.student = student, .def = def, .learning_rate = learning_rate};
+    f.adam = gw_critic_optimiser(student);
     f.adam.def.weight_decay = def->weight_decay;
     bool ok = list_samples(&f, lessons, err);
     gw_critic_losses later;

@@ -2,6 +2,7 @@
 #ifndef GW_TRAIN_CRITIC_FIT_H
 #define GW_TRAIN_CRITIC_FIT_H
 
+#include "nn/adamw.h"
 #include "train/critic/lesson.h"
 
 // A model being trained. On the heap, it needs gw_narrow_alloc.
@@ -14,6 +15,8 @@ typedef struct gw_critic_student {
     gw_critic_weights grad;
     gw_narrow_layer transposed[GW_CRITIC_LAYERS];
 } gw_critic_student;
+
+gw_adamw gw_critic_optimiser(gw_critic_student *student);
 
 // Weighted squared errors, summed over `signals` targets, of which `trials` have phase costs.
 typedef struct gw_critic_losses {
