@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "control/ddr/ddr.h"
 #include "control/ranking/ranking.h"
 #include "control/rules.h"
 #include "study/sample.h"
 #include "study/study.h"
 #include "train/colight/def.h"
 #include "train/critic/def.h"
+#include "train/ddr/def.h"
 #include "train/dglight/settings.h"
 #include "train/oracletsc/settings.h"
 
@@ -36,6 +38,8 @@ static const struct {
     {"lm", gw_speaker_settings},
     {GW_RANKING_SECTION, gw_ranking_settings},
     {GW_CRITIC_SECTION, gw_critic_settings},
+    {GW_DDR_SECTION, gw_ddr_settings},
+    {GW_AREAS_SECTION, gw_areas_settings},
     {GW_DIAGNOSE_SECTION, gw_diagnose_settings},
 };
 

@@ -4,6 +4,7 @@
 
 #include "control/colight/colight.h"
 #include "control/critic/critic.h"
+#include "control/ddr/ddr.h"
 #include "control/language/controller.h"
 #include "control/rules.h"
 #include "control/shipped.h"
@@ -32,7 +33,13 @@ static const gw_controller_kind kinds[] = {
      .learned = true,
      .shipped = true,
      .threaded = true},
-    {.name = "ddr"},
+    {.name = "ddr", .create = gw_ddr_create, .learned = true, .shipped = true, .reports_areas = true},
+    {.name = "ddr-unranked",
+     .method = "ddr",
+     .create = gw_ddr_unranked_create,
+     .learned = true,
+     .shipped = true,
+     .reports_areas = true},
     {.name = "llm"},
 };
 
@@ -91,8 +98,9 @@ bool gw_controller_model(gw_path *folder, const char *spec, const gw_protocol *p
     if (!kind) return false;
     if (!kind->learned) return gw_fail(err, GW_BAD_USAGE, "controller %s has no model", kind->name);
     if (model_of(spec)) return gw_path_format(folder, err, "%s", model_of(spec));
-    return gw_shipped_model(folder, kind->name, protocol, err) ||
-           gw_fail(err, err->status, "%s; " TRAIN_ONE, err->message, kind->name, kind->name);
+    const char *method = kind->method ? kind->method : kind->name;
+    return gw_shipped_model(folder, method, protocol, err) ||
+           gw_fail(err, err->status, "%s; " TRAIN_ONE, err->message, method, kind->name);
 }
 
 gw_controller *gw_controller_create(const char *spec, const gw_controller_def *def, gw_error *err) {

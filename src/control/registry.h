@@ -21,11 +21,13 @@ typedef gw_controller *gw_controller_constructor(const gw_controller_def *def, g
 
 typedef struct gw_controller_kind {
     const char *name;
+    const char *method;                 // that trains its models, if that has another name
     gw_controller_constructor *create;  // NULL for a name that this version does not have
     bool follows_plan;                  // it decides nothing, so no rule of a protocol applies to it
     bool learned;                       // it takes :MODEL, as no other kind does
     bool shipped;                       // it may leave :MODEL out, for the one that ships
-    bool threaded;  // it is large and uses def->threads itself, so a study runs one of them at a time
+    bool threaded;       // it is large and uses def->threads itself, so a study runs one of them at a time
+    bool reports_areas;  // its results have each junction's queueing figures
 } gw_controller_kind;
 
 // The kind that NAME[:MODEL] names. Fails if it is unknown, not available, or wrongly has or lacks a model.

@@ -27,6 +27,7 @@ void gw_decisions_destroy(gw_decision *decisions, const gw_layout *layout) {
 static void clear(gw_decision *decision) {
     decision->phase = GW_NONE;
     decision->has_scores = false;
+    decision->notes = NULL;
     decision->faithfulness = GW_UNCHECKED;
     decision->sampled_answers = decision->agreeing_answers = 0;
     gw_text_clear(&decision->reason);

@@ -20,6 +20,8 @@ typedef struct gw_decision {
     double scores[GW_MAX_PHASES];
 
     gw_text reason;  // in plain words; needed only when `explain` is set
+    const json_t
+        *notes;  // optional: more members for its line of a log, lent until the controller is next asked
 
     // A language model's. An answer is valid if `phase` is; the texts are needed only when `explain` is set.
     gw_text prompt, answer;
@@ -43,6 +45,8 @@ typedef bool gw_controller_decider(gw_controller *self, const gw_observation *ob
 struct gw_controller {
     gw_controller_decider *decide;  // NULL leaves every junction on its own plan
     void (*destroy)(gw_controller *self);
+    // Optional: more members for the summary of its run so far. It returns NULL if out of memory.
+    json_t *(*report)(const gw_controller *self);
     bool uses_language;  // its answers are counted in the `language` metrics
     // For outputs to record: its sections of a config, or NULL, which gw_controller_destroy releases; and a
     // hash of its model, or 0.

@@ -154,6 +154,8 @@ bool gw_decision_log_add(gw_decision_log *log, const gw_run *run, const gw_decis
                   signal->phases[record->outcome->phase].name);
     bool ok = add_reason(line, record, signal, err) &&
               (!record->outcome->fell_back || gw_json_set(line, "fallback", json_true(), err)) &&
+              (!record->decision->notes || json_object_update(line, (json_t *)record->decision->notes) == 0 ||
+               gw_json_built(NULL, err)) &&
               (!record->uses_language || add_language(line, record, err)) &&
               write_line(log, log->streams[run->index], line, err);
     json_decref(line);

@@ -9,6 +9,7 @@
 #include "episode/episode.h"
 #include "train/colight/colight.h"
 #include "train/critic/critic.h"
+#include "train/ddr/ddr.h"
 #include "train/dglight/trainer.h"
 #include "train/oracletsc/trainer.h"
 
@@ -17,7 +18,7 @@ static const gw_train_method methods[] = {
     {.name = "critic", .train = gw_train_critic, .takes_base = true},
     {.name = "dglight", .train = gw_train_dglight, .takes_base = true, .takes_critic = true},
     {.name = "oracletsc", .train = gw_train_oracletsc, .takes_base = true},
-    {.name = "ddr"},
+    {.name = "ddr", .train = gw_train_ddr},
 };
 
 gw_train_def gw_default_train_def(void) {
