@@ -11,7 +11,7 @@ from .recipes import Recipes
 
 SHIPPED = tuple(
     f"{method}-{protocol}"
-    for method in ("critic", "dglight", "oracletsc")
+    for method in ("critic", "dglight", "oracletsc", "ddr")
     for protocol in ("llmlight", "field", "libsignal", "resco")
 )
 COMMANDS_BLOCK = re.compile(r"(?<=## Commands\n\n```sh\n).*?(?=```)", re.DOTALL)

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "cli/config.h"
+#include "control/ranking/area.h"
 #include "control/registry.h"
 
 enum { MAX_THREADS = 1024, MAX_SEEDS = 100000, FIRST_OPTION_CODE = 256 };
@@ -39,7 +41,8 @@ static const struct {
     [DATE] = {"date", "YYYY-MM-DD", GW_TAKES_COUNTS, "the day to take"},
     [FROM] = {"from", "HH:MM", GW_TAKES_COUNTS, "the start of the period; by default, the peak hour"},
     [TO] = {"to", "HH:MM", GW_TAKES_COUNTS, "its end"},
-    [RANKER] = {"ranker", "MODEL", GW_TAKES_AREAS, "what labels the areas; see below"},
+    [RANKER] = {"ranker", "MODEL", GW_TAKES_AREAS | GW_TAKES_RANKER,
+                "what labels the areas: thresholds, a language model or llm:URL"},
     [ROADNET] = {"roadnet", "FILE", GW_TAKES_SCENARIO, "a CityFlow network, in place of SCENARIO"},
     [FLOW] = {"flow", "FILE", GW_TAKES_SCENARIO, "its demand"},
     [PROTOCOL] = {"protocol", "NAME", GW_TAKES_SCENARIO,
@@ -158,6 +161,17 @@ static void extend_grid_demand(gw_options *options) {
         options->grid.demand_s = options->traffic.duration_s;
 }
 
+static bool pass_ranker_on(gw_options *options, gw_error *err) {
+    if (!options->ranker) return true;
+    json_t *name = json_string(options->ranker);
+    if (!name) return gw_fail(err, GW_BAD_USAGE, "--ranker must be UTF-8 text");
+    if (!options->config) options->config = json_object();
+    json_t *change = json_pack("{s:{s:o}}", GW_RANKING_SECTION, "ranker", name);
+    bool ok = json_object_update_recursive(options->config, change) == 0 || gw_json_built(NULL, err);
+    json_decref(change);
+    return ok;
+}
+
 static bool read_values(gw_options *options, const char **given, gw_error *err) {
     if (!options->roadnet != !options->flow)
         return gw_fail(err, GW_BAD_USAGE, "--roadnet and --flow go together; give both");
@@ -175,7 +189,7 @@ static bool read_values(gw_options *options, const char **given, gw_error *err) 
     options->seeds = (int)seeds;
     options->threads = (int)threads;
     extend_grid_demand(options);
-    return ok;
+    return ok && pass_ranker_on(options, err);
 }
 
 bool gw_options_parse(gw_options *options, unsigned takes, int argc, char **argv, gw_error *err) {

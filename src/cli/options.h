@@ -21,6 +21,7 @@ enum {
     GW_TAKES_VIDEO = 1 << 5,       // --detector --lanes --rate --start --threads --config --out --json
     GW_TAKES_COUNTS = 1 << 6,      // --site --date --from --to --config --out --json
     GW_TAKES_AREAS = 1 << 7,       // --ranker --threads --config --json
+    GW_TAKES_RANKER = 1 << 8,      // --ranker
 };
 
 // A string is NULL where its option was not given.
@@ -34,7 +35,7 @@ typedef struct gw_options {
     const char *out, *baseline, *base, *critic;
     const char *detector, *lanes, *rate, *start;
     const char *site, *date, *from, *to;
-    const char *ranker;
+    const char *ranker;  // also written into `config`, as ranking.ranker
     bool help, json, resume;
     int threads;  // at least 1; by default, the processors at hand
     int seeds;    // at least 1

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/print.h"
+#include "control/ddr/ddr.h"
 #include "report/recorder.h"
 #include "report/summary.h"
 #include "report/warnings.h"
@@ -47,11 +48,19 @@ static bool run_with_progress(gw_study *study, gw_recorder *recorder, gw_error *
     return ok;
 }
 
+static bool check_ranker_is_used(const gw_study *study, gw_error *err) {
+    for (int c = 0; c < study->def.controller_count; c++) {
+        if (gw_study_runs(study, 0, c)->kind->create == gw_ddr_create) return true;
+    }
+    return gw_fail(err, GW_BAD_USAGE, "only --controller ddr ranks areas; leave out --ranker");
+}
+
 static bool study_and_show(const gw_options *options, const gw_scenario_def *scenarios, int scenario_count,
                            view how, gw_error *err) {
     gw_study_def def = gw_options_study(options, scenarios, scenario_count);
     gw_study *study = gw_study_create(&def, err);
-    gw_recorder *recorder = study ? gw_recorder_create(study, options->out, !options->json, err) : NULL;
+    bool valid = study && (!options->ranker || check_ranker_is_used(study, err));
+    gw_recorder *recorder = valid ? gw_recorder_create(study, options->out, !options->json, err) : NULL;
     bool ok = recorder && run_with_progress(study, recorder, err);
     gw_comparison *comparison =
         ok && how.is_comparison ? gw_comparison_create(study, how.baseline, err) : NULL;
@@ -133,7 +142,7 @@ const gw_command gw_run_command = {
     .details = "--out gets summary.json, and decisions.jsonl with the reason for every decision.\n\n"
                "Example:\n"
                "  greenwise run grid:4x4 --controller maxpressure --out results\n",
-    .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_CONTROLLER,
+    .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_CONTROLLER | GW_TAKES_RANKER,
     .run = run,
 };
 
@@ -147,6 +156,6 @@ const gw_command gw_compare_command = {
                "Example:\n"
                "  greenwise compare grid:4x4 --controller fixed --controller maxpressure --baseline fixed "
                "--seeds 5\n",
-    .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_CONTROLLER | GW_TAKES_COMPARISON,
+    .takes = GW_TAKES_SCENARIO | GW_TAKES_RUN | GW_TAKES_CONTROLLER | GW_TAKES_RANKER | GW_TAKES_COMPARISON,
     .run = compare,
 };

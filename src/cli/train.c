@@ -64,8 +64,9 @@ const gw_command gw_train_command = {
     .summary = "learn a controller from one or more scenarios",
     .usage = "train METHOD SCENARIO... --out DIR [options]",
     .details =
-        "METHOD is critic, a Q-network for any junction; colight, the papers' Q-network; or dglight or\n"
-        "oracletsc, language models taught by a critic and by the traffic itself.\n"
+        "METHOD is critic, a Q-network for any junction; colight, the papers' Q-network; ddr, an LSTM\n"
+        "that reads a camera's lane counts; or dglight or oracletsc, language models taught by a critic and\n"
+        "by the traffic itself.\n"
         "--out gets metrics.jsonl and checkpoints, and in the end is the MODEL for --controller.\n"
         "If a run is interrupted, repeat its command with --resume.\n\n"
         "Example:\n"

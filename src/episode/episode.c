@@ -385,12 +385,14 @@ bool gw_episode_run(gw_episode *episode, gw_controller *controller, const gw_epi
     static const gw_episode_listener deaf;
     if (!listener) listener = &deaf;
     bool explain = listener->on_decision != NULL;
+    if (listener->watch) listener->watch(listener->watcher, episode);
     while (!gw_episode_done(episode)) {
         if (!gw_controller_decide(controller, episode->observation, explain, episode->decisions, err) ||
             !settle_all(episode, episode->decisions, explain, err) ||
             !record_all(episode, controller, listener, err) || !run_to_pause(episode, err)) {
             return false;
         }
+        if (listener->watch) listener->watch(listener->watcher, episode);
         gw_progress_report(&listener->progress, "simulating", gw_traffic_steps(episode->traffic),
                            episode->def.traffic.open_ended ? 0 : episode->end_step, NULL);
     }

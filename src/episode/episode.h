@@ -106,6 +106,10 @@ typedef struct gw_episode_listener {
     bool (*on_decision)(void *context, const gw_decision_record *record, gw_error *err);
     void *context;
     gw_progress progress;
+
+    // Sees the episode at the start and after every advance.
+    void (*watch)(void *watcher, const gw_episode *episode);
+    void *watcher;
 } gw_episode_listener;
 
 // `listener` may be NULL. A controller without `decide` needs an episode with follow_plan.

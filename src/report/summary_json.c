@@ -36,6 +36,10 @@ static bool add_figures(json_t *object, const gw_run *runs, int count, gw_error 
     return true;
 }
 
+static bool add_report(json_t *object, const gw_run *run, gw_error *err) {
+    return !run->report || json_object_update(object, run->report) == 0 || gw_json_built(NULL, err);
+}
+
 // In the sections of a config file.
 static json_t *settings_json(const gw_study *study, const gw_run *run, gw_error *err) {
     gw_traffic_def traffic = gw_run_traffic(study, run);
@@ -82,6 +86,7 @@ static json_t *timing_json(const gw_study *study) {
 json_t *gw_run_json(const gw_study *study, gw_error *err) {
     json_t *summary = start_summary(study);
     return whole(summary, add_result(summary, study, study->runs, 1, err) &&
+                              add_report(summary, study->runs, err) &&
                               gw_json_set(summary, "timing", timing_json(study), err));
 }
 
@@ -101,7 +106,8 @@ static json_t *seeds_json(const gw_run *runs, int count, gw_error *err) {
     for (int i = 0; ok && i < count; i++) {
         json_t *run = json_pack("{sI so}", "seed", (json_int_t)runs[i].seed, "traffic_fingerprint",
                                 gw_fingerprint_json(runs[i].traffic_fingerprint));
-        ok = json_array_append_new(seeds, whole(run, add_figures(run, &runs[i], 1, err))) == 0;
+        ok = json_array_append_new(seeds, whole(run, add_figures(run, &runs[i], 1, err) &&
+                                                         add_report(run, &runs[i], err))) == 0;
     }
     return whole(seeds, ok);
 }

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "report/areas.h"
 #include "report/figures.h"
 #include "report/summary.h"
 #include "report/table.h"
@@ -45,6 +46,7 @@ void gw_run_text(gw_text *text, const gw_study *study) {
         gw_table_end_row(&table);
     }
     gw_table_finish(&table, "  ", text);
+    gw_areas_text(text, study, 0);
 }
 
 static void add_percentage(gw_table *table, double share, bool with_sign) {
@@ -255,6 +257,7 @@ void gw_comparison_text(gw_text *text, const gw_comparison *comparison) {
         add_conditions(text, comparison->study, s);
         add_means_table(text, comparison, s);
         add_benchmark_table(text, comparison, s);
+        gw_areas_text(text, comparison->study, s);
         if (def->seed_count == 1) continue;
         if (comparison->pair_count > 0) add_tests_table(text, comparison, s);
         gw_text note = {0};

@@ -1,6 +1,7 @@
 #include "report/training.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "report/table.h"
 
@@ -60,13 +61,44 @@ static void add_row(figures *all, const char *label, json_t *row) {
     gw_table_end_row(&all->table);
 }
 
+// A bar for each run of episodes, from 0 or from the least reward if that is below.
+static void add_reward_curve(gw_text *text, const json_t *curve, json_int_t episodes) {
+    static const char full_bar[] = "########################################";
+    const json_t *means = json_object_get(curve, "means"), *mean;
+    json_int_t each = json_integer_value(json_object_get(curve, "episodes_per_point"));
+    double least = 0, most = 0;
+    size_t i;
+    json_array_foreach(means, i, mean) {
+        least = fmin(least, json_number_value(mean));
+        most = fmax(most, json_number_value(mean));
+    }
+    gw_table table = {.text_columns = gw_set_of(2)};
+    gw_table_add(&table, "episodes");
+    gw_table_add(&table, "mean reward");
+    gw_table_end_row(&table);
+    json_array_foreach(means, i, mean) {
+        char cell[64];
+        json_int_t before = (json_int_t)i * each;
+        (void)snprintf(cell, sizeof cell, "%lld-%lld", before + 1,
+                       before + each < episodes ? before + each : episodes);
+        gw_table_add(&table, cell);
+        gw_table_add_number(&table, json_number_value(mean), 1);
+        double share = most > least ? (json_number_value(mean) - least) / (most - least) : 0;
+        gw_table_add(&table, full_bar + lround((1 - share) * (sizeof full_bar - 1)));
+        gw_table_end_row(&table);
+    }
+    finish_table(text, &table);
+}
+
 static void add_results(gw_text *text, json_t *results, const json_t *scenarios) {
     add_plain_values(text, results);
+    const json_t *curve = json_object_get(results, "reward_curve");
+    if (curve) add_reward_curve(text, curve, json_integer_value(json_object_get(results, "episodes")));
     figures all = {.text = text};
     const char *key;
     json_t *value;
     json_object_foreach(results, key, value) {
-        if (json_is_object(value)) add_row(&all, key, value);
+        if (json_is_object(value) && value != curve) add_row(&all, key, value);
         for (size_t i = 0; i < json_array_size(value); i++) {
             add_row(&all, string_of(json_array_get(scenarios, i)), json_array_get(value, i));
         }

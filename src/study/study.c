@@ -4,6 +4,9 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/json.h"
+#include "control/ranking/area.h"
+#include "study/queues.h"
 
 enum { MAX_RUNS = 1000000, MAX_OPEN_ENDED_S = 7 * 86400 };
 
@@ -103,7 +106,10 @@ gw_study *gw_study_create(const gw_study_def *def, gw_error *err) {
 void gw_study_destroy(gw_study *study) {
     if (!study) return;
     for (int s = 0; study->sites && s < study->def.scenario_count; s++) gw_site_free(&study->sites[s]);
-    for (int i = 0; i < study->run_count; i++) json_decref(study->runs[i].controller_settings);
+    for (int i = 0; i < study->run_count; i++) {
+        json_decref(study->runs[i].controller_settings);
+        json_decref(study->runs[i].report);
+    }
     free(study->sites);
     free(study->runs);
     free(study);
@@ -149,7 +155,8 @@ static bool simulate(gw_run *run, const gw_study *study, const gw_site *site, gw
     gw_episode_def episode_def = {.traffic = gw_run_traffic(study, run),
                                   .fallback = &fallback,
                                   .follow_plan = !controller->decide,
-                                  .track_queues = run->track_queues};
+                                  .track_queues = run->track_queues,
+                                  .track_delays = run->kind->reports_areas};
     double started_s = gw_clock_s();
     gw_episode *episode = gw_episode_create(site->scenario, site->layout, &episode_def, err);
     bool ok = episode && gw_episode_run(episode, controller, listener, err) &&
@@ -163,6 +170,24 @@ static bool simulate(gw_run *run, const gw_study *study, const gw_site *site, gw
     return ok;
 }
 
+static void watch_queues(void *meter, const gw_episode *episode) {
+    gw_queue_meter_note(meter, gw_episode_observation(episode), gw_episode_delays_s(episode));
+}
+
+static bool simulate_and_report(gw_run *run, const gw_study *study, const gw_site *site,
+                                gw_controller *controller, gw_episode_listener listener, gw_error *err) {
+    gw_ranking_def assumed;
+    if (!gw_ranking_read(&assumed, study->def.config, err)) return false;
+    gw_queue_meter *meter = gw_queue_meter_create(site->layout, assumed.saturation_vph, err);
+    listener.watch = watch_queues;
+    listener.watcher = meter;
+    bool ok = meter && simulate(run, study, site, controller, &listener, err);
+    if (ok) run->report = controller->report ? controller->report(controller) : json_object();
+    ok = ok && gw_json_set(run->report, "queueing", gw_queue_meter_json(meter), err);
+    gw_queue_meter_destroy(meter);
+    return ok;
+}
+
 static bool run_at(gw_run *run, const gw_study *study, const gw_site *site,
                    const gw_episode_listener *listener, gw_error *err) {
     double started_s = gw_clock_s();
@@ -172,7 +197,8 @@ static bool run_at(gw_run *run, const gw_study *study, const gw_site *site,
     run->uses_language = controller->uses_language;
     run->controller_settings = json_incref(controller->settings);
     run->model_fingerprint = controller->model_fingerprint;
-    bool ok = simulate(run, study, site, controller, listener, err);
+    bool ok = run->kind->reports_areas ? simulate_and_report(run, study, site, controller, *listener, err)
+                                       : simulate(run, study, site, controller, listener, err);
     gw_controller_destroy(controller);
     return ok;
 }

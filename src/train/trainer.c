@@ -54,15 +54,13 @@ bool gw_train_fit_duration(gw_train_def *def, gw_error *err) {
     return true;
 }
 
-static bool refuse_name(const char *name, bool known, gw_error *err) {
-    gw_text available = {0};
-    for (size_t i = 0; i < GW_COUNT(methods); i++) {
-        if (methods[i].train) gw_text_addf(&available, "%s%s", available.length ? ", " : "", methods[i].name);
-    }
-    gw_error_set(err, known ? GW_UNSUPPORTED : GW_BAD_USAGE,
-                 "the training method \"%.100s\" is %s; use one of: %s", name,
-                 known ? "not available in this version" : "unknown", gw_text_string(&available));
-    gw_text_free(&available);
+static bool refuse_name(const char *name, gw_error *err) {
+    gw_text names = {0};
+    for (size_t i = 0; i < GW_COUNT(methods); i++)
+        gw_text_addf(&names, "%s%s", i ? ", " : "", methods[i].name);
+    gw_error_set(err, GW_BAD_USAGE, "the training method \"%.100s\" is unknown; use one of: %s", name,
+                 gw_text_string(&names));
+    gw_text_free(&names);
     return false;
 }
 
@@ -80,7 +78,7 @@ const gw_train_method *gw_train_method_find(const char *name, const gw_train_def
     for (size_t i = 0; i < GW_COUNT(methods); i++) {
         if (strcmp(methods[i].name, name) == 0) method = &methods[i];
     }
-    bool ok = method && method->train ? check_options(method, def, err) : refuse_name(name, method, err);
+    bool ok = method ? check_options(method, def, err) : refuse_name(name, err);
     return ok ? method : NULL;
 }
 

@@ -36,11 +36,11 @@ typedef json_t *gw_trainer(const gw_train_def *def, gw_error *err);
 
 typedef struct gw_train_method {
     const char *name;
-    gw_trainer *train;  // NULL for a name that this version does not have
+    gw_trainer *train;
     bool takes_base, takes_critic;
 } gw_train_method;
 
-// Fails if the name is unknown or not available, if `def` has no `out`, or if it has an option that the
+// Fails if the name is unknown, if `def` has no `out`, or if it has an option that the
 // method does not use. It does not look at the scenarios, so it can run before they are loaded.
 const gw_train_method *gw_train_method_find(const char *name, const gw_train_def *def, gw_error *err);
 

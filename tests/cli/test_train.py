@@ -168,7 +168,7 @@ def test_a_damaged_model_gives_one_error(greenwise, tmp_path):
         ([], 2, "name a method"),
         (["colight"], 2, "needs a SCENARIO"),
         (["dqn", "grid:1x1"], 2, '"dqn" is unknown'),
-        (["ddr", "grid:1x1"], 1, "not available in this version"),
+        (["ddr", "grid:1x1", "--base", "x"], 2, "does not use --base"),
         (["colight", "grid:1x1", "--base", "x"], 2, "does not use --base"),
         (["colight", "grid:1x1", "--critic", "x"], 2, "does not use --critic"),
         (["colight", "grid:1x1", "missing.json"], 1, "missing.json"),

@@ -119,8 +119,9 @@ json_t *gw_triage_json(const gw_triage *triage) {
     for (int s = 0; ok && s < triage->layout->signal_count; s++) {
         const int *labels = triage->labels[s];
         ok = json_array_append_new(
-                 areas, json_pack("{s:i, s:i, s:i, s:O?}", "high", labels[GW_PRIORITY_HIGH], "medium",
-                                  labels[GW_PRIORITY_MEDIUM], "low", labels[GW_PRIORITY_LOW], "last",
+                 areas, json_pack("{s:s, s:i, s:i, s:i, s:O?}", "junction", triage->layout->signals[s].name,
+                                  "high", labels[GW_PRIORITY_HIGH], "medium", labels[GW_PRIORITY_MEDIUM],
+                                  "low", labels[GW_PRIORITY_LOW], "last",
                                   json_object_get(gw_triage_notes(triage, s), "area"))) == 0;
     }
     gw_ranking_counts counts = gw_ranker_counts(triage->ranker);

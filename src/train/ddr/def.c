@@ -38,7 +38,7 @@ static gw_ddr_def default_def(const gw_protocol *protocol, int reward) {
         .patience_s = protocol->service_limit_s == 0 ? 180 : 0,
         .memory = 8192,
         .batch = 8,
-        .updates = 8,
+        .updates = 24,
         .target_lag_episodes = 4,
         .discount = reward == GW_DDR_BEST_LANE ? 0.5 : 0.9,
         .learning_rate = 3e-3,
