@@ -17,9 +17,9 @@ double gw_way_factor(int way) {
     return way == GW_WAY_THROUGH ? 1 : way == GW_WAY_RIGHT ? 0.85 : 0.95;
 }
 
-// Braking decides who stops for a yellow, so it sets how much of the yellow is used.
+// Acceleration sets the start-up lost time, and braking how much of the yellow is used. The two about cancel.
 static gw_vehicle_type vehicle(double length_m, double accel_mps2, double speed_mps, double headway_s) {
-    static const double GAP_M = 2.5, BRAKE_MPS2 = 3.05;
+    static const double GAP_M = 2.5, BRAKE_MPS2 = 3.4;
     return (gw_vehicle_type){.length_m = length_m,
                              .min_gap_m = GAP_M,
                              .max_speed_mps = speed_mps,
@@ -71,8 +71,8 @@ static double discharge_headway_s(const gw_fleet *fleet, bool turns, int first_h
 
 gw_fleet gw_calibrate_fleet(double speed_mps, bool turns, double saturation_vph) {
     double wanted_s = 3600 / saturation_vph;
-    gw_fleet fleet = {.car = vehicle(4.5, 2.5, speed_mps, wanted_s),
-                      .heavy = vehicle(14, 1.5, speed_mps, wanted_s)};
+    gw_fleet fleet = {.car = vehicle(4.5, 2, speed_mps, wanted_s),
+                      .heavy = vehicle(14, 1.3, speed_mps, wanted_s)};
     for (int i = 0; i < CORRECTIONS; i++) {
         double error_s = discharge_headway_s(&fleet, turns, GW_NONE) - wanted_s;
         fleet.car.headway_s = fmax(SHORTEST_HEADWAY_S, fleet.car.headway_s - error_s);

@@ -4,7 +4,7 @@
 #include "traffic/builtin/simulator.h"
 
 static const double LEFT_WAITS_AT_M = 8;  // along its link: room for two
-static const double NEEDED_GAP_S = 3.5;   // from passing that point to a foe reaching the middle of its link
+static const double NEEDED_GAP_S = 4.0;   // from passing that point to a foe reaching the middle of its link
 static const double MOVING_MPS = 0.5;     // a slower foe is waiting too
 static const double WALKERS_PASS_S = 4;
 
