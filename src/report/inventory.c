@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "control/manifest.h"
+#include "report/junction.h"
 #include "report/summary.h"
 #include "report/table.h"
 #include "report/unicode.h"
@@ -97,6 +98,8 @@ static void describe_signal(gw_text *text, const gw_layout *layout, const gw_sig
     gw_set never = never_served(layout, signal);
     if (layout->sumo)
         gw_text_addf(text, "  Program: %s\n", layout->sumo->lights[signal->network_junction].program);
+    if (layout->network->isolated)
+        gw_text_add(text, "  Names say where traffic comes from: NL, from the north, is a count's SBL\n");
     gw_text_add(text, "  Lanes:");
     for (int l = 0; l < signal->lane_count; l++) gw_text_addf(text, " %s", signal->lanes[l].name);
     gw_text_add(text, "\n");
@@ -186,6 +189,8 @@ void gw_inventory_text(gw_text *text, const gw_inventory *inventory) {
         gw_text_addf(text, "\n%s\n  It has one green, light phase %d, which is held.\n", held_name(layout, i),
                      layout->held[i].light_phase);
     }
+    gw_add_capacity(text, scenario);
+    gw_add_assumptions(text, scenario);
 }
 
 // ---- JSON. A NULL from a failed allocation passes up through json_pack and append. ----
@@ -283,10 +288,14 @@ json_t *gw_inventory_json(const gw_inventory *inventory, gw_error *err) {
         json_pack("{si si si si si so so}", "junctions", network->junction_count, "signals",
                   layout->signal_count, "roads", network->road_count, "lanes", network->lane_count,
                   "movements", network->movement_count, "flows", flows, "trips", trips);
-    return gw_json_built(json_pack("{si ss so so so so so so so}", "version", GW_SUMMARY_VERSION, "greenwise",
-                                   GW_VERSION, "scenario", gw_json_name(scenario->name),
-                                   "scenario_fingerprint", gw_fingerprint_json(scenario->fingerprint),
-                                   "counts", counts, "sumo", sumo_json(scenario), "signals", signals, "held",
-                                   held, "settings", settings_json(inventory)),
-                         err);
+    json_t *summary = gw_json_built(
+        json_pack("{si ss so so so so so so so}", "version", GW_SUMMARY_VERSION, "greenwise", GW_VERSION,
+                  "scenario", gw_json_name(scenario->name), "scenario_fingerprint",
+                  gw_fingerprint_json(scenario->fingerprint), "counts", counts, "sumo", sumo_json(scenario),
+                  "signals", signals, "held", held, "settings", settings_json(inventory)),
+        err);
+    if (summary && gw_set_capacity(summary, scenario, err) && gw_set_assumptions(summary, scenario, err))
+        return summary;
+    json_decref(summary);
+    return NULL;
 }

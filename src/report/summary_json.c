@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "control/manifest.h"
 #include "report/figures.h"
+#include "report/junction.h"
 #include "report/summary.h"
 #include "report/unicode.h"
 
@@ -64,7 +65,7 @@ static bool add_result(json_t *object, const gw_study *study, const gw_run *runs
            gw_json_set(object, "controller", gw_json_name(study->def.controllers[runs->controller]), err) &&
            (!runs->model_fingerprint ||
             gw_json_set(object, "model_fingerprint", gw_fingerprint_json(runs->model_fingerprint), err)) &&
-           add_figures(object, runs, count, err) &&
+           add_figures(object, runs, count, err) && gw_set_assumptions(object, scenario, err) &&
            gw_json_set(object, "settings", settings_json(study, runs, err), err);
 }
 

@@ -3,8 +3,13 @@
 
 #include "report/areas.h"
 #include "report/figures.h"
+#include "report/junction.h"
 #include "report/summary.h"
 #include "report/table.h"
+
+static const char *label_of(const gw_study *study, int scenario, int controller) {
+    return gw_controller_label(study->def.controllers[controller], study->sites[scenario].scenario);
+}
 
 static void add_conditions(gw_text *text, const gw_study *study, int scenario) {
     const gw_study_def *def = &study->def;
@@ -24,7 +29,8 @@ static void add_conditions(gw_text *text, const gw_study *study, int scenario) {
     }
     gw_variation variation = def->traffic.variation;
     if (variation.jitter_s > 0) gw_text_addf(text, ", departures jittered by up to %g s", variation.jitter_s);
-    if (variation.jitter_s == 0 && def->seed_count > 1) gw_text_add(text, ", no jitter");
+    if (variation.jitter_s == 0 && def->seed_count > 1 && !study->sites[scenario].scenario->intersection)
+        gw_text_add(text, ", no jitter");
     if (variation.demand_scale != 1) gw_text_addf(text, ", demand times %g", variation.demand_scale);
     gw_text_add(text, "\n\n");
 }
@@ -36,7 +42,7 @@ static void add_figure(gw_table *table, const gw_figure *figure, const gw_run *r
 }
 
 void gw_run_text(gw_text *text, const gw_study *study) {
-    gw_text_addf(text, "%s on ", study->def.controllers[0]);
+    gw_text_addf(text, "%s on ", label_of(study, 0, 0));
     add_conditions(text, study, 0);
     gw_table table = {.text_columns = gw_set_of(0)};
     for (const gw_figure *figure = gw_figures; figure->key; figure++) {
@@ -46,6 +52,7 @@ void gw_run_text(gw_text *text, const gw_study *study) {
         gw_table_end_row(&table);
     }
     gw_table_finish(&table, "  ", text);
+    gw_add_assumptions(text, study->sites[0].scenario);
     gw_areas_text(text, study, 0);
 }
 
@@ -144,7 +151,7 @@ static void add_means_table(gw_text *text, const gw_comparison *comparison, int 
     add_headings(&table, comparison, with_language);
     for (int c = 0; c < def->controller_count; c++) {
         const gw_run *runs = gw_study_runs(study, scenario, c);
-        gw_table_add(&table, def->controllers[c]);
+        gw_table_add(&table, label_of(study, scenario, c));
         for (const gw_figure *figure = gw_figures; figure->key; figure++) {
             if (is_in_means_table(figure)) add_figure(&table, figure, runs, def->seed_count);
             if (figure != gw_figures) continue;
@@ -164,7 +171,7 @@ static void add_means_table(gw_text *text, const gw_comparison *comparison, int 
 static void add_benchmark_row(gw_table *table, const gw_comparison *comparison, const gw_run *runs) {
     const gw_study *study = comparison->study;
     bool needs_margin = study->def.seed_count > 1;
-    gw_table_add(table, runs ? study->def.controllers[runs->controller] : "controller");
+    gw_table_add(table, runs ? label_of(study, runs->scenario, runs->controller) : "controller");
     for (const gw_figure *figure = gw_figures; figure->key; figure++) {
         if (!gw_figure_is_benchmarks(figure) || !gw_figure_applies(figure, study->runs)) continue;
         if (runs) {
@@ -196,14 +203,15 @@ static void add_tests_table(gw_text *text, const gw_comparison *comparison, int 
     static const char *const headings[] = {"controller", "difference s", "95% interval", "change",
                                            "p",          "Holm p"};
     const gw_study_def *def = &comparison->study->def;
-    gw_text_addf(text, "\n  Trip time against %s, seed by seed:\n", def->controllers[comparison->baseline]);
+    gw_text_addf(text, "\n  Trip time against %s, seed by seed:\n",
+                 label_of(comparison->study, scenario, comparison->baseline));
     gw_table table = {.text_columns = gw_set_of(0)};
     for (size_t i = 0; i < GW_COUNT(headings); i++) gw_table_add(&table, headings[i]);
     gw_table_end_row(&table);
     for (int c = 0; c < def->controller_count; c++) {
         const gw_finding *finding = trip_finding(comparison, scenario, c);
         if (!finding->paired) continue;
-        gw_table_add(&table, def->controllers[c]);
+        gw_table_add(&table, label_of(comparison->study, scenario, c));
         add_difference(&table, finding->difference);
         add_change(&table, comparison, scenario, c);
         add_p(&table, finding->difference.p);
@@ -258,11 +266,13 @@ void gw_comparison_text(gw_text *text, const gw_comparison *comparison) {
         add_means_table(text, comparison, s);
         add_benchmark_table(text, comparison, s);
         gw_areas_text(text, comparison->study, s);
-        if (def->seed_count == 1) continue;
-        if (comparison->pair_count > 0) add_tests_table(text, comparison, s);
-        gw_text note = {0};
-        gw_comparison_describe_seeds(&note, comparison, s);
-        add_paragraph(text, "  ", &note);
+        if (def->seed_count > 1) {
+            if (comparison->pair_count > 0) add_tests_table(text, comparison, s);
+            gw_text note = {0};
+            gw_comparison_describe_seeds(&note, comparison, s);
+            add_paragraph(text, "  ", &note);
+        }
+        gw_add_assumptions(text, comparison->study->sites[s].scenario);
     }
     if (def->seed_count > 1) {
         add_key(text, comparison);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "report/junction.h"
 #include "report/table.h"
 
 static const char *string_of(const json_t *value) {
@@ -117,5 +118,6 @@ void gw_training_text(gw_text *text, const json_t *summary) {
                      json_number_value(json_object_get(json_object_get(summary, "timing"), "train_s")));
     }
     add_results(text, json_object_get(summary, "results"), json_object_get(summary, "scenarios"));
+    gw_add_assumption_lines(text, json_object_get(summary, "assumptions"));
     gw_text_addf(text, "\nRun it with --protocol %s --controller %s:%s\n", protocol, method, out);
 }

@@ -6,10 +6,28 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "scenario/junction/file.h"
 
 json_t *gw_path_json(const char *path) {
     json_t *name = json_string(path);
     return name ? name : json_string("(a path that is not UTF-8)");
+}
+
+// Among several scenarios, each line starts with its own one's name.
+static bool add_assumptions(json_t *record, const gw_scenario *scenario, bool named, gw_error *err) {
+    if (!scenario->intersection) return true;
+    if (!json_object_get(record, "assumptions") && !gw_json_set(record, "assumptions", json_array(), err))
+        return false;
+    json_t *lines = gw_intersection_assumptions(scenario->intersection), *name = gw_path_json(scenario->name);
+    bool ok = lines && name;
+    for (size_t i = 0; ok && i < json_array_size(lines); i++) {
+        json_t *line = json_sprintf("%s%s%s", named ? json_string_value(name) : "", named ? ": " : "",
+                                    json_string_value(json_array_get(lines, i)));
+        ok = json_array_append_new(json_object_get(record, "assumptions"), line) == 0;
+    }
+    json_decref(lines);
+    json_decref(name);
+    return ok || gw_json_built(NULL, err);
 }
 
 static bool add_scenarios(json_t *record, const gw_train_def *request, gw_error *err) {
@@ -22,6 +40,7 @@ static bool add_scenarios(json_t *record, const gw_train_def *request, gw_error 
         if (json_array_append_new(names, gw_path_json(request->scenarios[i]->name)) != 0) {
             return gw_json_built(NULL, err);
         }
+        if (!add_assumptions(record, request->scenarios[i], request->scenario_count > 1, err)) return false;
     }
     return true;
 }

@@ -13,6 +13,9 @@ enum {
 
 static const double SHORTEST_HEADWAY_S = GW_JUNCTION_STEP_S;
 
+// On a slow street drivers speed up more gently, so the start-up lost time stays near 2 s.
+static const double GENTLER_BELOW_MPS = 12;
+
 double gw_way_factor(int way) {
     return way == GW_WAY_THROUGH ? 1 : way == GW_WAY_RIGHT ? 0.85 : 0.95;
 }
@@ -71,8 +74,9 @@ static double discharge_headway_s(const gw_fleet *fleet, bool turns, int first_h
 
 gw_fleet gw_calibrate_fleet(double speed_mps, bool turns, double saturation_vph) {
     double wanted_s = 3600 / saturation_vph;
-    gw_fleet fleet = {.car = vehicle(4.5, 2, speed_mps, wanted_s),
-                      .heavy = vehicle(14, 1.3, speed_mps, wanted_s)};
+    double zest = fmin(1, speed_mps / GENTLER_BELOW_MPS);
+    gw_fleet fleet = {.car = vehicle(4.5, 2 * zest, speed_mps, wanted_s),
+                      .heavy = vehicle(14, 1.3 * zest, speed_mps, wanted_s)};
     for (int i = 0; i < CORRECTIONS; i++) {
         double error_s = discharge_headway_s(&fleet, turns, GW_NONE) - wanted_s;
         fleet.car.headway_s = fmax(SHORTEST_HEADWAY_S, fleet.car.headway_s - error_s);
