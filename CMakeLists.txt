@@ -30,7 +30,8 @@ endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${program_sources})
+file(GLOB video_sources CONFIGURE_DEPENDS src/vision/module/*.c)
+list(REMOVE_ITEM library_sources ${program_sources} ${video_sources})
 
 # A stop turns on the last bit of a speed, so the simulator's arithmetic must not be fused.
 file(GLOB_RECURSE exact_sources CONFIGURE_DEPENDS src/scenario/*.c src/traffic/*.c)
@@ -49,6 +50,22 @@ target_link_libraries(libgreenwise PUBLIC PkgConfig::LIBS CURL::libcurl ${DNNL_L
 
 add_executable(greenwise ${program_sources})
 target_link_libraries(greenwise PRIVATE libgreenwise)
+
+# These libraries are slow to load, so they are linked to a module that only `count` loads.
+pkg_check_modules(FFMPEG IMPORTED_TARGET libavformat>=60 libavcodec libavutil libswscale)
+find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+find_library(ONNXRUNTIME_LIBRARY onnxruntime)
+if(FFMPEG_FOUND AND ONNXRUNTIME_INCLUDE_DIR AND ONNXRUNTIME_LIBRARY)
+  add_library(greenwise-video MODULE ${video_sources} src/base/error.c src/base/file.c src/base/memory.c
+                                     src/base/text.c src/vision/image.c)
+  set_target_properties(greenwise-video PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+  target_include_directories(greenwise-video PRIVATE src)
+  target_include_directories(greenwise-video SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
+  target_link_libraries(greenwise-video PRIVATE PkgConfig::FFMPEG ${ONNXRUNTIME_LIBRARY} m)
+  add_dependencies(greenwise greenwise-video)
+else()
+  message(NOTICE "Leaving out video, which needs FFmpeg's libraries (6 or later) and ONNX Runtime")
+endif()
 
 # The program looks for its models and the pinned SUMO beside itself. The links are relative,
 # so that the checkout can move.

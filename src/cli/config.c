@@ -14,6 +14,7 @@
 #include "train/ddr/def.h"
 #include "train/dglight/settings.h"
 #include "train/oracletsc/settings.h"
+#include "vision/settings.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
 
@@ -29,6 +30,7 @@ static const struct {
     {"webster", gw_webster_settings},
     {"actuated", gw_actuated_settings},
     {"sotl", gw_sotl_settings},
+    {GW_COUNT_SECTION, gw_count_settings},
     {GW_COLIGHT_SECTION, gw_colight_settings},
     {"dglight", gw_dglight_settings},
     {"oracletsc", gw_oracletsc_settings},

@@ -1,0 +1,19 @@
+// Text from files and language models may be any bytes at all. These make it safe to pass on.
+#ifndef GW_BASE_UNICODE_H
+#define GW_BASE_UNICODE_H
+
+#include <jansson.h>
+
+#include "base/text.h"
+
+// A JSON string, with U+FFFD for each byte that is not UTF-8. NULL if out of memory.
+json_t *gw_json_text(const char *bytes, size_t length);
+json_t *gw_json_name(const char *name);
+
+// Adds the bytes without anything that a terminal would act on, apart from newlines.
+void gw_text_add_printable(gw_text *text, const char *bytes, size_t length);
+
+// The columns that the bytes take on a terminal.
+int gw_display_width(const char *bytes, size_t length);
+
+#endif
