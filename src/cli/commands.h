@@ -14,7 +14,7 @@ typedef struct gw_command {
     bool (*run)(const gw_options *options, gw_error *err);
 } gw_command;
 
-extern const gw_command gw_run_command, gw_compare_command, gw_train_command, gw_diagnose_command,
-    gw_check_command, gw_count_command;
+extern const gw_command gw_import_command, gw_run_command, gw_compare_command, gw_train_command,
+    gw_diagnose_command, gw_check_command, gw_count_command;
 
 #endif

@@ -7,6 +7,7 @@
 #include "control/ddr/ddr.h"
 #include "control/ranking/ranking.h"
 #include "control/rules.h"
+#include "scenario/counts/counts.h"
 #include "study/sample.h"
 #include "study/study.h"
 #include "train/colight/def.h"
@@ -26,6 +27,7 @@ static const struct {
     {"protocol", gw_protocol_settings},
     {"run", gw_run_settings},
     {"grid", gw_grid_settings},
+    {GW_COUNTS_SECTION, gw_counts_settings},
     {"fixed", gw_fixed_settings},
     {"webster", gw_webster_settings},
     {"actuated", gw_actuated_settings},

@@ -1,0 +1,77 @@
+#include <string.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "report/counts.h"
+#include "scenario/junction/file.h"
+
+static bool save(const gw_intersection *junction, const char *folder, gw_error *err) {
+    gw_folder_lock lock = {0};
+    gw_path path;
+    bool ok = gw_path_join(&path, folder, GW_JUNCTION_FILE, err) &&
+              gw_folder_claim(&lock, folder, false, err) && gw_intersection_write(junction, path.text, err);
+    gw_folder_release(&lock);
+    return ok;
+}
+
+static void add_shell_word(gw_text *text, const char *word) {
+    const char *quote = strpbrk(word, " \t\"'\\$`&|;<>()[]{}*?!#~") ? "'" : "";
+    gw_text_add(text, quote);
+    for (; *word; word++) gw_text_addf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
+    gw_text_add(text, quote);
+}
+
+static bool show(const gw_counts *counts, const gw_counts_def *def, const gw_options *options,
+                 gw_error *err) {
+    if (options->json) return gw_print_json(gw_counts_json(counts, def, err), err);
+    gw_text text = {0};
+    gw_counts_text(&text, counts);
+    if (options->out) {
+        gw_text_addf(&text, "\nCorrect what you know better in %s/%s, then run:\n  greenwise compare ",
+                     options->out, GW_JUNCTION_FILE);
+        add_shell_word(&text, options->out);
+        gw_text_add(&text, " --controller plan --controller actuated --controller critic\n");
+    } else {
+        gw_text_add(&text, "\nNothing was written. Add --out DIR to keep this as a scenario.\n");
+    }
+    return gw_print_text(&text, err);
+}
+
+static bool warn(const gw_counts *counts, gw_error *err) {
+    gw_text text = {0};
+    gw_counts_warnings(&text, counts);
+    return gw_print_messages(&text, err);
+}
+
+static bool import(const gw_options *options, gw_error *err) {
+    if (options->operand_count != 1)
+        return gw_fail(err, GW_BAD_USAGE, "name one file of counts, or one folder made by count");
+    gw_counts_def def = gw_default_counts_def();
+    def.path = options->operands[0];
+    def.site = options->site;
+    def.date = options->date;
+    def.from = options->from;
+    def.to = options->to;
+    if (!gw_settings_read(&def, gw_counts_settings, options->config, GW_COUNTS_SECTION, err)) return false;
+    gw_counts *counts = gw_counts_read(&def, err);
+    bool ok = counts && (!options->out || save(&counts->junction, options->out, err)) &&
+              show(counts, &def, options, err) && warn(counts, err);
+    gw_counts_destroy(counts);
+    return ok;
+}
+
+const gw_command gw_import_command = {
+    .name = "import",
+    .summary = "make a scenario from turning-movement counts",
+    .usage = "import COUNTS --out DIR [options]",
+    .details =
+        "COUNTS is a CSV, xlsx or xls file (Synchro UTDF, Miovision, or a table with headings such as NBL "
+        "or\n"
+        "\"Northbound Left\"), or a folder made by count. DIR is then a SCENARIO for the other commands.\n\n"
+        "Example:\n"
+        "  greenwise import counts.csv --date 2020-01-15 --from 16:00 --to 17:00 --out junction\n",
+    .takes = GW_TAKES_COUNTS,
+    .run = import,
+};

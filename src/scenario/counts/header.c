@@ -1,0 +1,268 @@
+#include "scenario/counts/header.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "scenario/counts/stamp.h"
+
+enum { MAX_UPPER_ROWS = 3, PROBED_ROWS = 6 };
+
+enum {
+    NAMES_TIME = GW_SAYS_DATE | GW_SAYS_TIME | GW_SAYS_PERIOD | GW_SAYS_START | GW_SAYS_END | GW_SAYS_MINUTE,
+    NAMES_LEG = GW_SAYS_DIRECTION | GW_SAYS_LEG | GW_SAYS_FROM | GW_SAYS_TO,
+    NAMES_NO_COUNT = NAMES_TIME | GW_SAYS_SITE | GW_SAYS_STUDY | GW_SAYS_ID | GW_SAYS_MEASURE,
+};
+
+typedef struct column {
+    gw_caption own;    // its lowest heading
+    gw_stream stream;  // with what the rows above add
+    unsigned says_above;
+    bool is_count;
+} column;
+
+typedef struct draft {
+    gw_count_header *header;
+    const gw_book *book;
+    column *columns;  // [header->width]
+} draft;
+
+// A class beside unknown words is part of something else, as in "Bus Station Road".
+static gw_caption read_heading(const char *text) {
+    gw_caption caption = gw_caption_read(text);
+    if ((caption.says & GW_SAYS_UNKNOWN) && caption.stream.veer < 0) caption.stream.user = GW_USER_UNSTATED;
+    if (!gw_stream_is_stated(caption.stream)) caption.stream.series = 0;
+    return caption;
+}
+
+// ---- The rows above ----
+
+static bool inherit(draft *d, int row, int index, gw_caption above, gw_error *err) {
+    column *c = &d->columns[index];
+    if (c->stream.bare && c->stream.leg == 4 && c->stream.veer < 0 && above.stream.leg >= 0 &&
+        strlen(gw_book_cell(d->book, d->header->row, index)) == 1) {  // the S of L, S, R
+        c->stream = GW_NO_STREAM;
+        c->stream.veer = GW_VEER_AHEAD;
+    }
+    bool both_firm = c->stream.leg >= 0 && above.stream.leg >= 0 && !c->stream.bare && !above.stream.bare &&
+                     !((above.says | c->says_above | c->own.says) & GW_SAYS_UNKNOWN);
+    if (both_firm && c->stream.leg == gw_opposite_point(above.stream.leg) && c->stream.veer >= 0 &&
+        c->stream.veer != GW_VEER_CROSSING && c->stream.user != GW_USER_PEDESTRIAN) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "%s: the leg and the direction over this column disagree; traffic that enters by the "
+                       "north leg is southbound",
+                       gw_book_place_of(d->book, row, index).text);
+    }
+    gw_stream_inherit(&c->stream, above.stream);
+    c->says_above |= above.says;
+    return true;
+}
+
+// A heading spans the columns up to the next, as a merged cell does.
+static bool add_upper_row(draft *d, int row, int first_count, gw_error *err) {
+    int width = d->header->width, first_stated = -1;
+    for (int i = first_count; i < width && first_stated < 0; i++) {
+        if (gw_stream_is_stated(read_heading(gw_book_cell(d->book, row, i)).stream)) first_stated = i;
+    }
+    if (first_stated < 0) return true;
+    unsigned row_says = 0;  // "Entry" or "Direction", to the left
+    for (int i = 0; i < first_count; i++) {
+        gw_caption label = gw_caption_read(gw_book_cell(d->book, row, i));
+        row_says |= label.says;
+        if (!*gw_book_cell(d->book, d->header->row, i) && !d->columns[i].own.says) d->columns[i].own = label;
+    }
+    // Headings that are typed over the middle of their columns are all as far from the left.
+    bool centred = first_stated - first_count <= 2 && d->columns[first_count].stream.leg < 0 &&
+                   read_heading(gw_book_cell(d->book, row, first_stated)).stream.leg >= 0;
+    gw_caption above = {.stream = GW_NO_STREAM};
+    for (int i = first_count; i < width; i++) {
+        const char *text = gw_book_cell(d->book, row, i + (centred ? first_stated - first_count : 0));
+        if (*text) {
+            above = read_heading(text);
+            above.stream = gw_stream_under(above.stream, row_says);
+        }
+        bool headed = *gw_book_cell(d->book, d->header->row, i);
+        if (!headed && *text) d->columns[i].own.says = above.says;
+        if ((headed || *text) && !inherit(d, row, i, above, err)) return false;
+    }
+    return true;
+}
+
+// ---- What each column is for ----
+
+static bool holds_counts(const column *c) {
+    const gw_stream *own = &c->own.stream;
+    if ((c->own.says | c->says_above) & GW_SAYS_MEASURE) return false;
+    if (own->veer >= 0) return !(c->own.says & GW_SAYS_UNKNOWN) || c->stream.leg >= 0;
+    if (c->own.says & (GW_SAYS_UNKNOWN | NAMES_NO_COUNT)) return false;
+    if (gw_stream_is_stated(*own) || (!c->own.says && gw_stream_is_stated(c->stream))) return true;
+    return (c->own.says & GW_SAYS_COUNT) && !(c->own.says & GW_SAYS_CLASS);
+}
+
+static const char *probe(const draft *d, int index, int nth) {
+    int row = d->header->row + 1 + nth;
+    bool within = row < d->book->row_count && d->book->rows[row].sheet == d->book->rows[d->header->row].sheet;
+    return within ? gw_book_cell(d->book, row, index) : "";
+}
+
+static bool probe_stamp(const draft *d, int index, bool expected, gw_stamp *stamp) {
+    for (int nth = 0; nth < PROBED_ROWS; nth++) {
+        if (gw_stamp_read(stamp, probe(d, index, nth), d->book, expected)) return true;
+    }
+    *stamp = (gw_stamp){.time_s = -1};
+    return false;
+}
+
+// By their headings where those are known, and else by what the first rows hold.
+static void find_times(draft *d) {
+    gw_count_header *h = d->header;
+    int best_start = 0;
+    for (int i = 0; i < h->width; i++) {
+        unsigned says = d->columns[i].own.says;
+        if (d->columns[i].is_count || (says & (GW_SAYS_SITE | GW_SAYS_ID))) continue;
+        bool known = !(says & GW_SAYS_UNKNOWN), dated = known && (says & GW_SAYS_DATE);
+        bool named = known && ((says & GW_SAYS_TIME) || (!dated && (says & (GW_SAYS_START | GW_SAYS_END))));
+        gw_stamp stamp;
+        bool vague = known && (says & (GW_SAYS_PERIOD | GW_SAYS_HOUR | GW_SAYS_FROM | GW_SAYS_TO));
+        bool in_hundreds = vague && strlen(probe(d, i, 0)) >= 3;
+        (void)probe_stamp(d, i, named || dated || in_hundreds, &stamp);
+        bool timed = stamp.time_s >= 0 && (!dated || named), ends = says & (GW_SAYS_END | GW_SAYS_TO);
+        if (stamp.date.year && !named && !timed && !ends &&
+            (h->date < 0 || (dated && !(d->columns[h->date].own.says & GW_SAYS_DATE))))
+            h->date = i;
+        if (!timed && !named) {
+            if (says == GW_SAYS_HOUR) h->hour = i;
+            if (says == GW_SAYS_MINUTE) h->minute = i;
+            continue;
+        }
+        int score = 2 * timed + named + (timed && vague);
+        if (ends && h->end < 0 && timed) h->end = i;
+        if (!ends && score > best_start) h->start = i, best_start = score;
+        d->columns[i].own.says = GW_SAYS_TIME;
+    }
+    gw_stamp stamp;
+    if (h->start >= 0 || h->end >= 0) h->hour = h->minute = -1;
+    if (h->start < 0 && h->end < 0 && h->hour < 0 && h->date >= 0 && probe_stamp(d, h->date, false, &stamp) &&
+        stamp.time_s >= 0)
+        h->start = h->date;
+}
+
+static void find_site(draft *d) {
+    gw_count_header *h = d->header;
+    int best = 0;
+    for (int i = 0; i < h->width; i++) {
+        unsigned says = d->columns[i].own.says;
+        if (d->columns[i].is_count || (says & (NAMES_TIME | GW_SAYS_TOTAL | GW_SAYS_MEASURE))) continue;
+        bool is_id = (says & GW_SAYS_ID) || isdigit((unsigned char)*probe(d, i, 0));
+        if ((says & (GW_SAYS_ID | GW_SAYS_SITE)) && h->id_columns < GW_MAX_ID_COLUMNS)
+            h->ids[h->id_columns++] = i;
+        int score = says & GW_SAYS_UNKNOWN ? 0
+                    : says & GW_SAYS_SITE  ? 4 - 2 * is_id
+                    : says & GW_SAYS_STUDY ? 3 - 2 * is_id
+                                           : 0;
+        if (score > best) h->site = i, best = score;
+        h->is_utdf |= strcasecmp(gw_book_cell(d->book, h->row, i), "INTID") == 0;
+    }
+}
+
+// Returns all that the labels of the first rows state. `stated` is what the count columns do.
+static gw_stream find_labels(draft *d, gw_stream stated) {
+    gw_count_header *h = d->header;
+    gw_stream found = GW_NO_STREAM;
+    for (int i = 0; i < h->width && h->label_columns < GW_MAX_LABEL_COLUMNS; i++) {
+        unsigned says = d->columns[i].own.says;
+        if (d->columns[i].is_count || i == h->start || i == h->date || (says & NAMES_NO_COUNT & ~GW_SAYS_ID))
+            continue;
+        gw_stream held = GW_NO_STREAM;
+        for (int nth = 0; nth < PROBED_ROWS; nth++) {
+            gw_caption cell = gw_caption_read(probe(d, i, nth));
+            if (!(cell.says & GW_SAYS_UNKNOWN) || (says & (NAMES_LEG | GW_SAYS_MOVEMENT)))
+                gw_stream_inherit(&held, gw_stream_under(cell.stream, says));
+        }
+        bool gives_leg = stated.leg < 0 && held.leg >= 0 && (!held.bare || found.leg < 0);
+        bool gives_veer = stated.veer < 0 && (held.veer >= 0 || held.exit >= 0);
+        bool gives_class = (says & GW_SAYS_CLASS)
+                               ? !(says & GW_SAYS_ID) || held.user
+                               : !(says & GW_SAYS_UNKNOWN) && held.user > GW_USER_ALL && held.veer < 0;
+        if (!gives_leg && !gives_veer && !gives_class) continue;
+        h->labels[h->label_columns++] = (gw_label_column){i, says | (gives_class ? GW_SAYS_CLASS : 0)};
+        gw_stream_inherit(&found, held);
+    }
+    return found;
+}
+
+static bool keep_counts(draft *d, gw_arena *arena, gw_error *err) {
+    gw_count_header *h = d->header;
+    h->counts = gw_arena_alloc(arena, (size_t)h->width, sizeof *h->counts, err);
+    for (int i = 0; h->counts && i < h->width; i++) {
+        const column *c = &d->columns[i];
+        if (c->is_count) h->counts[h->count_columns++] = (gw_count_column){i, c->stream};
+        bool among_counts = i > 0 && i + 1 < h->width && c[-1].stream.veer >= 0 && c[1].stream.veer >= 0;
+        bool beside_counts = (i > 0 && c[-1].stream.veer >= 0) || (i + 1 < h->width && c[1].stream.veer >= 0);
+        bool like_movement =
+            beside_counts && strchr("NSEW", toupper((unsigned char)*gw_book_cell(d->book, h->row, i)));
+        bool numeric = isdigit((unsigned char)*probe(d, i, 0));
+        if (!c->is_count && h->unread < 0 && c->own.says == GW_SAYS_UNKNOWN && numeric && i != h->start &&
+            (among_counts || like_movement || c->stream.leg >= 0))
+            h->unread = i;
+    }
+    return h->counts != NULL;
+}
+
+static bool understand(draft *d, int first_row, gw_stream block, gw_arena *arena, gw_error *err) {
+    gw_count_header *h = d->header;
+    int first_count = -1;
+    for (int i = 0; i < h->width; i++) {
+        column *c = &d->columns[i];
+        const char *text = gw_book_cell(d->book, h->row, i);
+        int number;
+        if (*text && !gw_book_count(d->book, text, &number)) return true;
+        c->own = read_heading(text);
+        c->stream = c->own.stream;
+        if (first_count < 0 && (c->stream.veer >= 0 || holds_counts(c))) first_count = i;
+    }
+    if (first_count < 0) return true;
+    for (int row = h->row - 1; row >= first_row && row >= h->row - MAX_UPPER_ROWS; row--) {
+        if (!add_upper_row(d, row, first_count, err)) return false;
+    }
+    gw_stream stated = GW_NO_STREAM;
+    int moves = 0;
+    for (int i = 0; i < h->width; i++) {
+        column *c = &d->columns[i];
+        gw_caption below = gw_caption_read(probe(d, i, 0));
+        bool holds_labels = c->stream.leg < 0 && c->stream.veer < 0 && !(below.says & GW_SAYS_UNKNOWN) &&
+                            gw_stream_is_stated(below.stream);
+        c->is_count = holds_counts(c) && !holds_labels;
+        bool on_foot = c->stream.user >= GW_USER_BICYCLE || c->stream.veer == GW_VEER_CROSSING;
+        if (c->is_count && !on_foot) gw_stream_inherit(&stated, c->stream);
+        moves += c->is_count;
+    }
+    find_times(d);
+    find_site(d);
+    gw_stream_inherit(&stated, find_labels(d, stated));
+    gw_stream_inherit(&stated, block);
+    bool complete =
+        stated.leg >= 0 && (stated.veer >= 0 || stated.exit >= 0 || block.user == GW_USER_PEDESTRIAN);
+    return !complete || moves < (h->label_columns ? 1 : 2) || keep_counts(d, arena, err);
+}
+
+bool gw_count_header_read(gw_count_header *header, const gw_book *book, int first_row, int row,
+                          gw_stream block, gw_arena *arena, gw_error *err) {
+    *header = (gw_count_header){.row = row,
+                                .width = book->rows[row].width,
+                                .site = -1,
+                                .date = -1,
+                                .start = -1,
+                                .end = -1,
+                                .hour = -1,
+                                .minute = -1,
+                                .unread = -1};
+    if (header->width < 2) return true;
+    if (row > first_row && book->rows[row - 1].width > header->width)
+        header->width = book->rows[row - 1].width;
+    draft d = {header, book, gw_alloc((size_t)header->width, sizeof *d.columns, err)};
+    bool ok = d.columns && understand(&d, first_row, block, arena, err);
+    free(d.columns);
+    return ok;
+}

@@ -1,0 +1,193 @@
+// The cells of an xlsx workbook (ECMA-376), through Expat. FreeXL 2.0 will not do: it drops
+// inline strings, which openpyxl writes, and reads a formula that was never calculated as 0.
+// Dates and times stay the numbers that Excel stores.
+#include <ctype.h>
+#include <expat.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "scenario/counts/book.h"
+#include "scenario/counts/zip.h"
+
+typedef struct sheet_link {
+    const char *name, *id, *part;
+} sheet_link;
+
+typedef struct reader {
+    gw_book *book;
+    const char *archive;
+    size_t archive_bytes;
+    XML_Parser parser;
+    gw_error *err;
+    bool failed;
+    size_t unpacked_bytes;
+    gw_arena arena;
+
+    sheet_link sheets[GW_MAX_BOOK_SHEETS + 1];  // the extra one is for the book to refuse
+    int sheet_count;
+    const char *strings_part;
+    uint32_t *strings;  // [string_count] offsets in the book
+    size_t string_count, string_capacity;
+
+    int line, column;
+    bool shared, holds_string, has_formula, in_text, in_phonetic;
+    gw_text value;
+} reader;
+
+static const char *local_name(const char *name) {
+    const char *colon = strchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+static const char *attribute(const char **attributes, const char *name) {
+    for (; *attributes; attributes += 2) {
+        if (strcmp(local_name(attributes[0]), name) == 0) return attributes[1];
+    }
+    return "";
+}
+
+static bool is(const char *name, const char *wanted) {
+    return *name == *wanted && strcmp(name, wanted) == 0;
+}
+
+static void stop_unless(reader *r, bool ok) {
+    if (ok) return;
+    r->failed = true;
+    (void)XML_StopParser(r->parser, XML_FALSE);
+}
+
+static const char *keep(reader *r, const char *text) {
+    const char *copy = gw_arena_strdup(&r->arena, text, r->err);
+    stop_unless(r, copy != NULL);
+    return copy ? copy : "";
+}
+
+static void link_part(reader *r, const char **attributes) {
+    const char *target = attribute(attributes, "Target");
+    char part[256];
+    (void)snprintf(part, sizeof part, "%s%s", *target == '/' ? "" : "xl/", target + (*target == '/'));
+    if (strstr(attribute(attributes, "Type"), "/sharedStrings")) r->strings_part = keep(r, part);
+    for (int i = 0; i < r->sheet_count; i++) {
+        if (!r->sheets[i].part && is(r->sheets[i].id, attribute(attributes, "Id")))
+            r->sheets[i].part = keep(r, part);
+    }
+}
+
+static void open_cell(reader *r, const char **attributes) {
+    int column = 0;
+    for (const char *at = attribute(attributes, "r"); isupper((unsigned char)*at) && column < 1 << 20; at++)
+        column = 26 * column + (*at - 'A' + 1);
+    r->column = column ? column - 1 : r->column + 1;
+    r->shared = is(attribute(attributes, "t"), "s");
+    r->holds_string = is(attribute(attributes, "t"), "str");
+    r->has_formula = false;
+    gw_text_clear(&r->value);
+    if (is(attribute(attributes, "t"), "b")) gw_text_add(&r->value, "logical ");
+}
+
+static void open_element(void *context, const char *full_name, const char **attributes) {
+    reader *r = context;
+    const char *name = local_name(full_name);
+    if (is(name, "c")) {
+        open_cell(r, attributes);
+    } else if (is(name, "v") || is(name, "t")) {
+        r->in_text = !r->in_phonetic;
+    } else if (is(name, "f")) {
+        r->has_formula = !r->holds_string;
+    } else if (is(name, "row")) {
+        long line = strtol(attribute(attributes, "r"), NULL, 10);
+        r->line = line > 0 && line <= GW_MAX_BOOK_ROWS ? (int)line : r->line + 1;
+        r->column = -1;
+    } else if (is(name, "si")) {
+        gw_text_clear(&r->value);
+    } else if (is(name, "rPh")) {
+        r->in_phonetic = true;
+    } else if (is(name, "workbookPr")) {
+        const char *value = attribute(attributes, "date1904");
+        r->book->counts_days_from_1904 |= is(value, "1") || is(value, "true");
+    } else if (is(name, "sheet") && r->sheet_count <= GW_MAX_BOOK_SHEETS) {
+        r->sheets[r->sheet_count++] =
+            (sheet_link){keep(r, attribute(attributes, "name")), keep(r, attribute(attributes, "id")), NULL};
+    } else if (is(name, "Relationship")) {
+        link_part(r, attributes);
+    }
+}
+
+static bool store_value(reader *r, uint32_t *offset) {
+    return gw_text_check(&r->value, r->err) &&
+           gw_book_store(r->book, gw_text_string(&r->value), r->value.length, offset, r->err);
+}
+
+static bool close_cell(reader *r) {
+    uint32_t offset;
+    if (r->shared && r->value.length) {
+        size_t index = strtoul(r->value.bytes, NULL, 10);
+        if (index >= r->string_count)
+            return gw_fail(r->err, GW_BAD_INPUT, "row %d: refers to text that the workbook lacks", r->line);
+        offset = r->strings[index];
+    } else {
+        if (r->has_formula && !r->value.length) gw_text_add(&r->value, "=formula with no saved result");
+        if (!store_value(r, &offset)) return false;
+    }
+    return gw_book_put(r->book, r->line, r->column, offset, r->err);
+}
+
+static void close_element(void *context, const char *full_name) {
+    reader *r = context;
+    const char *name = local_name(full_name);
+    r->in_text = false;
+    if (r->failed) return;
+    if (is(name, "c")) {
+        stop_unless(r, close_cell(r));
+    } else if (is(name, "rPh")) {
+        r->in_phonetic = false;
+    } else if (is(name, "si")) {
+        stop_unless(r, gw_reserve(&r->strings, &r->string_capacity, r->string_count + 1, sizeof *r->strings,
+                                  r->err) &&
+                           store_value(r, &r->strings[r->string_count++]));
+    }
+}
+
+static void add_text(void *context, const char *bytes, int length) {
+    reader *r = context;
+    if (r->in_text) gw_text_add_bytes(&r->value, bytes, (size_t)length);
+}
+
+static bool parse(void *context, const char *bytes, int length) {
+    return XML_Parse(((reader *)context)->parser, bytes, length, !bytes) == XML_STATUS_OK;
+}
+
+static bool read_part(reader *r, const char *part) {
+    gw_zip_member member;
+    if (!gw_zip_find(&member, r->archive, r->archive_bytes, part))
+        return gw_fail(r->err, GW_BAD_INPUT, "is damaged, or not an xlsx workbook: it lacks %s", part);
+    if (member.size_bytes > GW_MAX_BOOK_BYTES - r->unpacked_bytes)
+        return gw_fail(r->err, GW_BAD_INPUT, "unpacks to more than %d MB, the limit",
+                       GW_MAX_BOOK_BYTES >> 20);
+    r->unpacked_bytes += member.size_bytes;
+    r->line = 0;
+    r->parser = XML_ParserCreate(NULL);
+    if (!r->parser) return gw_fail(r->err, GW_NO_MEMORY, "out of memory");
+    XML_SetUserData(r->parser, r);
+    XML_SetElementHandler(r->parser, open_element, close_element);
+    XML_SetCharacterDataHandler(r->parser, add_text);
+    bool ok = gw_zip_unpack(&member, parse, r) && parse(r, NULL, 0);
+    XML_ParserFree(r->parser);
+    return !r->failed && (ok || gw_fail(r->err, GW_BAD_INPUT, "is a damaged workbook: cannot read %s", part));
+}
+
+bool gw_book_read_xlsx(gw_book *book, const char *bytes, size_t size_bytes, gw_error *err) {
+    reader r = {.book = book, .archive = bytes, .archive_bytes = size_bytes, .err = err};
+    bool ok = read_part(&r, "xl/workbook.xml") && read_part(&r, "xl/_rels/workbook.xml.rels") &&
+              (!r.strings_part || read_part(&r, r.strings_part));
+    for (int i = 0; ok && i < r.sheet_count; i++) {
+        ok = gw_book_add_sheet(book, r.sheets[i].name, err) &&
+             read_part(&r, r.sheets[i].part ? r.sheets[i].part : "a sheet");
+    }
+    gw_arena_free(&r.arena);
+    gw_text_free(&r.value);
+    free(r.strings);
+    return ok;
+}
