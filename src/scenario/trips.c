@@ -65,9 +65,11 @@ static int jittered_step(const gw_trips_def *def, double time_s, gw_random *rand
     return (int)fmin(step, last);
 }
 
-static double trip_time_s(const gw_flow *flow, int index, gw_random *arrivals) {
+// A random arrival is due as its step begins, which keeps it within its flow's time.
+static double trip_time_s(const gw_trips_def *def, const gw_flow *flow, int index, gw_random *arrivals) {
     if (flow->random_count == 0) return flow->start_s + index * flow->interval_s;
-    return flow->start_s + gw_random_uniform(arrivals) * (flow->end_s - flow->start_s);
+    double steps = gw_random_uniform(arrivals) * (flow->end_s - flow->start_s) / def->step_s;
+    return flow->start_s + floor(steps) * def->step_s;
 }
 
 static int compare_trips(const void *left, const void *right) {
@@ -85,7 +87,7 @@ int gw_trips_draw(gw_trip *trips, const gw_trips_def *def, uint64_t seed) {
         const gw_flow *flow = &def->demand->flows[i];
         int due_count = (int)flow_trip_count(def, flow), serial = 0;
         for (int k = 0; k < due_count; k++) {
-            double time_s = trip_time_s(flow, k, &arrivals);
+            double time_s = trip_time_s(def, flow, k, &arrivals);
             if (flow->random_count > 0 && time_s >= def->duration_s) continue;
             for (int copies = whole_copies + (gw_random_uniform(&random) < extra_chance); copies > 0;
                  copies--) {

@@ -8,7 +8,7 @@
 #include "scenario/junction/parts.h"
 #include "scenario/network_builder.h"
 
-static const double CORNER_M = 4;  // from the cross street's edge to the stop line
+static const double CORNER_M = 6;  // from the cross street's edge to the stop line
 static const double SIGHT_S = 8;   // no approach is shorter than this much driving, so drivers can stop
 static const double SHORTEST_BAY_M = 8, BEFORE_BAY_M = 50;
 

@@ -3,37 +3,37 @@
 #include "scenario/paths.h"
 #include "traffic/builtin/simulator.h"
 
-// Of the bays that lead to its next road, the one with the most room; GW_NONE if there is none.
-static int bay_for(const gw_simulator *t, const gw_journey *journey) {
+typedef struct opening {
+    int bay;           // or GW_NONE
+    double speed_mps;  // that the driver could have behind its last vehicle
+} opening;
+
+// Of the bays that lead to its next road, the one that slows it least.
+static opening best_opening(const gw_simulator *t, int at) {
     const gw_network *network = t->network;
+    const gw_vehicle *vehicle = &t->vehicles[at];
+    const gw_journey *journey = &t->journeys[at];
     const gw_road *road = &network->roads[network->lanes[journey->piece].road];
-    int best = GW_NONE;
+    opening best = {GW_NONE, -INFINITY};
     for (int lane = road->first_lane; lane < road->first_lane + road->lane_count; lane++) {
         if (network->lanes[lane].bay_m == 0 ||
             !gw_lane_leads_to(network, lane, t->demand->route_roads[journey->road_at + 1]))
             continue;
-        if (best == GW_NONE || gw_last_vehicle(t, &t->pieces[lane])->position_m >
-                                   gw_last_vehicle(t, &t->pieces[best])->position_m)
-            best = lane;
+        const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[lane]);
+        double gap_m = last->position_m - gw_vehicle_length_m(t, last) - vehicle->position_m;
+        double speed_mps = gap_m < 0 ? GW_NO_SAFE_SPEED
+                                     : gw_following_speed(gw_driver_of(t, vehicle), vehicle->speed_mps,
+                                                          gw_driver_of(t, last), last->speed_mps, gap_m);
+        if (speed_mps > best.speed_mps) best = (opening){lane, speed_mps};
     }
     return best;
-}
-
-static double gap_into_m(const gw_simulator *t, int bay, const gw_vehicle *vehicle) {
-    const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[bay]);
-    return last->position_m - gw_vehicle_length_m(t, last) - vehicle->position_m;
 }
 
 void gw_follow_into_bays(gw_simulator *t) {
     gw_group group = t->now.groups[GW_APPROACH];
     for (int slot = group.first; slot < group.end; slot++) {
-        const gw_vehicle *vehicle = gw_mover(t, slot);
-        if (vehicle->link != GW_NONE) continue;
-        int bay = bay_for(t, &t->journeys[t->movers.at[slot]]);
-        const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[bay]);
-        gw_lower_limit(t, slot,
-                       gw_following_speed(gw_driver_of(t, vehicle), vehicle->speed_mps, gw_driver_of(t, last),
-                                          last->speed_mps, gap_into_m(t, bay, vehicle)));
+        if (gw_mover(t, slot)->link == GW_NONE)
+            gw_lower_limit(t, slot, best_opening(t, (int)t->movers.at[slot]).speed_mps);
     }
 }
 
@@ -41,17 +41,19 @@ void gw_follow_into_bays(gw_simulator *t) {
 static bool try_entering(gw_simulator *t, int lane, int place) {
     int at = t->pieces[lane].first + place;
     const gw_vehicle *vehicle = &t->vehicles[at];
-    if (t->crossings[vehicle->link].turn == GW_TURN_STRAIGHT && vehicle->link != GW_NONE) return false;
-    int bay = bay_for(t, &t->journeys[at]);
-    if (bay == GW_NONE || t->journeys[at].arrival_step == t->now.step) return false;
-    double position_m = vehicle->position_m, gap_m = gap_into_m(t, bay, vehicle);
-    if (position_m < t->pieces[bay].length_m - t->network->lanes[bay].bay_m || gap_m < 0) return false;
-    if (vehicle->link != GW_NONE &&
-        (t->pieces[bay].count >= place || gap_m < gw_vehicle_braking_m(t, vehicle)))
+    bool has_choice = vehicle->link != GW_NONE;
+    if (has_choice && t->crossings[vehicle->link].turn == GW_TURN_STRAIGHT) return false;
+    opening best = best_opening(t, at);
+    if (best.bay == GW_NONE || t->journeys[at].arrival_step == t->now.step) return false;
+    const gw_piece *bay = &t->pieces[best.bay];
+    double position_m = vehicle->position_m;
+    if (position_m < bay->length_m - t->network->lanes[best.bay].bay_m ||
+        best.speed_mps < vehicle->speed_mps - gw_driver_of(t, vehicle)->loss_mps ||
+        (has_choice && bay->count >= place))
         return false;
     gw_transfer changer;
     gw_piece_remove(t, lane, place, &changer);
-    gw_put_across(t, &changer, bay, t->pieces[bay].count, position_m);
+    gw_put_across(t, &changer, best.bay, bay->count, position_m);
     return true;
 }
 

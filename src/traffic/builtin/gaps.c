@@ -4,7 +4,8 @@
 #include "traffic/builtin/simulator.h"
 
 static const double LEFT_WAITS_AT_M = 8;  // along its link: room for two
-static const double NEEDED_GAP_S = 4.0;   // from passing that point to a foe reaching the middle of its link
+static const double NEEDED_GAP_S = 3.5;   // from passing that point to a foe reaching the middle of its link
+static const double CLEAR_BY_S = 0.25;    // by when after that an earlier foe must have passed the middle
 static const double MOVING_MPS = 0.5;     // a slower foe is waiting too
 static const double WALKERS_PASS_S = 4;
 
@@ -22,7 +23,7 @@ static double time_to_cover_s(const gw_simulator *t, const gw_vehicle *vehicle, 
 static bool is_in_the_way(const gw_simulator *t, const gw_vehicle *foe, double to_middle_m, double start_s) {
     double tail_passes_s =
         (to_middle_m + gw_vehicle_length_m(t, foe)) / gw_greater(foe->speed_mps, MOVING_MPS);
-    return foe->speed_mps >= MOVING_MPS && tail_passes_s > start_s + 1 &&
+    return foe->speed_mps >= MOVING_MPS && tail_passes_s > start_s + CLEAR_BY_S &&
            time_to_cover_s(t, foe, to_middle_m) < start_s + NEEDED_GAP_S;
 }
 
