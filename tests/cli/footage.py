@@ -148,9 +148,9 @@ def advance(lane, green, time_s, clip):
 def make_clip(video, flows, duration_s=60, drift=1.0, seed=0, exits=True):
     """Writes `video` and its lanes file beside it, and returns them with the truth.
 
-    `flows` are vehicles a minute by move, as in {"NBL": 2, "NBT": 6}. The approaches with traffic get green in
-    turn, and about 36 vehicles a minute can pass in the busier lanes of them all. At a `drift` of 1, the camera
-    wanders by more than a lane's width and turns by 5 degrees. Every turn is finished when the clip ends.
+    `flows` are vehicles a minute by move, as in {"NBL": 2, "NBT": 6}. The approaches with traffic get green
+    in turn, and about 36 vehicles a minute can pass in the busier lanes of them all. At a `drift` of 1, the
+    camera wanders by more than a lane's width and turns by 5 degrees. Every turn is finished by the end.
     """
     clip = Clip(video, write_lanes(video.with_suffix(".json"), junction_outlines(exits)))
     draw, lanes = random.Random(seed), {}

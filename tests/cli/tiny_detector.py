@@ -86,6 +86,8 @@ def boxes(g, pixels, oriented):
     dx, dy, xx, yy, xy = (g("Div", total, g("Add", mass, 0.001)) for total in sums)
     dx2, dy2 = g("Mul", dx, dx), g("Mul", dy, dy)
     xx, yy, xy = g("Sub", xx, dx2), g("Sub", yy, dy2), g("Sub", xy, g("Mul", dx, dy))
+    # The area of a rectangle with these moments: more than the mass if the window holds two vehicles.
+    extent = g("Mul", g("Sqrt", g("Relu", g("Sub", g("Mul", xx, yy), g("Mul", xy, xy)))), 12)
     angle = []
     if oriented:
         mean, gap = g("Div", g("Add", xx, yy), 2), g("Add", g("Div", g("Sub", xx, yy), 2), 0.0001)
@@ -99,7 +101,8 @@ def boxes(g, pixels, oriented):
     ]
     size = [g("Sqrt", g("Add", g("Mul", g("Relu", variance), 12), 1)) for variance in (xx, yy)]
     centred = g("Relu", g("Sub", 0.95, g("Div", g("Add", dx2, dy2), 60)))
-    sureness = g("Mul", centred, g("Clip", g("Div", mass, 60), 0, 1))
+    alone = g("Clip", g("Sub", 4, g("Div", extent, g("Add", g("Mul", mass, 0.4), 0.001))), 0, 1)
+    sureness = g("Mul", g("Mul", centred, alone), g("Clip", g("Div", mass, 60), 0, 1))
     cell = g("AveragePool", colours, kernel_shape=[STRIDE] * 2, strides=[STRIDE] * 2)
     scores = g("Mul", g("Clip", g("Mul", cell, 2), 0, 1), sureness)
     rows = g("Concat", *centre, *size, scores, *angle, axis=1)

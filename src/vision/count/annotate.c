@@ -1,11 +1,15 @@
 #include "vision/count/annotate.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "vision/draw.h"
 
 enum { PIXELS_PER_DOT = 1280, WORDS_BYTES = 80 };
 enum { WHITE = 0xffffff, GREY = 0xa0a0a0, MOVING = 0x40ff60, QUEUED = 0xff5040 };
+
+static const char HEADINGS[] = "lane       now queue  flow    L    T    R",
+                  STILL_HEADINGS[] = "lane       now";
 
 static const uint32_t role_colours[] = {
     [GW_OUTLINE_ENTRY] = 0xffe020, [GW_OUTLINE_EXIT] = 0x30d0ff, [GW_OUTLINE_ZONE] = 0xff70ff};
@@ -40,20 +44,20 @@ static void draw_tracks(gw_pen pen, const gw_annotation *annotation) {
     }
 }
 
-static void draw_row(gw_pen pen, int *row, const char *words) {
-    int top = (*row)++ * GW_LETTER_HEIGHT * pen.dot;
-    if (top + GW_LETTER_HEIGHT * pen.dot <= pen.image->height) gw_draw_words(pen, (gw_xy){0, top}, words);
+static void draw_row(gw_pen pen, gw_xy *corner, const char *words) {
+    gw_draw_words(pen, *corner, words);
+    corner->y += GW_LETTER_HEIGHT * pen.dot;
 }
 
-static void draw_counts(gw_pen pen, const gw_annotation *annotation) {
+static void draw_counts(gw_pen pen, gw_xy corner, const gw_annotation *annotation) {
     const gw_tally *tally = annotation->tally;
     bool is_still = annotation->is_still;
     char words[WORDS_BYTES];
-    int row = 0;
+
     (void)snprintf(words, sizeof words, "%.1f s  %d vehicles%s", annotation->tracker->time_s,
-                   annotation->tracker->vehicles, annotation->is_lost ? "  view lost" : "");
-    if (!is_still) draw_row(pen, &row, words);
-    draw_row(pen, &row, is_still ? "lane       now" : "lane       now queue  flow    L    T    R");
+                   annotation->tally->vehicles, annotation->is_lost ? "  view lost" : "");
+    if (!is_still) draw_row(pen, &corner, words);
+    draw_row(pen, &corner, is_still ? STILL_HEADINGS : HEADINGS);
     for (int i = 0; i < tally->outlines->count; i++) {
         const gw_outline *outline = &tally->outlines->items[i];
         const gw_lane_tally *lane = &tally->lanes[i];
@@ -64,13 +68,31 @@ static void draw_counts(gw_pen pen, const gw_annotation *annotation) {
                        tally->total.lanes[i].flow, lane->turns[GW_WAY_LEFT], lane->turns[GW_WAY_THROUGH],
                        lane->turns[GW_WAY_RIGHT]);
         pen.colour = role_colours[outline->role];
-        draw_row(pen, &row, words);
+        draw_row(pen, &corner, words);
     }
 }
 
-void gw_annotate(gw_image *picture, const gw_annotation *annotation) {
-    gw_pen pen = {picture, WHITE, (int)ceil(fmax(picture->width, picture->height) / PIXELS_PER_DOT)};
-    draw_outlines(pen, annotation);
-    draw_tracks(pen, annotation);
-    draw_counts(pen, annotation);
+static bool lay_out(gw_image *page, const gw_image *picture, int dot, const gw_annotation *annotation,
+                    gw_error *err) {
+    int letters = (int)strlen(annotation->is_still ? STILL_HEADINGS : HEADINGS) + 1;
+    int width = picture->width + letters * GW_LETTER_WIDTH * dot;
+    int height =
+        (int)fmax(picture->height, (annotation->tally->outlines->count + 2) * GW_LETTER_HEIGHT * dot);
+    if (!gw_image_shape(page, width, height, GW_RGB, err)) return false;
+    memset(page->pixels, 0, page->stride_bytes * page->height);
+    for (int y = 0; y < picture->height; y++)
+        memcpy(gw_pixel(page, 0, y), gw_pixel(picture, 0, y), (size_t)picture->width * GW_RGB);
+    return true;
+}
+
+bool gw_annotate(gw_image *page, const gw_image *picture, const gw_annotation *annotation, gw_error *err) {
+    int dot = (int)ceil(fmax(picture->width, picture->height) / PIXELS_PER_DOT);
+    if (!lay_out(page, picture, dot, annotation, err)) return false;
+    gw_image scene = *page;
+    scene.width = picture->width;
+    scene.height = picture->height;
+    draw_outlines((gw_pen){&scene, WHITE, dot}, annotation);
+    draw_tracks((gw_pen){&scene, WHITE, dot}, annotation);
+    draw_counts((gw_pen){page, WHITE, dot}, (gw_xy){picture->width + 2 * dot, 0}, annotation);
+    return true;
 }

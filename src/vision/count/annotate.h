@@ -11,6 +11,7 @@ typedef struct gw_annotation {
     bool is_still, is_lost;
 } gw_annotation;
 
-void gw_annotate(gw_image *picture, const gw_annotation *annotation);
+// `page` becomes the picture with its outlines and vehicles, and the running counts to its right.
+bool gw_annotate(gw_image *page, const gw_image *picture, const gw_annotation *annotation, gw_error *err);
 
 #endif

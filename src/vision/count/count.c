@@ -131,6 +131,7 @@ static void close_counter(gw_counter *counter) {
         counter->media->video_close(counter->video);
     }
     gw_count_tables_abandon(&counter->tables);
+    gw_image_free(&counter->annotated);
     gw_tally_free(&counter->tally);
     gw_tracker_free(&counter->tracker);
     gw_drift_destroy(counter->drift);

@@ -8,6 +8,7 @@
 #include "vision/track/drift.h"
 
 typedef struct gw_drift_record {
+    gw_view view;                                     // the latest
     double max_shift_pixels, max_turn_rad, max_zoom;  // of the frame's centre; zoom as a share
     double lost_s, first_lost_s;
     double good_s;  // when the outlines were last known to be on the road, and in the frame
@@ -47,6 +48,7 @@ typedef struct gw_counter {
     gw_tracker tracker;
     gw_tally tally;
     gw_count_tables tables;
+    gw_image annotated;
     gw_film *film;
     gw_path film_path;
     gw_error count_error;

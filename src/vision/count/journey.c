@@ -41,6 +41,7 @@ static void visit(gw_journey *journey, const gw_track *track, const gw_outlines 
     for (int i = 0; i < outlines->count; i++) {
         const gw_outline *outline = &outlines->items[i];
         if (!gw_outline_has(outline, place)) continue;
+        journey->in_outlines = true;
         if (outline->role != GW_OUTLINE_ENTRY) journey->visited[i] = true;
         in_any_exit |= outline->role == GW_OUTLINE_EXIT;
         // Turning vehicles cut the corners of other approaches.
@@ -95,19 +96,25 @@ static bool has_left(const gw_journey *journey, const gw_track *track) {
            gw_xy_distance(journey->exit_place, journey->latest) > MOVED * track->car;
 }
 
+// By the end of the video.
+static bool is_cut_short(const gw_track *track) {
+return track->misses == 0;
+}
+
 // For a track that ended short of any exit.
 static int way_by_heading(const gw_journey *journey, const gw_track *track, const gw_outlines *outlines) {
     gw_way way = way_of(turn_rad(journey->entry_heading, track->heading));
     if (way != GW_WAY_THROUGH) return (int)way;
     if (outlines->has_exit[journey->entry->bound]) return GW_WAY_UNKNOWN;
-    bool video_ended = track->misses == 0;
-    return track->left_view || journey->beyond >= STRAIGHT_ON * (1 + video_ended) ? (int)way : GW_WAY_UNKNOWN;
+    
+    return track->left_view || journey->beyond >= STRAIGHT_ON * (1 + is_cut_short(track)) ? (int)way : GW_WAY_UNKNOWN;
 }
 
 static bool passage_without_entries(const gw_journey *journey, const gw_track *track, gw_passage *passage) {
     *passage = (gw_passage){.bound = gw_heading_bound(journey->first_heading),
                             .way = (int)way_of(turn_rad(journey->first_heading, track->heading)),
                             .time_s = journey->latest_s};
+if (passage->way == GW_WAY_THROUGH && is_cut_short(track)) passage->way = GW_WAY_UNKNOWN;
     return memchr(journey->visited, true, sizeof journey->visited);
 }
 
@@ -121,5 +128,5 @@ bool gw_journey_passage(gw_journey *journey, const gw_track *track, const gw_out
     *passage = (gw_passage){journey->entry, journey->entry->bound, GW_WAY_UNKNOWN, journey->entry_s};
     passage->way = journey->exit ? (int)way_between(passage->bound, journey->exit->bound)
                                  : way_by_heading(journey, track, outlines);
-    return journey->exit || journey->beyond >= MOVED || track->left_view;
+    return journey->beyond >= MOVED * (passage->way == GW_WAY_U_TURN ? 2 : 1) || track->left_view;
 }

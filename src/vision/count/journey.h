@@ -19,8 +19,11 @@ typedef struct gw_journey {
     gw_xy exit_place;  // as first seen in the exit
     bool counted;
 
+    bool in_outlines;               // it has been in one
     bool visited[GW_MAX_OUTLINES];  // exits and zones
-    bool tallied[GW_MAX_OUTLINES];  // the caller's to set
+
+    // The caller's to set.
+    bool is_tallied, visit_tallied[GW_MAX_OUTLINES];
 } gw_journey;
 
 typedef struct gw_passage {

@@ -37,12 +37,13 @@ static const gw_outline *outline_out_of_frame(const gw_counter *counter, gw_view
     return NULL;
 }
 
-// Counting on with the outlines off the road would give wrong numbers, so that is an error.
+// Counting on with the outlines off the road would give wrong numbers, so that is an error. With no
+// outlines, the camera is just no longer followed.
 static bool check_view(gw_counter *counter, const gw_frame *frame, gw_error *err) {
     gw_drift_record *record = &counter->drift_record;
     const gw_outline *gone = counter->job->lanes ? outline_out_of_frame(counter, frame->view) : NULL;
-    if (!counter->job->lanes || (!gone && !frame->is_lost)) record->good_s = frame->time_s;
-    if (frame->time_s - record->good_s <= counter->job->def.max_lost_s) return true;
+    if (!gone && !frame->is_lost) record->good_s = frame->time_s;
+    if (!counter->job->lanes || frame->time_s - record->good_s <= counter->job->def.max_lost_s) return true;
     if (gone) {
         return gw_fail(err, GW_RUN_FAILED,
                        "%s: after %.1f s, the camera drifts until outline \"%s\" is outside the frame",
@@ -56,11 +57,13 @@ static bool check_view(gw_counter *counter, const gw_frame *frame, gw_error *err
 }
 
 static bool follow_drift(gw_counter *counter, gw_frame *frame, gw_error *err) {
-    bool found;
-    if (!gw_drift_follow(counter->drift, &frame->small, frame->time_s, &frame->view, &found, err))
-        return false;
-    frame->is_lost = !found;
     gw_drift_record *record = &counter->drift_record;
+    bool found = false, given_up = record->latest_s - record->good_s > counter->job->def.max_lost_s;
+    if (!given_up &&
+        !gw_drift_follow(counter->drift, &frame->small, frame->time_s, &record->view, &found, err))
+        return false;
+    frame->view = record->view;
+    frame->is_lost = !found;
     gw_xy centre = {counter->width / 2.0, counter->height / 2.0}, turn = frame->view.turn;
     record->max_shift_pixels =
         fmax(record->max_shift_pixels, gw_xy_distance(gw_view_point(frame->view, centre), centre));
@@ -104,13 +107,14 @@ static bool add_to_film(gw_counter *counter, gw_frame *frame, gw_error *err) {
     const gw_media *media = counter->media;
     double zoom = 1.0 / counter->shrink;
     gw_view view = {gw_xy_times(frame->view.turn, zoom), gw_xy_times(frame->view.shift, zoom)};
-    gw_annotate(&frame->small, &(gw_annotation){&counter->tracker, &counter->tally, view,
-                                                counter->video_state.is_still, frame->is_lost});
+    gw_annotation annotation = {&counter->tracker, &counter->tally, view, counter->video_state.is_still,
+                                frame->is_lost};
+    if (!gw_annotate(&counter->annotated, &frame->small, &annotation, err)) return false;
     if (!counter->film) {
-        counter->film = media->film_open(counter->film_path.text, &frame->small, &counter->video_state,
+        counter->film = media->film_open(counter->film_path.text, &counter->annotated, &counter->video_state,
                                          counter->job->def.rate_hz, err);
     }
-    return counter->film && media->film_add(counter->film, &frame->small, frame->time_s, err);
+    return counter->film && media->film_add(counter->film, &counter->annotated, frame->time_s, err);
 }
 
 static bool count_frame(gw_counter *counter, gw_frame *frame, gw_error *err) {
@@ -122,7 +126,7 @@ static bool count_frame(gw_counter *counter, gw_frame *frame, gw_error *err) {
         return false;
     }
     char detail[64];
-    (void)snprintf(detail, sizeof detail, "%d vehicles in %.0f s", counter->tracker.vehicles, frame->time_s);
+    (void)snprintf(detail, sizeof detail, "%d vehicles in %.0f s", counter->tally.vehicles, frame->time_s);
     double limit_s = counter->job->def.duration_s, length_s = counter->video_state.length_s;
     if (limit_s > 0 && (length_s == 0 || limit_s < length_s)) length_s = limit_s;
     gw_progress_report(&counter->job->progress, "counting", frame->time_s, length_s, detail);

@@ -114,7 +114,7 @@ json_t *gw_counter_summary(const gw_counter *counter, const gw_error *failure, g
         gw_json_name(counter->site.text), "source", gw_json_name(counter->name.text), "complete", !failure,
         "error", failure ? gw_json_name(failure->message) : json_null(), "width", counter->width, "height",
         counter->height, "duration_s", rounded(counter->tables.end_s), "frames", counter->tally.total.frames,
-        "vehicles", counter->tracker.vehicles, "lanes", lanes, "movements",
+        "vehicles", counter->tally.vehicles, "lanes", lanes, "movements",
         movements_json(&counter->tally.total), "unfinished", counter->tally.unfinished, "drift",
         drift_json(counter), "detector", detector_json(counter), "notes", notes_json(counter), "settings",
         GW_COUNT_SECTION, gw_settings_json(&counter->job->def, gw_count_settings));

@@ -47,10 +47,14 @@ static void add_passage(gw_tally *tally, const gw_passage *passage, const gw_jou
 
 static void follow(gw_tally *tally, gw_journey *journey, const gw_track *track) {
     if (track->state == GW_TRACK_SEEN) gw_journey_extend(journey, track, tally->outlines);
+    if (track->number && journey->in_outlines && !journey->is_tallied) {
+        journey->is_tallied = true;
+        tally->vehicles++;
+    }
     if (!gw_journey_has_moved(journey, track)) return;
     for (int i = 0; i < tally->outlines->count; i++) {
-        if (journey->visited[i] && !journey->tallied[i]) add_flow(tally, i, track->seen_s);
-        journey->tallied[i] = journey->visited[i];
+        if (journey->visited[i] && !journey->visit_tallied[i]) add_flow(tally, i, track->seen_s);
+        journey->visit_tallied[i] = journey->visited[i];
     }
     gw_passage passage;
     if (gw_journey_passage(journey, track, tally->outlines, &passage))

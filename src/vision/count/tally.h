@@ -41,6 +41,7 @@ typedef struct gw_tally {
     void *context;
 
     gw_bin total;
+    int vehicles;    // distinct ones that were in an outline
     int unfinished;  // vehicles that left an entry, but whose turn was not seen
     gw_lane_tally lanes[GW_MAX_OUTLINES];
     int samples;

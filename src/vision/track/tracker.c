@@ -7,6 +7,7 @@
 
 enum { COLOUR_SPOTS = 4 };
 
+static const double PART_SHARE = 0.7;
 static const double CAR_M = 4.5, CAR_WIDTHS = 2.4;
 static const double FRESH_S = 0.7;  // a track missed for longer waits until the others have chosen
 static const double PROOF_S = 0.9;  // sightings over this long may be one short of the usual number
@@ -179,11 +180,11 @@ static bool match(gw_tracker *tracker, int track_groups, sighting *sightings, in
 static bool is_part_of_another(const gw_tracker *tracker, const sighting *seen) {
     for (const gw_track *track = tracker->tracks; track && track < tracker->tracks + tracker->count;
          track++) {
-        if (track->state != GW_TRACK_SEEN || track->sightings < 2) continue;
+        if (track->state != GW_TRACK_SEEN) continue;
         double smaller = fmin(seen->box.width * seen->box.height, track->box.width * track->box.height);
-        gw_xy axis = long_axis(track->box);
-        if (gw_xy_length(axis) > 0 && gw_rectangles_shared_area(track->box, seen->box) > 0.7 * smaller)
-            return true;
+        // The upright box of a bus on a diagonal is mostly road, where a car may well be.
+        bool is_tight = gw_xy_length(long_axis(track->box)) > 0;
+        if (is_tight && gw_rectangles_shared_area(track->box, seen->box) > PART_SHARE * smaller) return true;
     }
     return false;
 }
