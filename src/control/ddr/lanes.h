@@ -40,10 +40,11 @@ typedef struct gw_ddr_history {
 // Forgets the oldest if `most` are held already.
 void gw_ddr_history_add(gw_ddr_history *history, const gw_ddr_counts *counts, int most);
 
-// The vehicles that a lane's green would release: its queue and, if it is green already, those that are
-// moving.
-static inline int gw_ddr_lane_release(const gw_ddr_counts *counts, int lane) {
-    return gw_set_has(counts->green, lane) ? counts->present[lane] : counts->queued[lane];
+// The vehicles that a lane's green would release: its queue, and those still moving in view. At a red light
+// only a quarter of these count, since the change takes time and they have yet to reach the line.
+static inline double gw_ddr_lane_release(const gw_ddr_counts *counts, int lane) {
+    double moving = counts->present[lane] - counts->queued[lane];
+    return counts->queued[lane] + (gw_set_has(counts->green, lane) ? moving : moving / 4);
 }
 
 double gw_ddr_release(const gw_ddr_junction *junction, const gw_ddr_counts *counts, int phase);

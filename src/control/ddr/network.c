@@ -54,6 +54,14 @@ void gw_ddr_pass_load(gw_ddr_pass *pass, int first_row, const gw_ddr_junction *j
     }
 }
 
+// An empty lane at red scores 0. Otherwise a model that had only seen phases with equal numbers of lanes
+// could add any constant to every lane, and go wrong where they are unequal.
+static void clear_idle_scores(gw_narrow_row *outputs, const gw_narrow_row *inputs, int rows) {
+    for (int r = 0; r < rows; r++) {
+        if (inputs[r].at[PRESENT] == 0 && inputs[r].at[GREEN] == 0) outputs[r].at[GW_DDR_SCORE] = 0;
+    }
+}
+
 void gw_ddr_forward(gw_ddr_pass *pass, const gw_ddr_weights *weights) {
     int rows = pass->tape.steps * pass->tape.rows;
     gw_narrow_forward(pass->encoded, pass->input, &weights->encoder, rows, true);
@@ -66,11 +74,13 @@ void gw_ddr_forward(gw_ddr_pass *pass, const gw_ddr_weights *weights) {
     }
     gw_narrow_forward(pass->mixed, pass->joined, &weights->mixer, rows, true);
     gw_narrow_forward(pass->output, pass->mixed, &weights->readout, rows, false);
+    clear_idle_scores(pass->output, pass->input, rows);
 }
 
 void gw_ddr_backward(gw_ddr_weights *grad, gw_ddr_pass *pass, const gw_ddr_weights *transposed) {
     int rows = pass->tape.steps * pass->tape.rows;
     size_t size_bytes = rows * sizeof(gw_narrow_row);
+    clear_idle_scores(pass->doutput, pass->input, rows);
     memset(pass->dmixed, 0, size_bytes);
     memset(pass->djoined, 0, size_bytes);
     gw_narrow_backward(pass->dmixed, &grad->readout, pass->doutput, NULL, pass->mixed, &transposed->readout,

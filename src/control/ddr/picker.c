@@ -30,13 +30,14 @@ const gw_ddr_counts *gw_ddr_picker_watch(gw_ddr_picker *picker, const gw_observa
     return latest(&picker->histories[signal]);
 }
 
-// Names the lane of a phase that has most to release or, failing that, most in view.
+// Names the lane of a phase that has most to release.
 static void explain_lane(gw_text *reason, const gw_signal *signal, const gw_ddr_junction *junction,
                          const gw_ddr_counts *counts, int phase) {
     const char *name = NULL;
-    int fullest = 0, most = 0, at = 0;
+    int fullest = 0, at = 0;
+    double most = 0;
     GW_EACH(l, junction->watched) {
-        int claim = (gw_ddr_lane_release(counts, at) << 8) + counts->present[at];
+        double claim = gw_ddr_lane_release(counts, at);
         if (gw_set_has(junction->served[phase], at) && claim > most) {
             name = signal->lanes[l].name;
             fullest = at;
@@ -59,7 +60,7 @@ static void explain_pick(gw_decision *decision, const gw_signal *signal, const g
     gw_text_addf(&decision->reason, "%s gets the green", signal->phases[best].name);
     explain_lane(&decision->reason, signal, junction, counts, best);
     gw_text_addf(&decision->reason,
-                 " It would release about %.0f in all; the network's next choice, %s, about %.0f.",
+                 " It would release about %.1f in all; the network's next choice, %s, about %.1f.",
                  gw_ddr_release(junction, counts, best), signal->phases[second].name,
                  gw_ddr_release(junction, counts, second));
 }
