@@ -32,6 +32,10 @@ static inline double gw_xy_cross(gw_xy a, gw_xy b) {
     return a.x * b.y - a.y * b.x;
 }
 
+static inline bool gw_xy_is_zero(gw_xy a) {
+    return a.x == 0 && a.y == 0;
+}
+
 static inline double gw_xy_length(gw_xy a) {
     return sqrt(gw_xy_dot(a, a));
 }

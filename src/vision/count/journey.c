@@ -11,10 +11,6 @@ static const double STRAIGHT_ON = 3;  // past the line with no turn, for a vehic
 
 static const double TURN_RAD = 40 * M_PI / 180, U_TURN_RAD = 140 * M_PI / 180;
 
-static bool is_set(gw_xy heading) {
-    return heading.x != 0 || heading.y != 0;
-}
-
 static double turn_rad(gw_xy from, gw_xy to) {
     return atan2(gw_xy_cross(from, to), gw_xy_dot(from, to));
 }
@@ -51,7 +47,7 @@ static void visit(gw_journey *journey, const gw_track *track, const gw_outlines 
             exit = outline;
     }
     // One that was first seen on its way out has no entry, whatever it strays into.
-    if (!journey->entry && !entry && in_any_exit && is_set(track->heading))
+    if (!journey->entry && !entry && in_any_exit && !gw_xy_is_zero(track->heading))
         journey->counted = outlines->has_entries;
     if (entry && !exit) {
         journey->entry = entry;
@@ -60,12 +56,12 @@ static void visit(gw_journey *journey, const gw_track *track, const gw_outlines 
         journey->beyond = 0;
         journey->exit = NULL;
         // An outline may reach into the turn, but the heading from before it is the one wanted.
-        if (!is_set(journey->entry_heading) ||
+        if (gw_xy_is_zero(journey->entry_heading) ||
             fabs(turn_rad(journey->first_heading, track->heading)) < TURN_RAD / 2)
             journey->entry_heading = track->heading;
     } else if (journey->entry) {
         journey->beyond = fmax(journey->beyond, gw_xy_distance(place, journey->entry_place) / track->car);
-        if (!is_set(journey->entry_heading)) journey->entry_heading = track->heading;
+        if (gw_xy_is_zero(journey->entry_heading)) journey->entry_heading = track->heading;
         if (exit && (!journey->exit || journey->exit->bound != exit->bound)) {
             journey->exit = exit;
             journey->exit_place = place;
@@ -76,7 +72,7 @@ static void visit(gw_journey *journey, const gw_track *track, const gw_outlines 
 void gw_journey_extend(gw_journey *journey, const gw_track *track, const gw_outlines *outlines) {
     gw_xy place = track->box.centre;
     if (track->sightings == 1) *journey = (gw_journey){.latest = place, .latest_s = track->seen_s};
-    if (!is_set(journey->first_heading)) journey->first_heading = track->heading;
+    if (gw_xy_is_zero(journey->first_heading)) journey->first_heading = track->heading;
     int steps = (int)fmin(MAX_STEPS, 1 + gw_xy_distance(place, journey->latest) / (STEP * track->car));
     for (int step = 1; step <= steps; step++) {
         double share = (double)step / steps;
@@ -88,7 +84,7 @@ void gw_journey_extend(gw_journey *journey, const gw_track *track, const gw_outl
 }
 
 bool gw_journey_has_moved(const gw_journey *journey, const gw_track *track) {
-    return track->number && is_set(journey->first_heading);
+    return track->number && !gw_xy_is_zero(journey->first_heading);
 }
 
 static bool has_left(const gw_journey *journey, const gw_track *track) {
@@ -98,7 +94,7 @@ static bool has_left(const gw_journey *journey, const gw_track *track) {
 
 // By the end of the video.
 static bool is_cut_short(const gw_track *track) {
-return track->misses == 0;
+    return track->misses == 0;
 }
 
 // For a track that ended short of any exit.
@@ -106,15 +102,16 @@ static int way_by_heading(const gw_journey *journey, const gw_track *track, cons
     gw_way way = way_of(turn_rad(journey->entry_heading, track->heading));
     if (way != GW_WAY_THROUGH) return (int)way;
     if (outlines->has_exit[journey->entry->bound]) return GW_WAY_UNKNOWN;
-    
-    return track->left_view || journey->beyond >= STRAIGHT_ON * (1 + is_cut_short(track)) ? (int)way : GW_WAY_UNKNOWN;
+
+    return track->left_view || journey->beyond >= STRAIGHT_ON * (1 + is_cut_short(track)) ? (int)way
+                                                                                          : GW_WAY_UNKNOWN;
 }
 
 static bool passage_without_entries(const gw_journey *journey, const gw_track *track, gw_passage *passage) {
     *passage = (gw_passage){.bound = gw_heading_bound(journey->first_heading),
                             .way = (int)way_of(turn_rad(journey->first_heading, track->heading)),
                             .time_s = journey->latest_s};
-if (passage->way == GW_WAY_THROUGH && is_cut_short(track)) passage->way = GW_WAY_UNKNOWN;
+    if (passage->way == GW_WAY_THROUGH && is_cut_short(track)) passage->way = GW_WAY_UNKNOWN;
     return memchr(journey->visited, true, sizeof journey->visited);
 }
 

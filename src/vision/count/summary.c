@@ -99,8 +99,8 @@ static json_t *notes_json(const gw_counter *counter) {
     if (video->damaged > 0)
         notes = appended(notes, json_sprintf("%d damaged frames were skipped", video->damaged));
     if (counter->tally.unfinished > 0) {
-        notes = appended(notes, json_sprintf("%d vehicles left an entry but were not seen to finish their "
-                                             "turn, so they are in its flow and in no movement",
+        notes = appended(notes, json_sprintf("%d vehicles were not seen to finish their turn, "
+                                             "so they are in a lane's flow but in no movement",
                                              counter->tally.unfinished));
     }
     return notes;

@@ -10,7 +10,7 @@ static const double TURNING_SPEED = 1.2;
 // Adds `weight` times the covariance with these deviations along and across the axis to one 2x2 block.
 static void add_spread(gw_motion *motion, int row, int column, double weight, gw_xy axis, double along,
                        double across) {
-    if (axis.x == 0 && axis.y == 0) across = along;
+    if (gw_xy_is_zero(axis)) across = along;
     double a[2] = {axis.x, axis.y};
     for (int i = 0; i < 2; i++) {
         for (int j = 0; j < 2; j++) {
@@ -71,8 +71,11 @@ void gw_motion_correct(gw_motion *motion, gw_xy seen, double error_pixels) {
         gw_xy gain = solve(&before, error_pixels, (gw_xy){before.covariance[i][0], before.covariance[i][1]},
                            &determinant);
         *state[i] += gw_xy_dot(gain, miss);
-        for (int j = 0; j < 4; j++)
-            motion->covariance[i][j] -=
-                gw_xy_dot(gain, (gw_xy){before.covariance[0][j], before.covariance[1][j]});
+        // Both halves are set alike, since any difference from rounding would grow with each frame.
+        for (int j = 0; j <= i; j++) {
+            gw_xy shared = {before.covariance[j][0], before.covariance[j][1]};
+            motion->covariance[i][j] = motion->covariance[j][i] =
+                before.covariance[i][j] - gw_xy_dot(gain, shared);
+        }
     }
 }
