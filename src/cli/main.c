@@ -18,8 +18,8 @@ static const char *const planned_commands[] = {"serve", "fetch"};
 static void add_scenario_help(gw_text *text) {
     gw_text_add(
         text,
-        "\nSCENARIO is grid:RxC for a generated network, a .sumocfg, a CityFlow config file, or a benchmark\n"
-        "under $GREENWISE_DATA:\n ");
+        "\nSCENARIO is grid:RxC for a generated network, a .sumocfg, a CityFlow config file, a folder made\n"
+        "by import, or a benchmark under $GREENWISE_DATA:\n ");
     for (int i = 0; gw_benchmark_name(i); i++) gw_text_addf(text, " %s", gw_benchmark_name(i));
     gw_text_add(text, "\n");
 }

@@ -33,6 +33,8 @@ void gw_webster_start(gw_timing_plan *plan, const gw_layout *layout, int signal)
         gw_sequencer change =
             gw_sequencer_choose(&before, plan->stages.phases[i], plan->signal, layout, &timing);
         plan->timings[i].clearance_s = change.green_step * layout->step_s;
+        if (layout->network->isolated)
+            plan->timings[(i + count - 1) % count].run_on_s = change.yellow_step * layout->step_s;
         plan->timings[i].min_green_s = (change.ask_step - change.green_step) * layout->step_s;
         plan->min_cycle_s += change.ask_step * layout->step_s;
     }
@@ -90,7 +92,7 @@ void gw_webster_load(gw_timing_plan *plan, const double *flows_vph, const gw_web
 static double saturation(const gw_timing_plan *plan, int stage, const gw_webster_def *def) {
     const gw_stage_timing *timing = &plan->timings[stage];
     return timing->flow_ratio * plan->cycle_s /
-           fmax(timing->green_s - def->startup_lost_s, MIN_EFFECTIVE_GREEN_S);
+           fmax(timing->green_s + timing->run_on_s - def->startup_lost_s, MIN_EFFECTIVE_GREEN_S);
 }
 
 static int most_saturated(const gw_timing_plan *plan, const gw_webster_def *def) {
@@ -111,7 +113,7 @@ static void lengthen(gw_timing_plan *plan, double by_s, const gw_webster_def *de
 static double optimum_cycle_s(const gw_timing_plan *plan, const gw_webster_def *def) {
     double lost_s = 0, ratio_sum = 0;
     for (int i = 0; i < plan->stages.count; i++) {
-        lost_s += plan->timings[i].clearance_s + def->startup_lost_s;
+        lost_s += plan->timings[i].clearance_s - plan->timings[i].run_on_s + def->startup_lost_s;
         ratio_sum += plan->timings[i].flow_ratio;
     }
     return gw_webster_cycle_s(lost_s, ratio_sum);

@@ -18,6 +18,7 @@ typedef struct gw_webster_def {
 
 typedef struct gw_stage_timing {
     double clearance_s;  // before its green
+    double run_on_s;     // after it, while its walks clear; counted as green only at an imported junction
     double min_green_s;  // the protocol's
     double flow_ratio;   // Webster's y: the critical lane's flow over its saturation flow
     double start_s;      // of its green, within the cycle

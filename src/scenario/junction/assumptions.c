@@ -13,8 +13,9 @@ static const struct {
     const char *key, *label, *unit, *why;
     bool of_leg;
 } FIELDS[FIELD_COUNT] = {
-    {"timing", "Timing", "", "worked out by Webster's method, not taken from the street", false},
-    {"lanes", "Lanes", "", "chosen to suit the volumes", true},
+    {"timing", "Timing", "",
+     "worked out by Webster's method, with no right turn on red; not taken from the street", false},
+    {"lanes", "Lanes", "", "chosen to suit the counted turns", true},
     {"speed_kmh", "Speed", " km/h", "usual in towns", true},
     {"length_m", "Approach length", " m", "room for the queues", true},
     {"crossing_m", "Crossing length", " m", "the width of the lanes", true},
