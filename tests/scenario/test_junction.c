@@ -171,6 +171,7 @@ static gw_intersection *draw_site(uint64_t seed) {
         if (chance(&random, 0.4)) leg->left_bay_m = 5 + gw_random_below(&random, 100);
         if (chance(&random, 0.4)) leg->right_bay_m = 5 + gw_random_below(&random, 100);
         if (chance(&random, 0.3)) leg->length_m = 20 + gw_random_below(&random, 200);
+        leg->left_bay_lanes = leg->right_bay_lanes = gw_random_below(&random, 4);
         leg->lanes_seen = chance(&random, 0.3);
         leg->lane_count = leg->lanes_seen ? 1 + gw_random_below(&random, 4) : 0;
         for (int lane = 0; lane < leg->lane_count; lane++)

@@ -24,7 +24,9 @@ static void set_starts(gw_timing_plan *plan) {
 }
 
 void gw_webster_start(gw_timing_plan *plan, const gw_layout *layout, int signal) {
-    *plan = (gw_timing_plan){.signal = &layout->signals[signal], .leader = GW_NONE};
+    *plan = (gw_timing_plan){.signal = &layout->signals[signal],
+                             .trusts_arrows_only = layout->network->isolated,
+                             .leader = GW_NONE};
     gw_timing timing = gw_signal_timing(plan->signal, layout);
     plan->stages = gw_find_stages(plan->signal);
     plan->slot_s = timing.decision * layout->step_s;
@@ -46,11 +48,14 @@ void gw_webster_start(gw_timing_plan *plan, const gw_layout *layout, int signal)
 
 // The stages in which a lane flows whatever its first vehicle wants.
 static gw_set stages_clearing(const gw_timing_plan *plan, int lane) {
-    gw_set stages = 0, movements = plan->signal->lanes[lane].movements & ~plan->signal->unserved;
+    gw_set stages = 0, with_priority = 0,
+           movements = plan->signal->lanes[lane].movements & ~plan->signal->unserved;
     for (int i = 0; i < plan->stages.count; i++) {
         if (!(movements & ~plan->signal->phases[plan->stages.phases[i]].green)) stages |= gw_set_of(i);
+        if (gw_lane_service(plan->signal, plan->stages.phases[i], lane) == GW_SERVICE_PROTECTED)
+            with_priority |= gw_set_of(i);
     }
-    return stages;
+    return plan->trusts_arrows_only && with_priority ? with_priority : stages;
 }
 
 // A lane that no stage clears needs time from each, in proportion to the movements served.

@@ -27,7 +27,8 @@ typedef struct gw_stage_timing {
 
 typedef struct gw_timing_plan {
     const gw_signal *signal;
-    double slot_s;  // the time between decisions, by which a green can grow
+    bool trusts_arrows_only;  // a left turn that has an arrow is timed as if it found no gaps
+    double slot_s;            // the time between decisions, by which a green can grow
     double min_cycle_s, cycle_s;
     double origin_s;  // a time at which the first stage's green begins
     int leader;       // the neighbour from which its heaviest coordinated platoon comes, or GW_NONE

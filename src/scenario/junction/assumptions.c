@@ -172,6 +172,18 @@ json_t *gw_site_string(const char *text) {
     return json_stringn(text, (size_t)length);
 }
 
+static bool note_crossing(json_t *lines, const gw_intersection *site, int bound) {
+    int stage = gw_walk_stage(site, bound);
+    if (site->legs[bound].pedestrians == 0 || (stage != GW_NONE && gw_walk_fits(site, bound))) return true;
+    json_t *line = stage == GW_NONE
+                       ? json_sprintf("No stage lets pedestrians cross the %s leg, so they are left out.",
+                                      gw_leg_name(bound))
+                       : json_sprintf("Stage %d is too short to cross the %s leg in. The plan runs it as it "
+                                      "is, but other controllers wait for the crossing.",
+                                      stage + 1, gw_leg_name(bound));
+    return json_array_append_new(lines, line) == 0;
+}
+
 json_t *gw_intersection_assumptions(const gw_intersection *site) {
     json_t *lines = json_array();
     gw_text values = {0};
@@ -184,10 +196,7 @@ json_t *gw_intersection_assumptions(const gw_intersection *site) {
                                                        FIELDS[what].why)) == 0;
     }
     for (int bound = 0; ok && bound < GW_BOUND_COUNT; bound++) {
-        if (site->legs[bound].pedestrians == 0 || gw_walk_stage(site, bound) != GW_NONE) continue;
-        ok = json_array_append_new(
-                 lines, json_sprintf("No stage lets pedestrians cross the %s leg, so they are left out.",
-                                     gw_leg_name(bound))) == 0;
+        ok = note_crossing(lines, site, bound);
     }
     for (int i = 0; ok && i < site->assumption_count; i++) {
         if (!site->assumptions[i].key[0])

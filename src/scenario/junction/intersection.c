@@ -87,11 +87,12 @@ int gw_exit_lane_count(const gw_intersection *site, int bound) {
 }
 
 static bool is_left_bay(const gw_leg *leg, int lane) {
-    return leg->left_bay_m > 0 && !(leg->lanes[lane] & ~GW_LEFT_WAYS);
+    return leg->left_bay_m > 0 && lane < fmax(1, leg->left_bay_lanes) && !(leg->lanes[lane] & ~GW_LEFT_WAYS);
 }
 
 static bool is_right_bay(const gw_leg *leg, int lane) {
-    return leg->right_bay_m > 0 && leg->lanes[lane] == 1 << GW_WAY_RIGHT;
+    return leg->right_bay_m > 0 && lane >= leg->lane_count - fmax(1, leg->right_bay_lanes) &&
+           leg->lanes[lane] == 1 << GW_WAY_RIGHT;
 }
 
 // Where every lane would be a bay, as on the stem of a T, the first right-turn lane or else the last lane is

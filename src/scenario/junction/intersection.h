@@ -38,7 +38,8 @@ typedef struct gw_leg {
     double speed_kmh;
     double length_m;
     double left_bay_m, right_bay_m;  // storage of the lanes that only turn; 0 if they run the whole length
-    int pedestrians;                 // who cross this leg in the period
+    int left_bay_lanes, right_bay_lanes;  // how many of those, from the outside, are bays; 0 for one
+    int pedestrians;                      // who cross this leg in the period
     double crossing_m;
 } gw_leg;
 

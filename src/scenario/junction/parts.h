@@ -100,6 +100,9 @@ bool gw_left_needs_arrow(const gw_intersection *site, int bound, int opposing_la
 // The stage in which a leg is crossed on foot; GW_NONE if it has no pedestrians or no stage suits.
 int gw_walk_stage(const gw_intersection *site, int bound);
 
+// Whether that stage is long enough to cross in.
+bool gw_walk_fits(const gw_intersection *site, int bound);
+
 // The share of that stage's green for which pedestrians hold up the turns into the leg.
 double gw_walk_busy_share(const gw_intersection *site, int bound);
 

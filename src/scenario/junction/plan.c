@@ -50,6 +50,17 @@ double gw_walk_busy_share(const gw_intersection *site, int bound) {
     return fmin(MOST_BUSY, per_cycle * BLOCKING_S_EACH / site->stages[gw_walk_stage(site, bound)].green_s);
 }
 
+// How long before the end of its stage's green a walk must end, to be clear when the next stage begins.
+static double walk_clearing_s(const gw_intersection *site, int bound) {
+    const gw_timing_stage *stage = &site->stages[gw_walk_stage(site, bound)];
+    double clearing_s = site->legs[bound].crossing_m / GW_WALKING_MPS - stage->yellow_s - stage->all_red_s;
+    return fmax(0, GW_JUNCTION_STEP_S * ceil(clearing_s / GW_JUNCTION_STEP_S));
+}
+
+bool gw_walk_fits(const gw_intersection *site, int bound) {
+    return site->stages[gw_walk_stage(site, bound)].green_s >= GW_WALK_S + walk_clearing_s(site, bound);
+}
+
 // ---- Movements ----
 
 static unsigned conflicting(int move, unsigned among) {
@@ -137,10 +148,8 @@ static bool add_stage(const planner *p, int stage) {
     for (int bound = 0; bound < GW_BOUND_COUNT; bound++) {
         if (gw_walk_stage(p->site, bound) != stage) continue;
         walking |= 1U << bound;
-        clearing_s = fmax(clearing_s, p->site->legs[bound].crossing_m / GW_WALKING_MPS - shown.yellow_s -
-                                          shown.all_red_s);
+        clearing_s = fmax(clearing_s, walk_clearing_s(p->site, bound));
     }
-    clearing_s = GW_JUNCTION_STEP_S * ceil(clearing_s / GW_JUNCTION_STEP_S);
     if (shown.green_s - clearing_s < GW_WALK_S) clearing_s = 0;
     return add_entry(p, &shown, shown.green_s - clearing_s, walking, 0, GW_LIGHT_RED) &&
            add_entry(p, &shown, clearing_s, 0, 0, GW_LIGHT_RED) &&

@@ -18,8 +18,8 @@ static const char TOP_KEYS[] =
     "format, site, source, date, start, period_s, bin_s, saturation_flow_vph, legs, "
     "timing, volumes, heavy, heavy_percent, about_assumed, assumed, notes";
 static const char LEG_NAMES[] = "south, north, west, east";
-static const char LEG_KEYS[] =
-    "street, lanes, exit_lanes, speed_kmh, length_m, left_bay_m, right_bay_m, pedestrians, crossing_m";
+static const char LEG_KEYS[] = "street, lanes, exit_lanes, speed_kmh, length_m, left_bay_m, left_bay_lanes, "
+                               "right_bay_m, right_bay_lanes, pedestrians, crossing_m";
 static const char STAGE_KEYS[] = "green_s, yellow_s, all_red_s, protected, permitted";
 
 // ---- Values ----
@@ -121,6 +121,8 @@ static bool read_leg(gw_fields f, const gw_node *object, gw_intersection *site, 
            read_positive(&f, object, "length_m", &leg->length_m) &&
            gw_optional_number_field(&f, object, "left_bay_m", -ANY, ANY, &leg->left_bay_m) &&
            gw_optional_number_field(&f, object, "right_bay_m", -ANY, ANY, &leg->right_bay_m) &&
+           read_whole(&f, object, "left_bay_lanes", &leg->left_bay_lanes) &&
+           read_whole(&f, object, "right_bay_lanes", &leg->right_bay_lanes) &&
            read_whole(&f, object, "pedestrians", &leg->pedestrians) &&
            read_positive(&f, object, "crossing_m", &leg->crossing_m);
 }

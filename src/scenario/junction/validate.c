@@ -36,6 +36,8 @@ static bool check_leg_numbers(const gw_leg *leg, gw_error *err) {
            check_if_known("length_m", leg->length_m, 10, 10000, err) &&
            check_if_known("left_bay_m", leg->left_bay_m, 1, 10000, err) &&
            check_if_known("right_bay_m", leg->right_bay_m, 1, 10000, err) &&
+           check_range("left_bay_lanes", leg->left_bay_lanes, 0, GW_MAX_LEG_LANES, err) &&
+           check_range("right_bay_lanes", leg->right_bay_lanes, 0, GW_MAX_LEG_LANES, err) &&
            check_range("pedestrians", leg->pedestrians, 0, 1000000, err) &&
            check_if_known("crossing_m", leg->crossing_m, 2, 80, err);
 }

@@ -58,7 +58,9 @@ static void add_leg(gw_text *text, const gw_leg *leg) {
     add_if_known(text, "speed_kmh", leg->speed_kmh);
     add_if_known(text, "length_m", leg->length_m);
     add_if_known(text, "left_bay_m", leg->left_bay_m);
+    add_if_known(text, "left_bay_lanes", leg->left_bay_lanes);
     add_if_known(text, "right_bay_m", leg->right_bay_m);
+    add_if_known(text, "right_bay_lanes", leg->right_bay_lanes);
     gw_text_addf(text, ", \"pedestrians\": %d", leg->pedestrians);
     add_if_known(text, "crossing_m", leg->crossing_m);
     gw_text_add(text, "}");
