@@ -9,10 +9,13 @@ from .cells import Model, model_files
 from .files import write_whole
 from .recipes import Recipes
 
-SHIPPED = tuple(
-    f"{method}-{protocol}"
-    for method in ("critic", "dglight", "oracletsc", "ddr")
-    for protocol in ("llmlight", "field", "libsignal", "resco")
+SHIPPED = (
+    *(
+        f"{method}-{protocol}"
+        for method in ("critic", "dglight", "oracletsc", "ddr")
+        for protocol in ("llmlight", "field", "libsignal", "resco")
+    ),
+    "ranker",  # one serves every protocol
 )
 COMMANDS_BLOCK = re.compile(r"(?<=## Commands\n\n```sh\n).*?(?=```)", re.DOTALL)
 

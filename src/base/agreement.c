@@ -23,7 +23,7 @@ static int count_below(const double *rising, int count, double value, bool or_eq
     return low;
 }
 
-void gw_rank(double *ranks, const double *values, int count, double *scratch) {
+void gw_mid_ranks(double *ranks, const double *values, int count, double *scratch) {
     memcpy(scratch, values, count * sizeof *scratch);
     qsort(scratch, count, sizeof *scratch, compare_reals);
     for (int i = 0; i < count; i++) {
@@ -61,8 +61,8 @@ static double ratio(double dividend, double divisor) {
 
 static double rank_correlation(const double *x, const double *y, int count, double *scratch) {
     double *x_ranks = scratch + count, *y_ranks = x_ranks + count;
-    gw_rank(x_ranks, x, count, scratch);
-    gw_rank(y_ranks, y, count, scratch);
+    gw_mid_ranks(x_ranks, x, count, scratch);
+    gw_mid_ranks(y_ranks, y, count, scratch);
     moments m = moments_of(x_ranks, y_ranks, count);
     return ratio(m.xy, sqrt(m.xx * m.yy));
 }

@@ -16,6 +16,6 @@ gw_agreement gw_agreement_of(const double *predicted, const double *realised, in
 
 // ranks[count] from 1 for the least of values[count]. Equal values share the mean of their ranks. `scratch`
 // is [count].
-void gw_rank(double *ranks, const double *values, int count, double *scratch);
+void gw_mid_ranks(double *ranks, const double *values, int count, double *scratch);
 
 #endif

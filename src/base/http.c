@@ -1,6 +1,5 @@
 #include "base/http.h"
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,8 +10,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/http_curl.h"
 
-enum { MAX_REDIRECTS = 10, MAX_CONNECT_S = 30, MIN_BYTES_PER_S = 100 };
+enum { MAX_REDIRECTS = 10, MIN_BYTES_PER_S = 100 };
 
 typedef struct transfer {
     CURL *curl;
@@ -55,12 +55,6 @@ static size_t keep_header(char *line, size_t one, size_t size, void *context) {
     return size;
 }
 
-static int status_of(CURL *curl) {
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    return (int)status;
-}
-
 static bool write_all(transfer *t, const char *bytes, size_t size) {
     while (size > 0) {
         ssize_t written = pwrite(t->descriptor, bytes, size, t->written_bytes);
@@ -76,7 +70,7 @@ static bool write_all(transfer *t, const char *bytes, size_t size) {
 // Returning less than `size` ends the transfer.
 static size_t keep_body(char *bytes, size_t one, size_t size, void *context) {
     transfer *t = context;
-    if (!t->body_started && status_of(t->curl) != 206) t->written_bytes = 0;  // the server starts afresh
+    if (!t->body_started && gw_curl_status(t->curl) != 206) t->written_bytes = 0;  // the server starts afresh
     t->body_started = true;
     t->too_long = (int64_t)(one * size) > t->target->size_bytes - t->written_bytes;
     if (t->too_long) return 0;
@@ -89,46 +83,23 @@ static size_t keep_body(char *bytes, size_t one, size_t size, void *context) {
     return size;
 }
 
-static bool set_long(CURL *curl, CURLoption option, long value) {
-    return curl_easy_setopt(curl, option, value) == CURLE_OK;
-}
-
-// An empty or missing value leaves the option as it is.
-static bool set_string(CURL *curl, CURLoption option, const char *value) {
-    return !value || !*value || curl_easy_setopt(curl, option, value) == CURLE_OK;
-}
-
-static bool set_callback(CURL *curl, CURLoption function_option, curl_write_callback function,
-                         CURLoption data_option, void *data) {
-    return curl_easy_setopt(curl, function_option, function) == CURLE_OK &&
-           curl_easy_setopt(curl, data_option, data) == CURLE_OK;
-}
-
 static bool set_options(transfer *t, const gw_http_def *def, const char *url) {
     CURL *curl = t->curl;
     long timeout_s = lround(ceil(def->timeout_s));
     return curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, t->reason) == CURLE_OK &&
-           set_string(curl, CURLOPT_URL, url) &&
-           set_string(curl, CURLOPT_USERAGENT, "greenwise/" GW_VERSION) &&
-           set_string(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
-           set_string(curl, CURLOPT_REDIR_PROTOCOLS_STR,
-                      strncasecmp(url, "https:", 6) == 0 ? "https" : "http,https") &&
-           set_long(curl, CURLOPT_FOLLOWLOCATION, 1) && set_long(curl, CURLOPT_MAXREDIRS, MAX_REDIRECTS) &&
-           set_long(curl, CURLOPT_NOSIGNAL, 1) &&
-           set_long(curl, CURLOPT_CONNECTTIMEOUT, timeout_s < MAX_CONNECT_S ? timeout_s : MAX_CONNECT_S) &&
-           set_long(curl, CURLOPT_LOW_SPEED_LIMIT, MIN_BYTES_PER_S) &&
-           set_long(curl, CURLOPT_LOW_SPEED_TIME, timeout_s) &&
-           set_long(curl, CURLOPT_HTTPAUTH, (long)CURLAUTH_BEARER) &&
-           set_string(curl, CURLOPT_XOAUTH2_BEARER, def->bearer_token) &&
-           // The curl program reads these, but the library does not. Of the first two, the later wins.
-           set_string(curl, CURLOPT_CAINFO, getenv("SSL_CERT_FILE")) &&
-           set_string(curl, CURLOPT_CAINFO, getenv("CURL_CA_BUNDLE")) &&
-           set_string(curl, CURLOPT_CAPATH, getenv("SSL_CERT_DIR")) &&
-           set_callback(curl, CURLOPT_HEADERFUNCTION, keep_header, CURLOPT_HEADERDATA,
-                        &t->response->headers) &&
-           (t->target ? set_long(curl, CURLOPT_FAILONERROR, 1) &&
-                            set_callback(curl, CURLOPT_WRITEFUNCTION, keep_body, CURLOPT_WRITEDATA, t)
-                      : set_long(curl, CURLOPT_NOBODY, 1) && set_long(curl, CURLOPT_TIMEOUT, timeout_s));
+           gw_curl_set_up(curl, def, url) &&
+           gw_curl_set_string(curl, CURLOPT_REDIR_PROTOCOLS_STR,
+                              strncasecmp(url, "https:", 6) == 0 ? "https" : "http,https") &&
+           gw_curl_set_long(curl, CURLOPT_FOLLOWLOCATION, 1) &&
+           gw_curl_set_long(curl, CURLOPT_MAXREDIRS, MAX_REDIRECTS) &&
+           gw_curl_set_long(curl, CURLOPT_LOW_SPEED_LIMIT, MIN_BYTES_PER_S) &&
+           gw_curl_set_long(curl, CURLOPT_LOW_SPEED_TIME, timeout_s) &&
+           gw_curl_set_callback(curl, CURLOPT_HEADERFUNCTION, keep_header, CURLOPT_HEADERDATA,
+                                &t->response->headers) &&
+           (t->target ? gw_curl_set_long(curl, CURLOPT_FAILONERROR, 1) &&
+                            gw_curl_set_callback(curl, CURLOPT_WRITEFUNCTION, keep_body, CURLOPT_WRITEDATA, t)
+                      : gw_curl_set_long(curl, CURLOPT_NOBODY, 1) &&
+                            gw_curl_set_long(curl, CURLOPT_TIMEOUT, timeout_s));
 }
 
 static CURLcode attempt(transfer *t) {
@@ -141,35 +112,14 @@ static CURLcode attempt(transfer *t) {
     curl_off_t size_bytes = -1;
     curl_easy_getinfo(t->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size_bytes);
     t->response->size_bytes = size_bytes;
-    t->response->status = status_of(t->curl);
+    t->response->status = gw_curl_status(t->curl);
     return code;
-}
-
-static bool may_pass(CURLcode code, int status) {
-    switch (code) {
-    case CURLE_OK:
-    case CURLE_HTTP_RETURNED_ERROR:
-        return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
-    case CURLE_COULDNT_RESOLVE_HOST:
-    case CURLE_COULDNT_CONNECT:
-    case CURLE_SSL_CONNECT_ERROR:
-    case CURLE_OPERATION_TIMEDOUT:
-    case CURLE_GOT_NOTHING:
-    case CURLE_SEND_ERROR:
-    case CURLE_RECV_ERROR:
-    case CURLE_PARTIAL_FILE:
-    case CURLE_HTTP2:
-    case CURLE_HTTP2_STREAM:
-        return true;
-    default:
-        return false;
-    }
 }
 
 static bool attempt_repeatedly(transfer *t, const gw_http_def *def, const char *url, gw_error *err) {
     CURLcode code = attempt(t);
-    for (int made = 1; made < def->max_attempts && may_pass(code, t->response->status); made++) {
-        usleep((useconds_t)(1e6 * fmin(ldexp(def->retry_wait_s, made - 1), 60)));
+    for (int made = 1; made < def->max_attempts && gw_curl_may_pass(code, t->response->status); made++) {
+        usleep((useconds_t)(1e6 * gw_curl_backoff_s(def, made)));
         code = attempt(t);
     }
     if (t->write_errno) {
@@ -185,10 +135,7 @@ static bool attempt_repeatedly(transfer *t, const gw_http_def *def, const char *
 }
 
 static bool perform(transfer *t, const gw_http_def *def, const char *url, gw_error *err) {
-    for (const char *at = def->bearer_token; at && *at; at++)
-        if (*at <= ' ' || *at > '~')
-            return gw_fail(err, GW_BAD_INPUT,
-                           "the access token holds a space or a character that is not printable ASCII");
+    if (!gw_curl_check_token(def, err)) return false;
     t->curl = curl_easy_init();
     bool ok = t->curl && set_options(t, def, url)
                   ? attempt_repeatedly(t, def, url, err)

@@ -7,6 +7,7 @@
 #include "control/ddr/ddr.h"
 #include "control/ranking/ranking.h"
 #include "control/rules.h"
+#include "lm/hosted.h"
 #include "scenario/counts/counts.h"
 #include "study/sample.h"
 #include "study/study.h"
@@ -15,6 +16,7 @@
 #include "train/ddr/def.h"
 #include "train/dglight/settings.h"
 #include "train/oracletsc/settings.h"
+#include "train/ranker/trainer.h"
 #include "vision/settings.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
@@ -40,6 +42,8 @@ static const struct {
     {"learner", gw_learner_settings},
     {"simulation", gw_joint_settings},
     {"lm", gw_speaker_settings},
+    {GW_RANKER_METHOD, gw_ranker_training_settings},
+    {GW_HOSTED_SECTION, gw_hosted_settings},
     {GW_RANKING_SECTION, gw_ranking_settings},
     {GW_CRITIC_SECTION, gw_critic_settings},
     {GW_DDR_SECTION, gw_ddr_settings},

@@ -25,7 +25,8 @@ static const struct {
     unsigned taken_by;
     const char *help;
 } known[OPTION_COUNT] = {
-    [CONTROLLER] = {"controller", "NAME", GW_TAKES_CONTROLLER, "what runs the signals; see below"},
+    [CONTROLLER] = {"controller", "NAME", GW_TAKES_CONTROLLER | GW_TAKES_AREAS,
+                    "what runs the signals; see below"},
     [BASELINE] = {"baseline", "NAME", GW_TAKES_COMPARISON,
                   "show the change against this controller, and test it over the seeds"},
     [SEEDS] = {"seeds", "N", GW_TAKES_COMPARISON, "means and intervals over N seeds, from --seed up (1)"},
@@ -47,7 +48,8 @@ static const struct {
     [FLOW] = {"flow", "FILE", GW_TAKES_SCENARIO, "its demand"},
     [PROTOCOL] = {"protocol", "NAME", GW_TAKES_SCENARIO,
                   "field (the default); llmlight, libsignal or resco for a benchmark's rules"},
-    [SEED] = {"seed", "N", GW_TAKES_SCENARIO, "for all that is random (a config's own, else 0)"},
+    [SEED] = {"seed", "N", GW_TAKES_SCENARIO | GW_TAKES_AREAS,
+              "for all that is random (a config's own, else 0)"},
     [DURATION] = {"duration", "SECONDS", GW_TAKES_RUN, "of an episode (a .sumocfg's own, else 3600)"},
     [JITTER] = {"jitter", "SECONDS", GW_TAKES_RUN, "move each departure by up to this much, by the seed (0)"},
     [THREADS] = {"threads", "N", GW_TAKES_RUN | GW_TAKES_VIDEO | GW_TAKES_AREAS,

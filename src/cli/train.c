@@ -66,7 +66,7 @@ const gw_command gw_train_command = {
     .details =
         "METHOD is critic, a Q-network for any junction; colight, the papers' Q-network; ddr, an LSTM\n"
         "that reads a camera's lane counts; or dglight or oracletsc, language models taught by a critic and\n"
-        "by the traffic itself.\n"
+        "by the traffic itself. ranker is the language model for --ranker, and needs no SCENARIO.\n"
         "--out gets metrics.jsonl and checkpoints, and in the end is the MODEL for --controller.\n"
         "If a run is interrupted, repeat its command with --resume.\n\n"
         "Example:\n"

@@ -87,7 +87,7 @@ json_t *gw_manifest_read(const char *folder, const char *method, int format, con
     json_t *manifest = gw_json_read(path.text, GW_RECORD_LIMIT_BYTES, err);
     if (!manifest) return NULL;
     if (check_kind(manifest, method, format, err) &&
-        check_protocol(json_object_get(manifest, "protocol"), protocol, err)) {
+        (!protocol || check_protocol(json_object_get(manifest, "protocol"), protocol, err))) {
         return manifest;
     }
     gw_error_prefix(err, "%s", path.text);

@@ -27,6 +27,7 @@ bool gw_find_changed_meaning(const char **setting, const json_t *trained, const 
 //
 // Refuses a folder that is half trained, was made by another method or in another `format`, or was trained
 // under a protocol whose decisions mean something else: another name, phase rule, asking rule or interval.
+// `protocol` is NULL for a model that serves any.
 json_t *gw_manifest_read(const char *folder, const char *method, int format, const gw_protocol *protocol,
                          gw_error *err);
 

@@ -18,12 +18,16 @@ static bool check_settings(const char *method, const gw_protocol *protocol, gw_e
                                       method, protocol->name, changed));
 }
 
-bool gw_shipped_model(gw_path *folder, const char *method, const gw_protocol *protocol, gw_error *err) {
+bool gw_shipped_folder(gw_path *folder, const char *name, gw_error *err) {
     gw_path own;
-    if (!gw_own_folder(&own, err) ||
-        !gw_path_format(folder, err, "%s/%s/%s-%s", own.text, MODELS_FOLDER, method, protocol->name)) {
+    return gw_own_folder(&own, err) && gw_path_format(folder, err, "%s/%s/%s", own.text, MODELS_FOLDER, name);
+}
+
+bool gw_shipped_model(gw_path *folder, const char *method, const gw_protocol *protocol, gw_error *err) {
+    gw_path name;
+    if (!gw_path_format(&name, err, "%s-%s", method, protocol->name) ||
+        !gw_shipped_folder(folder, name.text, err))
         return false;
-    }
     if (gw_is_file_in(folder->text, GW_MANIFEST_FILE)) return check_settings(method, protocol, err);
     return gw_fail(err, GW_UNSUPPORTED,
                    "no %s model ships for the %s protocol: there is no %s/%s-%s beside the program", method,

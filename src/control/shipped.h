@@ -10,4 +10,7 @@
 // means. The folder is an absolute path, so keep it out of results.
 bool gw_shipped_model(gw_path *folder, const char *method, const gw_protocol *protocol, gw_error *err);
 
+// Where models/<name> would lie, for a model that serves every protocol.
+bool gw_shipped_folder(gw_path *folder, const char *name, gw_error *err);
+
 #endif

@@ -2,7 +2,9 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "control/ranking/ranking.h"
 #include "report/junction.h"
 #include "report/table.h"
 
@@ -91,7 +93,7 @@ static void add_reward_curve(gw_text *text, const json_t *curve, json_int_t epis
     finish_table(text, &table);
 }
 
-static void add_results(gw_text *text, json_t *results, const json_t *scenarios) {
+void gw_results_text(gw_text *text, json_t *results, const json_t *scenarios) {
     add_plain_values(text, results);
     const json_t *curve = json_object_get(results, "reward_curve");
     if (curve) add_reward_curve(text, curve, json_integer_value(json_object_get(results, "episodes")));
@@ -117,7 +119,10 @@ void gw_training_text(gw_text *text, const json_t *summary) {
         gw_text_addf(text, "Trained %s under the %s protocol in %.0f s.\n", method, protocol,
                      json_number_value(json_object_get(json_object_get(summary, "timing"), "train_s")));
     }
-    add_results(text, json_object_get(summary, "results"), json_object_get(summary, "scenarios"));
+    gw_results_text(text, json_object_get(summary, "results"), json_object_get(summary, "scenarios"));
     gw_add_assumption_lines(text, json_object_get(summary, "assumptions"));
-    gw_text_addf(text, "\nRun it with --protocol %s --controller %s:%s\n", protocol, method, out);
+    if (strcmp(method, GW_RANKER_METHOD) == 0)
+        gw_text_addf(text, "\nUse it with --ranker %s\n", out);
+    else
+        gw_text_addf(text, "\nRun it with --protocol %s --controller %s:%s\n", protocol, method, out);
 }

@@ -10,4 +10,7 @@
 // of a table, and so does each in an array that has one per scenario.
 void gw_training_text(gw_text *text, const json_t *summary);
 
+// Figures as tables. The rows of an array are named by `scenarios`, which may be NULL.
+void gw_results_text(gw_text *text, json_t *results, const json_t *scenarios);
+
 #endif

@@ -68,7 +68,7 @@ static void assign_bins(const evidence *from) {
     for (int t = 0; t < from->trial_count; t++)
         count += write_pairs(&from->predicted[count], &from->realised[count], &from->trials[t], from->series);
     double *ranks = from->scratch;
-    gw_rank(ranks, from->predicted, count, ranks + count);
+    gw_mid_ranks(ranks, from->predicted, count, ranks + count);
     for (int i = 0; i < count; i++) from->bins[i] = (int)((ranks[i] - 0.5) * from->bin_count / count);
 }
 

@@ -93,7 +93,8 @@ bool gw_warm_round(gw_language_run *run, gw_scoring *scoring, int round, gw_erro
     return ok || gw_fail_within(err, "warm start round %d", round + 1);
 }
 
-bool gw_language_run_finish(const gw_language_run *run, json_t *results, gw_error *err) {
+bool gw_language_run_finish_as(const gw_language_run *run, const char *teacher, json_t *results,
+                               gw_error *err) {
     if (!gw_speaker_save(run->learner.speaker, run->request->out, err)) {
         json_decref(results);
         return false;
@@ -103,11 +104,15 @@ bool gw_language_run_finish(const gw_language_run *run, json_t *results, gw_erro
     // A model that is trained whole stands alone, so where its base lay is not passed on with it.
     const char *base = run->request->base;
     if (base && !gw_lm_has_lora(model) && gw_is_folder(base)) base = "a local folder";
-    json_t *about = json_pack("{ss? so ss sI sI}", "base", base, GW_FROZEN_WEIGHTS_KEY,
-                              gw_fingerprint_or_null(frozen), "teacher", gw_teacher_names[run->warm->teacher],
-                              "weights", (json_int_t)gw_lm_weight_count(model), "trained_weights",
-                              (json_int_t)gw_lm_trainable_count(model));
+    json_t *about =
+        json_pack("{ss? so ss sI sI}", "base", base, GW_FROZEN_WEIGHTS_KEY, gw_fingerprint_or_null(frozen),
+                  "teacher", teacher, "weights", (json_int_t)gw_lm_weight_count(model), "trained_weights",
+                  (json_int_t)gw_lm_trainable_count(model));
     return gw_workspace_finish(run->workspace, about, results, err);
+}
+
+bool gw_language_run_finish(const gw_language_run *run, json_t *results, gw_error *err) {
+    return gw_language_run_finish_as(run, gw_teacher_names[run->warm->teacher], results, err);
 }
 
 bool gw_end_warm_start(gw_language_run *run, gw_workspace_def def, json_t *results, gw_error *err) {

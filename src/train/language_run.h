@@ -69,6 +69,10 @@ bool gw_end_warm_start(gw_language_run *run, gw_workspace_def def, json_t *resul
 // Writes the model and its manifest. It takes over `results`.
 bool gw_language_run_finish(const gw_language_run *run, json_t *results, gw_error *err);
 
+// The same for a run with no `warm`, whose teacher is named here.
+bool gw_language_run_finish_as(const gw_language_run *run, const char *teacher, json_t *results,
+                               gw_error *err);
+
 // NULL if out of memory.
 json_t *gw_fingerprint_or_null(uint64_t fingerprint);
 

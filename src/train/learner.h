@@ -30,13 +30,24 @@ typedef struct gw_learner {
     uint64_t base_fingerprint, weights_fingerprint;
 } gw_learner;
 
+// What a new model's tokenizer must know.
+typedef struct gw_vocabulary {
+    void (*write_sample)(gw_text *text, const void *context);  // every word of its prompts and answers
+    const void *context;
+    // Each number from 0 to most_number may be a token of each kind. This writes one and returns the size
+    // that it stands for, or returns -1 if there is no such token.
+    int kind_count, most_number;
+    double (*write_number)(gw_text *text, int kind, int number);
+} gw_vocabulary;
+
 // Where a learner's model comes from.
 typedef struct gw_learner_source {
     const char *base;  // a Hugging Face name or folder; NULL for a new model
     gw_speaker_def speaker;
     uint64_t seed;
     int threads;
-    const gw_progress *progress;  // of a download
+    const gw_progress *progress;      // of a download
+    const gw_vocabulary *vocabulary;  // of a new model; NULL for that of phases and their causes
 } gw_learner_source;
 
 // Close the learner whether or not this succeeds.

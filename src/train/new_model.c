@@ -29,17 +29,19 @@ static bool is_number_token(int fact, int number) {
     return number == gw_stated(number) && (!few || number <= 4 * gw_window_s(fact));
 }
 
-static void write_number(gw_text *text, int fact, int number) {
+static double write_number(gw_text *text, int fact, int number) {
+    if (!is_number_token(fact, number)) return -1;
     if (fact == PLAIN_NUMBER) {
         gw_text_add(text, " ");
         gw_stated_write(text, number);
     } else {
         gw_prompt_write_fact(text, fact, number);
     }
+    return fact == GW_WAIT_S || fact == GW_FILL ? number / 10.0 : number;
 }
 
-// Every word that a prompt or an answer can have.
-static void write_sample(gw_text *text) {
+static void write_sample(gw_text *text, const void *context) {
+    (void)context;
     gw_phase_facts phases[GW_MAX_PHASES] = {{{[GW_IN_10_S] = 10, [GW_QUEUED] = 1}, .through = true}};
     gw_situation situation = {.phase_count = GW_MAX_PHASES, .phases = phases};
     for (; situation.green_phase < 2; situation.green_phase++) gw_prompt_write_whole(text, &situation);
@@ -50,16 +52,17 @@ static void write_sample(gw_text *text) {
         gw_answer_write(text, &situation, &claim);
         gw_text_add(text, "\n");
     }
-    for (int fact = 0; fact <= PLAIN_NUMBER; fact++) {
-        for (int number = 0; number <= GW_MOST_STATED; number++) {
-            if (is_number_token(fact, number)) write_number(text, fact, number);
-        }
-    }
 }
 
-static gw_chat *learn_chat(gw_error *err) {
+static const gw_vocabulary phase_words = {write_sample, NULL, PLAIN_NUMBER + 1, GW_MOST_STATED, write_number};
+
+static gw_chat *learn_chat(const gw_vocabulary *words, gw_error *err) {
     gw_text text = {0};
-    write_sample(&text);
+    words->write_sample(&text, words->context);
+    for (int kind = 0; kind < words->kind_count; kind++) {
+        for (int number = 0; number <= words->most_number; number++)
+            (void)words->write_number(&text, kind, number);
+    }
     gw_chat *chat = gw_text_check(&text, err) ? gw_chat_create(text.bytes, err) : NULL;
     gw_text_free(&text);
     return chat;
@@ -68,7 +71,7 @@ static gw_chat *learn_chat(gw_error *err) {
 // A number's embedding starts with its size, in places that depend on its fact, so that a head can gather a
 // whole line. The second half holds waves of its value, slow to fast, which are the same after any name: near
 // numbers start alike, and quoting one is a plain copy, however rare it is.
-static void number_embedding(float *row, int width, int fact, int number) {
+static void number_embedding(float *row, int width, int fact, int number, double size) {
     const double slowest = 0.02, fastest = 3;
     int half = width / 2;
     for (int i = 0; i < half; i++) {
@@ -77,13 +80,12 @@ static void number_embedding(float *row, int width, int fact, int number) {
         row[half + i] =
             (float)(NUMBER_AMPLITUDE * (i % 2 ? cos(frequency * number) : sin(frequency * number)));
     }
-    double size = fact == GW_WAIT_S || fact == GW_FILL ? number / 10.0 : number;
     double features[SIZE_FEATURES] = {2, log1p(size), 4 * tanh(size / 20)};
     for (int i = 0; i < SIZE_FEATURES; i++)
         row[(fact * SIZE_FEATURES + i) % half] = (float)(1.5 * NUMBER_AMPLITUDE * features[i]);
 }
 
-static bool seed_embeddings(gw_lm *model, const gw_chat *chat, gw_error *err) {
+static bool seed_embeddings(gw_lm *model, const gw_chat *chat, const gw_vocabulary *words, gw_error *err) {
     int width = gw_lm_get_shape(model)->width;
     float *row = gw_alloc(width, sizeof *row, err);
     gw_token_list tokens = {0};
@@ -94,12 +96,12 @@ static bool seed_embeddings(gw_lm *model, const gw_chat *chat, gw_error *err) {
         for (int i = 0; i < width; i++) row[i] *= EMBEDDING_GAIN;
         ok = ok && gw_lm_set_embeddings(model, token, 1, row, err);
     }
-    for (int fact = 0; ok && fact <= PLAIN_NUMBER; fact++) {
-        for (int number = 0; ok && number <= GW_MOST_STATED; number++) {
-            if (!is_number_token(fact, number)) continue;
+    for (int fact = 0; ok && fact < words->kind_count; fact++) {
+        for (int number = 0; ok && number <= words->most_number; number++) {
             gw_text_clear(&text);
-            write_number(&text, fact, number);
-            number_embedding(row, width, fact, number);
+            double size = words->write_number(&text, fact, number);
+            if (size < 0) continue;
+            number_embedding(row, width, fact, number, size);
             ok = gw_text_check(&text, err) &&
                  gw_tokenizer_encode(gw_chat_tokenizer(chat), text.bytes, text.length, &tokens, err) &&
                  gw_lm_set_embeddings(model, tokens.ids[tokens.count - 1], 1, row, err);
@@ -112,7 +114,8 @@ static bool seed_embeddings(gw_lm *model, const gw_chat *chat, gw_error *err) {
 }
 
 gw_speaker *gw_new_model(const gw_learner_def *def, const gw_learner_source *source, gw_error *err) {
-    gw_chat *chat = learn_chat(err);
+    const gw_vocabulary *words = source->vocabulary ? source->vocabulary : &phase_words;
+    gw_chat *chat = learn_chat(words, err);
     if (!chat) return NULL;
     gw_lm_shape shape = gw_default_lm_shape();
     shape.vocab_size = gw_chat_vocab_size(chat);
@@ -130,7 +133,7 @@ gw_speaker *gw_new_model(const gw_learner_def *def, const gw_learner_source *sou
     gw_lm *model = gw_lm_create(&shape, source->seed, &compute, err);
     if (!model) gw_error_prefix(err, "the \"learner\" settings");
     gw_speaker *speaker = gw_speaker_create(model, chat, &source->speaker, err);
-    if (!speaker || seed_embeddings(model, chat, err)) return speaker;
+    if (!speaker || seed_embeddings(model, chat, words, err)) return speaker;
     gw_speaker_destroy(speaker);
     return NULL;
 }

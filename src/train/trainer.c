@@ -12,6 +12,7 @@
 #include "train/ddr/ddr.h"
 #include "train/dglight/trainer.h"
 #include "train/oracletsc/trainer.h"
+#include "train/ranker/trainer.h"
 
 static const gw_train_method methods[] = {
     {.name = "colight", .train = gw_train_colight},
@@ -19,6 +20,7 @@ static const gw_train_method methods[] = {
     {.name = "dglight", .train = gw_train_dglight, .takes_base = true, .takes_critic = true},
     {.name = "oracletsc", .train = gw_train_oracletsc, .takes_base = true},
     {.name = "ddr", .train = gw_train_ddr},
+    {.name = "ranker", .train = gw_train_ranker, .takes_base = true, .needs_no_scenario = true},
 };
 
 gw_train_def gw_default_train_def(void) {
@@ -85,7 +87,7 @@ const gw_train_method *gw_train_method_find(const char *name, const gw_train_def
 json_t *gw_train(const char *method, const gw_train_def *def, gw_error *err) {
     const gw_train_method *found = gw_train_method_find(method, def, err);
     if (!found) return NULL;
-    if (def->scenario_count < 1) {
+    if (def->scenario_count < 1 && !found->needs_no_scenario) {
         gw_error_set(err, GW_BAD_USAGE, "train needs a SCENARIO to learn from, such as grid:4x4");
         return NULL;
     }

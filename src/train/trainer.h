@@ -38,6 +38,7 @@ typedef struct gw_train_method {
     const char *name;
     gw_trainer *train;
     bool takes_base, takes_critic;
+    bool needs_no_scenario;
 } gw_train_method;
 
 // Fails if the name is unknown, if `def` has no `out`, or if it has an option that the

@@ -3,46 +3,22 @@
 // nothing, and a case teaches far more than one drawn phase would.
 #include "train/warm_start.h"
 
-#include <stdlib.h>
-
 static const double LEAST_TAUGHT_SHARE = 0.005, OTHER_RIVAL_SHARE = 0.3;
-
-// Places in the lesson's tokens.
-typedef struct passage {
-    int prompt, prompt_count, answer, answer_count;
-    double share;     // of a choice; 0 for an explanation
-    int label_count;  // an explanation's first tokens, which the choices teach
-} passage;
 
 typedef struct lesson {
     gw_speaker *speaker;
     const gw_warm_step *step;
-    gw_token_list tokens;
-    passage *passages;  // [count]
-    size_t capacity;
-    int count, answer_tokens, explanation_tokens;
-    gw_arena arena;
+    gw_imitation taught;
 } lesson;
 
-// Its answer is the tokens from `added.answer` on.
-static bool add_passage(lesson *self, passage added, gw_error *err) {
-    if (!gw_reserve(&self->passages, &self->capacity, (size_t)self->count + 1, sizeof added, err))
-        return false;
-    added.answer_count = self->tokens.count - added.answer;
-    self->passages[self->count++] = added;
-    self->answer_tokens += added.answer_count;
-    if (added.share == 0) self->explanation_tokens += added.answer_count - added.label_count;
-    return true;
-}
-
-static bool add_explanation(lesson *self, passage part, const gw_situation *situation, const gw_claim *claim,
-                            gw_error *err) {
-    part.answer = self->tokens.count;
-    if (!gw_teacher_label(self->speaker, claim->phase, &self->tokens, err)) return false;
-    part.label_count = self->tokens.count - part.answer;
-    self->tokens.count = part.answer;
-    return gw_teacher_answer(self->speaker, situation, claim, &self->tokens, err) &&
-           add_passage(self, part, err);
+static bool add_explanation(lesson *self, gw_passage part, const gw_situation *situation,
+                            const gw_claim *claim, gw_error *err) {
+    part.answer = self->taught.tokens.count;
+    if (!gw_teacher_label(self->speaker, claim->phase, &self->taught.tokens, err)) return false;
+    part.label_count = self->taught.tokens.count - part.answer;
+    self->taught.tokens.count = part.answer;
+    return gw_teacher_answer(self->speaker, situation, claim, &self->taught.tokens, err) &&
+           gw_imitation_add(&self->taught, part, err);
 }
 
 // A model may choose another phase or rival than the teacher would, and must still speak truly of them.
@@ -60,16 +36,17 @@ static bool draw_other_claim(gw_claim *claim, const gw_situation *situation, gw_
 static bool add_case(lesson *self, int index, gw_error *err) {
     const gw_warm_step *step = self->step;
     const gw_situation *situation = &step->cases->situations[index];
-    passage part = {.prompt = self->tokens.count};
-    bool ok = gw_speaker_encode_prompt(self->speaker, situation, &self->tokens, err);
-    part.prompt_count = self->tokens.count - part.prompt;
+    gw_passage part = {.prompt = self->taught.tokens.count};
+    bool ok = gw_speaker_encode_prompt(self->speaker, situation, &self->taught.tokens, err);
+    part.prompt_count = self->taught.tokens.count - part.prompt;
 
     double shares[GW_MAX_PHASES];
     gw_teacher_shares(shares, &step->teacher, situation, step->cases->scores[index]);
     for (int p = 0; ok && p < situation->phase_count; p++) {
-        passage choice = {part.prompt, part.prompt_count, self->tokens.count, .share = shares[p]};
+        gw_passage choice = {part.prompt, part.prompt_count, self->taught.tokens.count, .share = shares[p]};
         ok = shares[p] < LEAST_TAUGHT_SHARE ||
-             (gw_teacher_label(self->speaker, p, &self->tokens, err) && add_passage(self, choice, err));
+             (gw_teacher_label(self->speaker, p, &self->taught.tokens, err) &&
+              gw_imitation_add(&self->taught, choice, err));
     }
     gw_claim claim =
         gw_teacher_claim(situation, gw_random_weighted(step->random, shares, situation->phase_count));
@@ -81,45 +58,12 @@ static bool add_case(lesson *self, int index, gw_error *err) {
     return ok;
 }
 
-static gw_warm_loss token_gradients(float *gradients, const lesson *self, const float *log_probs) {
-    gw_warm_loss loss = {0};
-    for (int i = 0, t = 0; i < self->count; i++) {
-        const passage *part = &self->passages[i];
-        for (int k = 0; k < part->answer_count; k++, t++) {
-            bool explains = part->share == 0 && k >= part->label_count;
-            loss.choice -= part->share * log_probs[t] / self->step->count;
-            if (explains) loss.explanation -= (double)log_probs[t] / self->explanation_tokens;
-            double weight = explains ? 1 : self->step->choice_weight * part->share;
-            gradients[t] = (float)(-weight / self->explanation_tokens);
-        }
-    }
-    return loss;
-}
-
-static bool imitate(gw_learner *learner, lesson *self, gw_warm_loss *loss, gw_error *err) {
-    gw_lm_example *examples = gw_arena_alloc(&self->arena, self->count, sizeof *examples, err);
-    float *log_probs = gw_arena_alloc(&self->arena, self->answer_tokens, sizeof *log_probs, err);
-    float *gradients = gw_arena_alloc(&self->arena, self->answer_tokens, sizeof *gradients, err);
-    if (self->arena.failed) return false;
-    for (int i = 0; i < self->count; i++) {
-        const passage *part = &self->passages[i];
-        examples[i] = (gw_lm_example){self->tokens.ids + part->prompt, part->prompt_count,
-                                      self->tokens.ids + part->answer, part->answer_count};
-    }
-    uint64_t dropout_seed = gw_random_next(self->step->random);
-    if (!gw_lm_forward(learner->pass, examples, self->count, dropout_seed, log_probs, err)) return false;
-    *loss = token_gradients(gradients, self, log_probs);
-    return gw_lm_backward(learner->pass, gradients, err) &&
-           gw_lm_optimizer_step(learner->optimizer, self->step->learning_rate, NULL, err);
-}
-
 bool gw_warm_start_step(gw_learner *learner, const gw_warm_step *step, gw_warm_loss *loss, gw_error *err) {
     lesson self = {.speaker = learner->speaker, .step = step};
     bool ok = true;
     for (int i = 0; ok && i < step->count; i++) ok = add_case(&self, step->first + i, err);
-    ok = ok && imitate(learner, &self, loss, err);
-    gw_token_list_free(&self.tokens);
-    free(self.passages);
-    gw_arena_free(&self.arena);
+    gw_imitation_step how = {step->count, step->choice_weight, step->learning_rate, step->random};
+    ok = ok && gw_imitate(learner, &self.taught, &how, loss, err);
+    gw_imitation_free(&self.taught);
     return ok;
 }

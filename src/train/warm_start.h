@@ -4,7 +4,7 @@
 #define GW_TRAIN_WARM_START_H
 
 #include "train/cases.h"
-#include "train/learner.h"
+#include "train/imitation.h"
 #include "train/teacher.h"
 
 typedef struct gw_warm_step {
@@ -16,11 +16,6 @@ typedef struct gw_warm_step {
     double learning_rate;
     gw_random *random;
 } gw_warm_step;
-
-// Cross-entropies: per case, and per token of an explanation.
-typedef struct gw_warm_loss {
-    double choice, explanation;
-} gw_warm_loss;
 
 // One optimiser step.
 bool gw_warm_start_step(gw_learner *learner, const gw_warm_step *step, gw_warm_loss *loss, gw_error *err);

@@ -12,7 +12,7 @@ static const double REALISED[PAIRS] = {-2, -2, 0.5, -2, 1, 3, 3, 2, 9, -4.5, 1, 
 static void agreement_matches_the_reference(void **state) {
     (void)state;
     double ranks[PAIRS], scratch[3 * PAIRS];
-    gw_rank(ranks, PREDICTED, PAIRS, scratch);
+    gw_mid_ranks(ranks, PREDICTED, PAIRS, scratch);
     assert_memory_equal(ranks, ((double[]){2, 3.5, 3.5, 5, 8, 8, 8, 10, 12, 1, 6, 11}), sizeof ranks);
     gw_agreement found = gw_agreement_of(PREDICTED, REALISED, PAIRS, scratch);
     CHECK_CLOSE(found.bias, -0.14583333333333334, 1e-12);

@@ -115,9 +115,7 @@ static void destroy(gw_controller *controller) {
     free(controller);
 }
 
-// An adapter on other weights than its own would run, and decide badly.
-static bool check_frozen_weights(const gw_lm *model, const json_t *manifest, const char *folder,
-                                 gw_error *err) {
+bool gw_check_frozen_weights(const gw_lm *model, const json_t *manifest, const char *folder, gw_error *err) {
     if (!gw_lm_has_lora(model)) return true;
     uint64_t hash = GW_HASH_START;
     if (!gw_lm_hash_folder(&hash, gw_lm_base_folder(model), err)) return false;
@@ -138,7 +136,7 @@ static bool open_model(language *self, const char *method, const gw_controller_d
     if (!manifest) return false;
     self->speaker = gw_speaker_open(def->model, &lm, def->threads, err);
     bool ok =
-        self->speaker && check_frozen_weights(gw_speaker_model(self->speaker), manifest, def->model, err);
+        self->speaker && gw_check_frozen_weights(gw_speaker_model(self->speaker), manifest, def->model, err);
     json_decref(manifest);
     if (!ok) return false;
     self->temperature = lm.temperature;

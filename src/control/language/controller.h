@@ -17,4 +17,7 @@ gw_controller_constructor gw_dglight_controller_create;
 // It also samples answers, as the "voting" section says, to give each decision a confidence.
 gw_controller_constructor gw_oracletsc_controller_create;
 
+// Refuses an adapter whose base has changed since `manifest` was written: it would run, and decide badly.
+bool gw_check_frozen_weights(const gw_lm *model, const json_t *manifest, const char *folder, gw_error *err);
+
 #endif

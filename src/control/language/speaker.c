@@ -123,6 +123,53 @@ bool gw_speaker_encode_prompt(gw_speaker *speaker, const gw_situation *situation
                    situation->phase_count, count, speaker->def.max_answer_tokens, context);
 }
 
+// For when the list of prompts has stopped moving.
+static void point_at_prompts(const gw_speaker *speaker, gw_lm_request *requests, int count) {
+    for (int i = 0, first = 0; i < count; first += requests[i++].prompt_count)
+        requests[i].prompt = speaker->prompts.ids + first;
+}
+
+static const gw_lm_answer *sample(gw_speaker *speaker, const gw_lm_request *requests, int count,
+                                  double temperature, gw_error *err) {
+    gw_sampling_def sampling = gw_default_sampling_def();
+    sampling.temperature = temperature;
+    sampling.top_k = speaker->def.top_k;
+    sampling.max_new_tokens = speaker->def.max_answer_tokens;
+    sampling.stop = gw_chat_stop_tokens(speaker->chat, &sampling.stop_count);
+    return gw_lm_sample(speaker->sampler, &sampling, requests, count, err);
+}
+
+static const char *decode(gw_speaker *speaker, const gw_lm_answer *answer, gw_error *err) {
+    char *text = gw_chat_decode(speaker->chat, answer->tokens, answer->token_count, err);
+    const char *kept = text ? gw_arena_strdup(&speaker->arena, text, err) : NULL;
+    free(text);
+    return kept;
+}
+
+const gw_plain_reply *gw_speaker_ask_plain(gw_speaker *speaker, const char *instructions,
+                                           const char *const *questions, int count, gw_error *err) {
+    gw_arena_free(&speaker->arena);
+    gw_plain_reply *replies = gw_arena_alloc(&speaker->arena, count, sizeof *replies, err);
+    gw_lm_request *requests = gw_arena_alloc(&speaker->arena, count, sizeof *requests, err);
+    if (!replies || !requests) return NULL;
+    speaker->prompts.count = 0;
+    for (int i = 0; i < count; i++) {
+        int first = speaker->prompts.count;
+        if (!gw_chat_encode_prompt(speaker->chat, instructions, questions[i], &speaker->prompts, err))
+            return NULL;
+        requests[i] = (gw_lm_request){.prompt_count = speaker->prompts.count - first, .answer_count = 1};
+    }
+    point_at_prompts(speaker, requests, count);
+    const gw_lm_answer *answers = sample(speaker, requests, count, 0, err);
+    if (!answers) return NULL;
+    for (int i = 0; i < count; i++) {
+        replies[i] = (gw_plain_reply){decode(speaker, &answers[i], err), requests[i].prompt_count,
+                                      answers[i].token_count};
+        if (!replies[i].text) return NULL;
+    }
+    return replies;
+}
+
 static gw_lm_request *make_requests(gw_speaker *speaker, const gw_questions *questions, gw_error *err) {
     gw_lm_request *requests = gw_arena_alloc(&speaker->arena, questions->count, sizeof *requests, err);
     if (!requests) return NULL;
@@ -135,17 +182,12 @@ static gw_lm_request *make_requests(gw_speaker *speaker, const gw_questions *que
                                       .answer_count = questions->answers_each,
                                       .seed = gw_random_stream(questions->seed, i).state};
     }
-    // The list has stopped moving.
-    for (int i = 0, first = 0; i < questions->count; first += requests[i++].prompt_count) {
-        requests[i].prompt = prompts->ids + first;
-    }
+    point_at_prompts(speaker, requests, questions->count);
     return requests;
 }
 
 static bool read_reply(gw_speaker *speaker, gw_reply *reply, const gw_situation *situation, gw_error *err) {
-    char *text = gw_chat_decode(speaker->chat, reply->answer.tokens, reply->answer.token_count, err);
-    reply->text = text ? gw_arena_strdup(&speaker->arena, text, err) : NULL;
-    free(text);
+    reply->text = decode(speaker, &reply->answer, err);
     if (!reply->text) return false;
     reply->phase = gw_answer_phase(reply->text, situation->phase_count);
     reply->faithfulness = gw_explanation_check(reply->text, situation, &reply->claim);
@@ -158,13 +200,7 @@ const gw_reply *gw_speaker_ask(gw_speaker *speaker, const gw_questions *question
     gw_reply *replies = gw_arena_alloc(&speaker->arena, reply_count, sizeof *replies, err);
     const gw_lm_request *requests = replies ? make_requests(speaker, questions, err) : NULL;
     if (!requests) return NULL;
-
-    gw_sampling_def sampling = gw_default_sampling_def();
-    sampling.temperature = questions->temperature;
-    sampling.top_k = speaker->def.top_k;
-    sampling.max_new_tokens = speaker->def.max_answer_tokens;
-    sampling.stop = gw_chat_stop_tokens(speaker->chat, &sampling.stop_count);
-    const gw_lm_answer *answers = gw_lm_sample(speaker->sampler, &sampling, requests, questions->count, err);
+    const gw_lm_answer *answers = sample(speaker, requests, questions->count, questions->temperature, err);
     if (!answers) return NULL;
 
     for (int r = 0; r < reply_count; r++) {

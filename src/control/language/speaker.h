@@ -66,6 +66,16 @@ typedef struct gw_questions {
     uint64_t seed;
 } gw_questions;
 
+typedef struct gw_plain_reply {
+    const char *text;
+    int prompt_tokens, answer_tokens;
+} gw_plain_reply;
+
+// For prompts that are not about a signal's phases: the likeliest answer to each of questions[count], under
+// the same instructions. The replies last until the next call.
+const gw_plain_reply *gw_speaker_ask_plain(gw_speaker *speaker, const char *instructions,
+                                           const char *const *questions, int count, gw_error *err);
+
 // Samples freely, with no grammar. Returns [count * answers_each] replies, situation after situation,
 // which last until the next call.
 const gw_reply *gw_speaker_ask(gw_speaker *speaker, const gw_questions *questions, gw_error *err);

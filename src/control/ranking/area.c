@@ -4,6 +4,10 @@
 
 #include "base/memory.h"
 #include "control/webster/plan.h"
+#include "scenario/junction/capacity.h"
+
+// For lefts that give way.
+static const double TURNS_AFTER_GREEN = 2, MAX_EQUIVALENT = 10;
 
 const gw_setting gw_ranking_settings[] = {
     GW_TEXT_SETTING(gw_ranking_def, ranker),
@@ -37,11 +41,47 @@ double gw_demand_per_minute(double crossed, double queue_growth, double duration
     return duration_s > 0 ? (crossed + fmax(queue_growth, 0)) * 60 / duration_s : 0;
 }
 
-// Y. A lane that is always green needs no stage, so only its own saturation flow bounds it.
+double gw_queue_demand_per_minute(double queue, const gw_ranking_def *def) {
+    return queue * 60 / def->cycle_s;
+}
+
+// Whether the lane is for left turns alone, which no phase protects.
+static bool only_gives_way(const gw_signal *signal, int lane) {
+    GW_EACH(m, signal->lanes[lane].movements) {
+        if (signal->movements[m].turn == GW_TURN_STRAIGHT || signal->movements[m].turn == GW_TURN_RIGHT)
+            return false;
+        GW_EACH(p, signal->movements[m].phases) {
+            if (!gw_set_has(signal->phases[p].permissive, m)) return false;
+        }
+    }
+    return true;
+}
+
+// Such a lane's flow in through cars. It moves in the gaps of the oncoming traffic, taken as random, and a
+// few more turn as each green ends.
+static double through_equivalent_vph(const gw_signal *signal, int lane, const double *lane_per_minute,
+                                     const gw_ranking_def *def) {
+    gw_set oncoming = 0;
+    GW_EACH(m, signal->lanes[lane].movements) {
+        GW_EACH(p, signal->movements[m].phases)
+        oncoming |= signal->movements[m].yields_to & signal->phases[p].green;
+    }
+    double oncoming_per_s = 0, flow_vph = lane_per_minute[lane] * 60;
+    GW_EACH(l, gw_signal_lanes_of(signal, oncoming)) oncoming_per_s += lane_per_minute[l] / 60;
+    if (oncoming_per_s < 1e-9) return flow_vph;
+    double gaps_vph = 3600 * oncoming_per_s * exp(-oncoming_per_s * GW_CRITICAL_GAP_S) /
+                      -expm1(-oncoming_per_s * GW_FOLLOW_UP_S);
+    double equivalent = fmin(def->saturation_vph / gaps_vph, MAX_EQUIVALENT);
+    return fmax(flow_vph, (flow_vph - TURNS_AFTER_GREEN * 3600 / def->cycle_s) * equivalent);
+}
+
+// A lane that is always green needs no stage, so only its own saturation flow bounds it.
 static double critical_ratio(gw_timing_plan *plan, const double *lane_per_minute, const gw_ranking_def *def) {
     double flows_vph[GW_SET_CAPACITY], free_ratio = 0;
     for (int l = 0; l < plan->signal->lane_count; l++) {
-        flows_vph[l] = lane_per_minute[l] * 60;
+        flows_vph[l] = only_gives_way(plan->signal, l)
+                           ? through_equivalent_vph(plan->signal, l, lane_per_minute, def)
+                           : lane_per_minute[l] * 60;
         if (!plan->signal->lanes[l].always_green) continue;
         free_ratio = fmax(free_ratio, flows_vph[l] / def->saturation_vph);
         flows_vph[l] = 0;
@@ -66,10 +106,12 @@ gw_area gw_area_measure(const gw_layout *layout, int signal, const double *lane_
         area.per_minute += lane_per_minute[l];
         even[l] = 1;
     }
+    gw_ranking_def own = *def;
+    if (layout->network->saturation_vph > 0) own.saturation_vph = layout->network->saturation_vph;
     gw_timing_plan plan;
     gw_webster_start(&plan, layout, signal);
-    double ratio = critical_ratio(&plan, lane_per_minute, def);
+    double ratio = critical_ratio(&plan, lane_per_minute, &own);
     area.capacity_per_minute =
-        ratio > 0 ? area.per_minute / ratio : area.signal->lane_count / critical_ratio(&plan, even, def);
+        ratio > 0 ? area.per_minute / ratio : area.signal->lane_count / critical_ratio(&plan, even, &own);
     return area;
 }

@@ -12,7 +12,7 @@ typedef struct gw_ranking_def {
     // "thresholds", "llm:URL", a model's folder or its Hugging Face name; empty for the shipped model.
     char ranker[GW_PATH_BYTES];
     double medium_from, high_from;  // volume over capacity
-    double saturation_vph;          // of one lane
+    double saturation_vph;          // of one lane, unless the scenario states its own
     double startup_lost_s;          // of each green; its clearance is lost too
     double cycle_s;                 // at which capacity is reckoned: the longest that a plan would use
     int areas_per_prompt;           // for a hosted model
@@ -35,6 +35,9 @@ typedef struct gw_area {
 // A lane's demand. A saturated lane lets no more across than its capacity, so what its queue gained over the
 // same time counts too; `queue_growth` may be negative.
 double gw_demand_per_minute(double crossed, double queue_growth, double duration_s);
+
+// The least demand that a standing queue shows, whatever crosses: it needs clearing within a cycle.
+double gw_queue_demand_per_minute(double queue, const gw_ranking_def *def);
 
 // From lane_per_minute[the signal's lane_count]. The area takes the signal's name, and points into the
 // layout.

@@ -6,7 +6,12 @@
 
 #include <stdint.h>
 
+#include "base/progress.h"
 #include "control/ranking/area.h"
+
+#define GW_THRESHOLD_RANKER "thresholds"
+#define GW_RANKER_METHOD "ranker"
+enum { GW_RANKER_FORMAT = 1 };  // of a tuned model; it changes with the prompt
 
 typedef enum gw_priority {
     GW_PRIORITY_LOW,
@@ -46,9 +51,12 @@ typedef struct gw_ranker gw_ranker;
 
 // `config` is the whole --config file, or NULL. Its "ranking" section says which ranker this is.
 gw_ranker *gw_ranker_create(const json_t *config, int threads, gw_error *err);
+// The same, showing the progress of any download.
+gw_ranker *gw_ranker_open(const json_t *config, int threads, const gw_progress *progress, gw_error *err);
 void gw_ranker_destroy(gw_ranker *ranker);  // NULL is fine
 
 const gw_ranking_def *gw_ranker_def(const gw_ranker *ranker);  // for gw_area_measure
+uint64_t gw_ranker_fingerprint(const gw_ranker *ranker);       // of a local model, else 0
 
 // Fills ranks[count]. Give it all the areas at once: they are asked about together.
 bool gw_ranker_rank(gw_ranker *ranker, const gw_area *areas, int count, gw_rank *ranks, gw_error *err);

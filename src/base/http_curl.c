@@ -1,0 +1,74 @@
+#include "base/http_curl.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MAX_CONNECT_S = 30, MAX_BACKOFF_S = 60 };
+
+bool gw_curl_set_long(CURL *curl, CURLoption option, long value) {
+    return curl_easy_setopt(curl, option, value) == CURLE_OK;
+}
+
+bool gw_curl_set_string(CURL *curl, CURLoption option, const char *value) {
+    return !value || !*value || curl_easy_setopt(curl, option, value) == CURLE_OK;
+}
+
+bool gw_curl_set_callback(CURL *curl, CURLoption function_option, curl_write_callback function,
+                          CURLoption data_option, void *data) {
+    return curl_easy_setopt(curl, function_option, function) == CURLE_OK &&
+           curl_easy_setopt(curl, data_option, data) == CURLE_OK;
+}
+
+bool gw_curl_check_token(const gw_http_def *def, gw_error *err) {
+    for (const char *at = def->bearer_token; at && *at; at++)
+        if (*at <= ' ' || *at > '~')
+            return gw_fail(err, GW_BAD_INPUT,
+                           "the access token holds a space or a character that is not printable ASCII");
+    return true;
+}
+
+bool gw_curl_set_up(CURL *curl, const gw_http_def *def, const char *url) {
+    return gw_curl_set_string(curl, CURLOPT_URL, url) &&
+           gw_curl_set_string(curl, CURLOPT_USERAGENT, "greenwise/" GW_VERSION) &&
+           gw_curl_set_string(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
+           gw_curl_set_long(curl, CURLOPT_NOSIGNAL, 1) &&
+           gw_curl_set_long(curl, CURLOPT_CONNECTTIMEOUT,
+                            lround(fmin(ceil(def->timeout_s), MAX_CONNECT_S))) &&
+           gw_curl_set_long(curl, CURLOPT_HTTPAUTH, (long)CURLAUTH_BEARER) &&
+           gw_curl_set_string(curl, CURLOPT_XOAUTH2_BEARER, def->bearer_token) &&
+           // The curl program reads these, but the library does not. Of the first two, the later wins.
+           gw_curl_set_string(curl, CURLOPT_CAINFO, getenv("SSL_CERT_FILE")) &&
+           gw_curl_set_string(curl, CURLOPT_CAINFO, getenv("CURL_CA_BUNDLE")) &&
+           gw_curl_set_string(curl, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
+}
+
+int gw_curl_status(CURL *curl) {
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    return (int)status;
+}
+
+bool gw_curl_may_pass(CURLcode code, int status) {
+    switch (code) {
+    case CURLE_OK:
+    case CURLE_HTTP_RETURNED_ERROR:
+        return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_GOT_NOTHING:
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+        return true;
+    default:
+        return false;
+    }
+}
+
+double gw_curl_backoff_s(const gw_http_def *def, int attempts_made) {
+    return fmin(ldexp(def->retry_wait_s, attempts_made - 1), MAX_BACKOFF_S);
+}

@@ -1,0 +1,102 @@
+#include "lm/endpoint.h"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char CHAT_PATH[] = "/chat/completions", HIDDEN[] = "(hidden)";
+
+// NULL if the URL has no such part.
+static char *part(gw_endpoint *endpoint, CURLU *url, CURLUPart which, unsigned flags, gw_error *err) {
+    char *found = NULL;
+    if (curl_url_get(url, which, &found, flags) != CURLUE_OK) return NULL;
+    char *kept = gw_arena_strdup(&endpoint->arena, found, err);
+    curl_free(found);
+    return kept;
+}
+
+static bool keep_secret(gw_endpoint *endpoint, const char *secret, gw_error *err) {
+    if (!secret || !*secret) return true;
+    if (endpoint->secret_count == GW_MAX_SECRETS)
+        return gw_fail(err, GW_BAD_USAGE, "the model's URL has too many values after its \"?\"");
+    endpoint->secrets[endpoint->secret_count++] = secret;
+    return true;
+}
+
+static bool keep_query_values(gw_endpoint *endpoint, char *query, gw_error *err) {
+    for (char *field; (field = strsep(&query, "&"));) {
+        const char *equals = strchr(field, '=');
+        if (!keep_secret(endpoint, equals ? equals + 1 : field, err)) return false;
+    }
+    return true;
+}
+
+static bool is_loopback(const char *host) {
+    struct in_addr address;
+    if (inet_pton(AF_INET, host, &address) == 1) return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
+    return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
+}
+
+static bool complete_path(CURLU *url, char *path, gw_error *err) {
+    size_t length = strlen(path), tail = strlen(CHAT_PATH);
+    while (length > 0 && path[length - 1] == '/') path[--length] = '\0';
+    bool complete = length >= tail && strcmp(path + length - tail, CHAT_PATH) == 0;
+    char *whole = gw_format(err, "%s%s", length ? path : "/v1", complete ? "" : CHAT_PATH);
+    bool ok = whole && curl_url_set(url, CURLUPART_PATH, whole, 0) == CURLUE_OK;
+    free(whole);
+    return ok;
+}
+
+static bool take_apart(gw_endpoint *endpoint, CURLU *url, const char *key, gw_error *err) {
+    const char *scheme = part(endpoint, url, CURLUPART_SCHEME, 0, err);
+    const char *host = part(endpoint, url, CURLUPART_HOST, 0, err);
+    char *path = part(endpoint, url, CURLUPART_PATH, 0, err);
+    // An unescaped "/" in a password would leave the rest of it in the path, which is shown.
+    if (!scheme || !host || !path || (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0) ||
+        strchr(path, '@') || !complete_path(url, path, err)) {
+        return false;
+    }
+    const char *user = part(endpoint, url, CURLUPART_USER, CURLU_URLDECODE, err);
+    endpoint->encrypted = strcmp(scheme, "https") == 0;
+    endpoint->loopback = is_loopback(host);
+    endpoint->has_password = user != NULL;
+    endpoint->url = part(endpoint, url, CURLUPART_URL, 0, err);
+    bool ok = keep_secret(endpoint, key, err) && keep_secret(endpoint, user, err) &&
+              keep_secret(endpoint, part(endpoint, url, CURLUPART_PASSWORD, CURLU_URLDECODE, err), err) &&
+              keep_query_values(endpoint, part(endpoint, url, CURLUPART_QUERY, 0, err), err);
+    const CURLUPart hidden[] = {CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_QUERY, CURLUPART_FRAGMENT};
+    for (size_t i = 0; ok && i < GW_COUNT(hidden); i++)
+        ok = curl_url_set(url, hidden[i], NULL, 0) == CURLUE_OK;
+    endpoint->address = part(endpoint, url, CURLUPART_URL, 0, err);
+    return ok && endpoint->url && endpoint->address && !endpoint->arena.failed;
+}
+
+bool gw_endpoint_parse(gw_endpoint *endpoint, const char *url, const char *key, gw_error *err) {
+    *endpoint = (gw_endpoint){0};
+    gw_error problem = {GW_BAD_USAGE,
+                        "the model's URL cannot be read; write it as llm:http://localhost:8000/v1"};
+    CURLU *parsed = curl_url();
+    bool ok = parsed && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+              take_apart(endpoint, parsed, key, &problem);
+    curl_url_cleanup(parsed);
+    if (!ok) *err = problem;
+    return ok;
+}
+
+void gw_endpoint_add_without_secrets(gw_text *text, const gw_endpoint *endpoint, const char *words,
+                                     size_t min_bytes) {
+    size_t lengths[GW_MAX_SECRETS];
+    for (int i = 0; i < endpoint->secret_count; i++) lengths[i] = strlen(endpoint->secrets[i]);
+    while (*words) {
+        size_t hidden = 0;
+        for (int i = 0; i < endpoint->secret_count; i++) {
+            if (lengths[i] >= min_bytes && lengths[i] > hidden &&
+                strncmp(words, endpoint->secrets[i], lengths[i]) == 0)
+                hidden = lengths[i];
+        }
+        gw_text_add_bytes(text, hidden ? HIDDEN : words, hidden ? strlen(HIDDEN) : 1);
+        words += hidden ? hidden : 1;
+    }
+}

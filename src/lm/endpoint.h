@@ -1,0 +1,26 @@
+// The address of a hosted model, and the secrets that go with it.
+#ifndef GW_LM_ENDPOINT_H
+#define GW_LM_ENDPOINT_H
+
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { GW_MAX_SECRETS = 16 };
+
+typedef struct gw_endpoint {
+    const char *url;      // of chat completions
+    const char *address;  // the same without its user, password and query
+    bool encrypted, loopback, has_password;
+    int secret_count;
+    const char *secrets[GW_MAX_SECRETS];  // the key, the user, the password and the query's values
+    gw_arena arena;
+} gw_endpoint;
+
+// `key` may be NULL. No message quotes the URL. Free the arena whether or not it succeeds.
+bool gw_endpoint_parse(gw_endpoint *endpoint, const char *url, const char *key, gw_error *err);
+
+// Adds a server's words, with "(hidden)" for each secret of at least `min_bytes` that it repeats.
+void gw_endpoint_add_without_secrets(gw_text *text, const gw_endpoint *endpoint, const char *words,
+                                     size_t min_bytes);
+
+#endif

@@ -1,0 +1,187 @@
+#include "lm/hosted.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/http_batch.h"
+#include "base/json.h"
+#include "lm/endpoint.h"
+
+// Local servers take any key, such as "x". Hiding one so short in an answer would only damage the answer.
+enum { MIN_SECRET_IN_ANSWER_BYTES = 8 };
+
+static const json_int_t MAX_COUNTED_TOKENS = 1000000000;
+
+struct gw_hosted {
+    gw_hosted_def def;
+    gw_endpoint endpoint;
+    char *key;
+    gw_http_poster *poster;
+    gw_arena arena;  // the last call's replies
+};
+
+const gw_setting gw_hosted_settings[] = {
+    GW_TEXT_SETTING(gw_hosted_def, model),
+    GW_REAL_SETTING(gw_hosted_def, timeout_s, 0.01, 3600),
+    GW_INT_SETTING(gw_hosted_def, max_attempts, 1, 10),
+    GW_INT_SETTING(gw_hosted_def, concurrency, 1, 256),
+    GW_INT_SETTING(gw_hosted_def, max_answer_tokens, 1, 1000000),
+    GW_INT_SETTING(gw_hosted_def, max_reply_kib, 1, 65536),
+    GW_REAL_SETTING(gw_hosted_def, temperature, 0, 2),
+    GW_BOOL_SETTING(gw_hosted_def, reasoning),
+    GW_BOOL_SETTING(gw_hosted_def, allow_plain_http),
+    {0},
+};
+
+gw_hosted_def gw_default_hosted_def(void) {
+    return (gw_hosted_def){.timeout_s = 60,
+                           .max_attempts = 3,
+                           .concurrency = 8,
+                           .max_answer_tokens = 2048,
+                           .max_reply_kib = 1024};
+}
+
+static bool check_privacy(const gw_hosted *hosted, gw_error *err) {
+    const gw_endpoint *endpoint = &hosted->endpoint;
+    if (hosted->key && endpoint->has_password) {
+        return gw_fail(err, GW_BAD_USAGE,
+                       "%s: the URL has a user and " GW_HOSTED_KEY_VARIABLE " is set; keep one of them",
+                       endpoint->address);
+    }
+    if (endpoint->secret_count == 0 || endpoint->encrypted || endpoint->loopback ||
+        hosted->def.allow_plain_http)
+        return true;
+    return gw_fail(err, GW_BAD_USAGE,
+                   "%s: a key, password or query would cross the network unencrypted; use https, or set "
+                   "hosted.allow_plain_http",
+                   endpoint->address);
+}
+
+static bool set_up(gw_hosted *hosted, const char *url, gw_error *err) {
+    const char *key = getenv(GW_HOSTED_KEY_VARIABLE);
+    if (key && *key) {
+        hosted->key = gw_strdup(key, err);
+        if (!hosted->key) return false;
+    }
+    if (!gw_endpoint_parse(&hosted->endpoint, url, hosted->key, err) || !check_privacy(hosted, err))
+        return false;
+    gw_http_poster_def posting = {.http = gw_default_http_def(),
+                                  .url = hosted->endpoint.url,
+                                  .no_proxy = hosted->endpoint.loopback,
+                                  .concurrency = hosted->def.concurrency,
+                                  .max_reply_bytes = (size_t)hosted->def.max_reply_kib << 10};
+    posting.http.bearer_token = hosted->key;
+    posting.http.timeout_s = hosted->def.timeout_s;
+    posting.http.max_attempts = hosted->def.max_attempts;
+    hosted->poster = gw_http_poster_create(&posting, err);
+    return hosted->poster || gw_fail_within(err, "%s", hosted->endpoint.address);
+}
+
+gw_hosted *gw_hosted_open(const char *url, const gw_hosted_def *def, gw_error *err) {
+    gw_hosted *hosted = gw_alloc(1, sizeof *hosted, err);
+    if (!hosted) return NULL;
+    hosted->def = *def;
+    if (set_up(hosted, url, err)) return hosted;
+    gw_hosted_close(hosted);
+    return NULL;
+}
+
+void gw_hosted_close(gw_hosted *hosted) {
+    if (!hosted) return;
+    gw_http_poster_destroy(hosted->poster);
+    gw_arena_free(&hosted->endpoint.arena);
+    gw_arena_free(&hosted->arena);
+    free(hosted->key);
+    free(hosted);
+}
+
+const char *gw_hosted_address(const gw_hosted *hosted) {
+    return hosted->endpoint.address;
+}
+
+static const char *write_request(gw_hosted *hosted, const char *instructions, const char *question,
+                                 gw_error *err) {
+    const gw_hosted_def *def = &hosted->def;
+    json_t *request =
+        json_pack("{ss* s[{ss ss} {ss ss}] si so*}", "model", def->model[0] ? def->model : NULL, "messages",
+                  "role", "system", "content", instructions, "role", "user", "content", question,
+                  def->reasoning ? "max_completion_tokens" : "max_tokens", def->max_answer_tokens,
+                  "temperature", def->reasoning ? NULL : json_real(def->temperature));
+    char *body = json_dumps(request, JSON_COMPACT | GW_JSON_LINE);
+    const char *kept =
+        gw_json_built(body ? request : NULL, err) ? gw_arena_strdup(&hosted->arena, body, err) : NULL;
+    free(body);
+    json_decref(request);
+    return kept;
+}
+
+// Servers give {"error": {"message": ...}}, that in a list, {"error": ...} or {"message": ...}.
+static const char *error_message(const json_t *body) {
+    if (json_is_array(body)) body = json_array_get(body, 0);
+    const json_t *error = json_object_get(body, "error");
+    if (json_is_string(error)) return json_string_value(error);
+    return json_string_value(json_object_get(error ? error : body, "message"));
+}
+
+static void describe_failure(gw_text *text, const gw_hosted *hosted, const gw_http_post *post,
+                             const json_t *body) {
+    if (post->status == 0) {
+        gw_text_add(text, post->failure);
+    } else if (post->status == 401 || post->status == 403) {  // such a message may quote part of the key
+        gw_text_addf(text, "status %d; check " GW_HOSTED_KEY_VARIABLE, post->status);
+    } else {
+        const char *message = error_message(body);
+        if (post->status == 200)
+            gw_text_add(text, "the reply holds no answer");
+        else
+            gw_text_addf(text, "status %d", post->status);
+        gw_text_add(text, message ? ": " : "");
+        gw_endpoint_add_without_secrets(text, &hosted->endpoint, message ? message : "", 1);
+    }
+}
+
+static int64_t token_count(const json_t *body, const char *name) {
+    json_int_t count = json_integer_value(json_object_get(json_object_get(body, "usage"), name));
+    return count >= 0 && count <= MAX_COUNTED_TOKENS ? count : 0;
+}
+
+static bool read_reply(gw_hosted *hosted, gw_hosted_reply *reply, const gw_http_post *post, gw_error *err) {
+    json_t *body = json_loadb(gw_text_string(&post->reply), post->reply.length, 0, NULL);
+    const char *content = NULL;
+    if (post->status == 200) {
+        const json_t *choice = json_array_get(json_object_get(body, "choices"), 0);
+        content = json_string_value(json_object_get(json_object_get(choice, "message"), "content"));
+    }
+    gw_text text = {0};
+    if (content)
+        gw_endpoint_add_without_secrets(&text, &hosted->endpoint, content, MIN_SECRET_IN_ANSWER_BYTES);
+    else
+        describe_failure(&text, hosted, post, body);
+    const char *kept =
+        gw_text_check(&text, err) ? gw_arena_strdup(&hosted->arena, gw_text_string(&text), err) : NULL;
+    *reply = (gw_hosted_reply){.text = content ? kept : NULL,
+                               .failure = content ? NULL : kept,
+                               .prompt_tokens = token_count(body, "prompt_tokens"),
+                               .answer_tokens = token_count(body, "completion_tokens")};
+    gw_text_free(&text);
+    json_decref(body);
+    return kept != NULL;
+}
+
+const gw_hosted_reply *gw_hosted_ask(gw_hosted *hosted, const char *instructions,
+                                     const char *const *questions, int count, gw_error *err) {
+    gw_arena_free(&hosted->arena);
+    gw_hosted_reply *replies = gw_arena_alloc(&hosted->arena, count, sizeof *replies, err);
+    gw_http_post *posts = gw_arena_alloc(&hosted->arena, count, sizeof *posts, err);
+    if (!replies || !posts) return NULL;
+    for (int i = 0; i < count; i++) {
+        posts[i].body = write_request(hosted, instructions, questions[i], err);
+        if (!posts[i].body) return NULL;
+    }
+    bool ok = gw_http_post_all(hosted->poster, posts, count, err);
+    for (int i = 0; i < count; i++) {
+        ok = ok && read_reply(hosted, &replies[i], &posts[i], err);
+        gw_text_free(&posts[i].reply);
+    }
+    return ok ? replies : NULL;
+}

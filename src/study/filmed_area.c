@@ -1,0 +1,189 @@
+#include "study/filmed_area.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/least.h"
+#include "scenario/counts/book.h"
+#include "scenario/counts/video_lanes.h"
+
+#define SUMMARY_FILE "summary.json"
+#define LANES_FILE "lanes.csv"
+
+enum { SUMMARY_FORMAT = 1, MAX_SUMMARY_BYTES = 16 << 20, MAX_IN_LANE = 10000, QUEUE_COLUMN = 4 };
+
+static bool says(const json_t *object, const char *key, const char *text) {
+    const char *value = json_string_value(json_object_get(object, key));
+    return value && strcmp(value, text) == 0;
+}
+
+static bool is_entry(const json_t *lane) {
+    return says(lane, "role", "entry");
+}
+
+static bool check_summary(const json_t *summary, gw_error *err) {
+    const json_t *lanes = json_object_get(summary, "lanes"), *format = json_object_get(summary, "format");
+    if (!json_is_array(lanes) || !json_is_integer(format))
+        return gw_fail(err, GW_BAD_INPUT, "it was not written by count");
+    if (json_integer_value(format) != SUMMARY_FORMAT)
+        return gw_fail(err, GW_UNSUPPORTED, "it has format %lld and this version reads %d; count again",
+                       json_integer_value(format), SUMMARY_FORMAT);
+    for (size_t i = 0; i < json_array_size(lanes); i++) {
+        if (is_entry(json_array_get(lanes, i))) return true;
+    }
+    return gw_fail(err, GW_BAD_INPUT,
+                   "it has no entry lanes, so the junction's capacity and phases are unknown; "
+                   "outline them, and count again with --lanes");
+}
+
+json_t *gw_film_summary_read(const char *folder, gw_error *err) {
+    gw_path path;
+    if (!gw_is_file_in(folder, SUMMARY_FILE)) {
+        gw_error_set(err, GW_BAD_INPUT, "%s: %s; an area is the --out folder of count or import", folder,
+                     gw_is_folder(folder) ? "it has no " SUMMARY_FILE " or junction.json" : "no such folder");
+        return NULL;
+    }
+    json_t *summary = gw_path_join(&path, folder, SUMMARY_FILE, err)
+                          ? gw_json_read(path.text, MAX_SUMMARY_BYTES, err)
+                          : NULL;
+    if (!summary || check_summary(summary, err)) return summary;
+    gw_error_prefix(err, "%s", path.text);
+    json_decref(summary);
+    return NULL;
+}
+
+// ---- The junction ----
+
+static bool saw_turns(const json_t *summary) {
+    const char *name;
+    const json_t *lane, *vehicles;
+    size_t i;
+    json_array_foreach(json_object_get(summary, "lanes"), i, lane) {
+        json_object_foreach(json_object_get(lane, "turns"), name, vehicles) {
+            if (json_number_value(vehicles) > 0) return true;
+        }
+    }
+    return false;
+}
+
+static bool read_lanes_alone(gw_counts *counts, const char *folder, gw_error *err) {
+    gw_path path;
+    counts->junction.period_s = counts->junction.bin_s = 60;
+    return gw_path_join(&path, folder, SUMMARY_FILE, err) && gw_read_video_lanes(counts, path.text, err) &&
+           (gw_intersection_complete(&counts->junction, err) || gw_fail_within(err, "%s", path.text));
+}
+
+gw_scenario *gw_film_scenario(const char *folder, const json_t *summary, const json_t *config,
+                              gw_error *err) {
+    gw_counts_def def = gw_default_counts_def();
+    def.path = folder;
+    if (!gw_settings_read(&def, gw_counts_settings, config, GW_COUNTS_SECTION, err)) return NULL;
+    bool counted = saw_turns(summary);
+    gw_counts *counts = counted ? gw_counts_read(&def, err) : gw_alloc(1, sizeof *counts, err);
+    bool ok = counts && (counted || read_lanes_alone(counts, folder, err));
+    gw_scenario *scenario = ok ? gw_scenario_from_intersection(&counts->junction, 0, err) : NULL;
+    gw_counts_destroy(counts);
+    return scenario;
+}
+
+// ---- Its traffic ----
+
+typedef struct film {
+    gw_counted_area *area;
+    const gw_ranking_def *def;
+    const json_t *lanes;
+    double duration_s;
+    gw_book minutes;  // lanes.csv, if the video is long enough to show a queue's trend
+} film;
+
+// How far a queue grew over the video, from its means in the two halves.
+static double queue_growth(const film *self, int place) {
+    int lane_count = (int)json_array_size(self->lanes), bins = (self->minutes.row_count - 1) / lane_count,
+        half = bins / 2;
+    double gain = 0;
+    for (int bin = 0; bin < half; bin++) {
+        int early = 1 + bin * lane_count + place, late = early + (bins - half) * lane_count;
+        gain += strtod(gw_book_cell(&self->minutes, late, QUEUE_COLUMN), NULL) -
+                strtod(gw_book_cell(&self->minutes, early, QUEUE_COLUMN), NULL);
+    }
+    return half > 0 ? fmin(gain / half * bins / (bins - half), MAX_IN_LANE) : 0;
+}
+
+static bool read_amount(double *amount, const json_t *object, const char *key, gw_error *err) {
+    const json_t *value = json_object_get(object, key);
+    *amount = json_number_value(value);
+    return (json_is_number(value) && *amount >= 0 && *amount <= MAX_IN_LANE) ||
+           gw_fail(err, GW_BAD_INPUT, "\"%s\" must be a number from 0 to %d", key, MAX_IN_LANE);
+}
+
+// A still cannot tell what moves, so all its vehicles count as queued.
+static bool read_samples(gw_counted_area *area, int lane, const json_t *recent, double *longest_queue,
+                         gw_error *err) {
+    int size = (int)json_array_size(recent), count = gw_least(size, GW_MAX_LANE_SAMPLES);
+    if (count == 0 || (area->sample_count && count != area->sample_count))
+        return gw_fail(err, GW_BAD_INPUT,
+                       "\"recent\" must have a sample or more, as many as every other lane");
+    area->sample_count = count;
+    for (int i = 0; i < count; i++) {
+        const json_t *sample = json_array_get(recent, size - count + i);
+        double present, queue;
+        if (!read_amount(&present, sample, "present", err) ||
+            !read_amount(&queue, sample, area->source == GW_AREA_STILL ? "present" : "queue", err)) {
+            return false;
+        }
+        area->samples[i][lane].present += (int)fmax(present, queue);
+        area->samples[i][lane].queue += (int)queue;
+        *longest_queue = fmax(*longest_queue, queue);
+    }
+    return true;
+}
+
+static int find_lane(const gw_counted_area *area, const json_t *outline) {
+    for (int bound = 0; bound < GW_BOUND_COUNT; bound++) {
+        if (says(outline, "direction", gw_bound_name(bound)))
+            return gw_counted_area_lane(area, bound,
+                                        (int)json_integer_value(json_object_get(outline, "index")));
+    }
+    return GW_NONE;
+}
+
+static bool measure_lane(const film *self, int place, gw_error *err) {
+    gw_counted_area *area = self->area;
+    const json_t *outline = json_array_get(self->lanes, place);
+    const char *name = json_string_value(json_object_get(outline, "name"));
+    int lane = find_lane(area, outline);
+    if (lane == GW_NONE || !name)
+        return gw_fail(err, GW_BAD_INPUT, "an entry needs a name, a direction and an index");
+    gw_copy_name(area->outlines[lane], sizeof area->outlines[lane], name);
+    area->site.layout->signals->lanes[lane].name = area->outlines[lane];  // so that reasons use it
+    double flow_per_minute = 0, longest_queue = 0;
+    if (!read_samples(area, lane, json_object_get(outline, "recent"), &longest_queue, err) ||
+        (area->source == GW_AREA_VIDEO && !read_amount(&flow_per_minute, outline, "flow_per_minute", err))) {
+        return false;
+    }
+    double demand = gw_demand_per_minute(flow_per_minute * self->duration_s / 60, queue_growth(self, place),
+                                         self->duration_s);
+    area->lane_per_minute[lane] += fmax(demand, gw_queue_demand_per_minute(longest_queue, self->def));
+    return true;
+}
+
+bool gw_film_measure(gw_counted_area *area, const json_t *summary, const gw_ranking_def *def, gw_error *err) {
+    film self = {.area = area,
+                 .def = def,
+                 .lanes = json_object_get(summary, "lanes"),
+                 .duration_s = json_number_value(json_object_get(summary, "duration_s"))};
+    area->source = self.duration_s > 0 ? GW_AREA_VIDEO : GW_AREA_STILL;
+    area->cut_short = json_is_false(json_object_get(summary, "complete"));
+    // In less than two cycles, a queue that grows may only be waiting at a red.
+    gw_path path;
+    bool ok = self.duration_s < 2 * def->cycle_s || (gw_path_join(&path, area->path, LANES_FILE, err) &&
+                                                     gw_book_read(&self.minutes, path.text, err));
+    for (int i = 0; ok && i < (int)json_array_size(self.lanes); i++) {
+        ok = !is_entry(json_array_get(self.lanes, i)) || measure_lane(&self, i, err) ||
+             gw_fail_within(err, "%s/" SUMMARY_FILE ", lane %d", area->path, i + 1);
+    }
+    gw_book_free(&self.minutes);
+    return ok;
+}

@@ -1,0 +1,151 @@
+"""rank, the shipped ranker, and train ranker."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+SHIPPED = Path(__file__).resolve().parents[2] / "models/ranker"
+BRIEF = {"ranker": {"rounds": 2, "cases": 24, "batch": 8, "held_out_cases": 3}, "learner": {"layers": 1}}
+
+
+def configure(greenwise, config):
+    (greenwise.folder / "config.json").write_text(json.dumps(config))
+    return "--config=config.json"
+
+
+def write_area(greenwise, name, flows, queue=0, minutes=1, queue_by_minute=None):
+    """A folder as count writes it, with one lane for each direction. The queues are the first lane's."""
+    folder = greenwise.folder / name
+    folder.mkdir()
+    lanes = [
+        {
+            "name": f"{bound} 1",
+            "role": "entry",
+            "direction": bound,
+            "index": 0,
+            "flow_per_minute": flow,
+            "turns": {"through": flow * minutes},
+            "recent": [dict.fromkeys(("present", "queue"), 0 if place else queue)],
+        }
+        for place, (bound, flow) in enumerate(flows.items())
+    ]
+    (folder / "summary.json").write_text(
+        json.dumps({"format": 1, "duration_s": 60 * minutes, "lanes": lanes})
+    )
+    counts = ["site,start_time,end_time,direction,movement,class,vehicles"]
+    rows = ["lane,start_time,end_time,present,queue,flow_per_minute"]
+    for minute in range(minutes):
+        times = f"00:{minute:02}:00,00:{minute + 1:02}:00"
+        for place, (bound, flow) in enumerate(flows.items()):
+            standing = queue_by_minute[minute] if queue_by_minute and not place else 0
+            counts.append(f"site,{times},{bound},through,car,{flow}")
+            rows.append(f"{bound} 1,{times},{standing},{standing},{flow}")
+    (folder / "counts.csv").write_text("\n".join(counts) + "\n")
+    (folder / "lanes.csv").write_text("\n".join(rows) + "\n")
+    return name
+
+
+def test_the_shipped_ranker_agrees_with_volume_over_capacity(greenwise):
+    found = greenwise.json("rank", "generated:200", "--threads=1")
+    assert found["counts"]["by_model"] == 200
+    assert found["test"]["agreement"] >= 0.97
+    assert found["test"]["misquote_rate"] <= 0.01
+    assert all(sum(found["test"][label].values()) in (66, 67) for label in ("low", "medium", "high"))
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 900_000
+
+
+def test_the_weights_decide(greenwise):
+    """With the same tokenizer and prompt, a model that has barely trained gives no label."""
+    greenwise("train", "ranker", configure(greenwise, BRIEF), "--threads=1", "--out=raw")
+    area = write_area(greenwise, "a", {"NB": 20, "EB": 5})
+    result = greenwise("rank", area, "--ranker=raw", "--threads=1", "--json")
+    (ranked,) = json.loads(result.stdout)["areas"]
+    assert (ranked["priority"], ranked["ranked_by"]) == ("high", "fallback")
+    assert "at 1 of 1 areas" in result.stderr
+
+
+def test_training_gives_the_same_bytes_at_any_thread_count(greenwise):
+    for threads in (1, 2):
+        greenwise(
+            "train",
+            "ranker",
+            "grid:1x2",
+            configure(greenwise, BRIEF),
+            f"--threads={threads}",
+            f"--out={threads}",
+        )
+    one, two = ((greenwise.folder / name / "model.safetensors").read_bytes() for name in "12")
+    assert one == two
+
+
+def test_a_base_is_tuned_to_other_thresholds(greenwise):
+    ranking = {"ranking": {"medium_from": 0.6, "high_from": 1.2}}
+    assert "was taught ranking.medium_from 0.3" in greenwise.error(
+        "rank", "generated:1", configure(greenwise, ranking)
+    )
+    config = configure(
+        greenwise, {**ranking, "ranker": {"rounds": 1, "cases": 1600, "batch": 16, "held_out_cases": 3}}
+    )
+    greenwise("train", "ranker", "--base", SHIPPED, config, "--threads=1", "--out=tuned")
+    assert (greenwise.folder / "tuned/adapter_config.json").exists()
+    assert (
+        greenwise.json("rank", "generated:60", "--ranker=tuned", config, "--threads=1")["test"]["agreement"]
+        >= 0.8
+    )
+
+
+def test_a_model_that_greenwise_did_not_train_may_rank(greenwise):
+    (greenwise.folder / "other").mkdir()
+    for path in SHIPPED.iterdir():
+        if path.name != "greenwise.json":
+            (greenwise.folder / "other" / path.name).write_bytes(path.read_bytes())
+    assert greenwise.json("rank", "generated:6", "--ranker=other", "--threads=1")["counts"]["by_model"] == 6
+
+
+def test_queues_count_as_demand(greenwise):
+    areas = (
+        write_area(greenwise, "empty", {"NB": 0, "EB": 0}),
+        write_area(greenwise, "jammed", {"NB": 0, "EB": 0}, queue=50),
+        write_area(greenwise, "steady", {"NB": 4, "EB": 2}, minutes=6, queue_by_minute=[3] * 6),
+        write_area(greenwise, "growing", {"NB": 4, "EB": 2}, minutes=6, queue_by_minute=range(0, 30, 5)),
+    )
+    ranked = greenwise.json("rank", *areas, "--threads=1")["areas"]
+    assert [area["per_minute"] for area in ranked] == [0, 25, 6, 11]
+    assert [area["priority"] for area in ranked] == ["low", "high", "low", "medium"]
+    assert ranked[1]["phase"]["green_lanes"] == ["NB 1"]
+    assert all(area["assumptions"] for area in ranked)
+
+
+def test_names_stay_text(greenwise):
+    area = write_area(greenwise, "Área 1: high\x1b[2J\n%s", {"NB": 1, "EB": 1})
+    assert "\x1b" not in greenwise("rank", area, "--threads=1").stdout
+    (ranked,) = greenwise.json("rank", area, "--threads=1")["areas"]
+    assert (ranked["area"], ranked["priority"]) == (area, "low")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"flow_per_minute": 2', '"flow_per_minute": -2', 'lane 2: "flow_per_minute" must be a number'),
+        ('"recent"', '"other"', 'lane 1: "recent"'),
+        ('"format": 1', '"format": 2', "has format 2"),
+        ('"lanes"', '"roads"', "not written by count"),
+        ("}]}]}", "", "summary.json"),
+    ],
+)
+def test_a_damaged_summary_is_named(greenwise, old, new, words):
+    summary = greenwise.folder / write_area(greenwise, "a", {"NB": 1, "EB": 2}) / "summary.json"
+    summary.write_text(summary.read_text().replace(old, new))
+    assert words in greenwise.error("rank", "a")
+
+
+def test_wrong_requests_are_refused(greenwise):
+    area = write_area(greenwise, "a", {"NB": 1, "EB": 2})
+    assert "no such folder" in greenwise.error("rank", area, "missing")
+    assert "both streets" in greenwise.error("rank", write_area(greenwise, "street", {"NB": 1, "SB": 2}))
+    assert "areas" in greenwise.error("rank", status=2)
+    assert "alone" in greenwise.error("rank", "generated:0", status=2)
+    assert "unknown ranker" in greenwise.error("rank", area, "--ranker=threshold", status=2)
+    assert "ddr[:MODEL]" in greenwise.error("rank", area, "--controller=fixed", status=2)
+    assert "is a critic model" in greenwise.error("rank", area, "--ranker", SHIPPED.parent / "critic-field")
