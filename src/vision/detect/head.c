@@ -71,7 +71,7 @@ bool gw_head_recognise(gw_head *head, const char *task, const gw_shape *input, c
                              says_oriented);
         return true;
     }
-    bool is_known = rows == COCO_VALUES || rows == DOTA_VALUES || is_grid(columns, input);
+    bool is_known = rows == COCO_VALUES || rows == DOTA_VALUES || (rows < columns && is_grid(columns, input));
     if (named || !is_known || rows <= BOX_VALUES + says_oriented || rows > GW_MAX_LABELS)
         return refuse(shape, err);
     head->oriented =

@@ -220,6 +220,8 @@ static int feed(gw_video *video, const gw_video_state *state) {
     }
     if (status == AVERROR_EOF && video->format->pb && video->format->pb->error < 0)
         status = video->format->pb->error;
+    // FFmpeg calls it an error when a server ends a stream of no stated length.
+    if (status == AVERROR(EIO) && state->is_live) status = AVERROR_EOF;
     if (!is_stopped(video) && (status != AVERROR_EOF || video->timed_out))
         explain(video, is_cut ? AVERROR_INVALIDDATA : status, &video->fault);
     return avcodec_send_packet(video->decoder, NULL);
