@@ -7,6 +7,7 @@ enum { MAX_STEPS = 32 };
 // In car lengths.
 static const double STEP = 0.5;       // between the points of a path that are looked up
 static const double MOVED = 1;        // from a start, a stop line, or into an exit
+static const double TURNED = 2;       // past the line, for a new heading to be believed
 static const double STRAIGHT_ON = 3;  // past the line with no turn, for a vehicle that is then lost
 
 static const double TURN_RAD = 40 * M_PI / 180, U_TURN_RAD = 140 * M_PI / 180;
@@ -100,7 +101,7 @@ static bool is_cut_short(const gw_track *track) {
 // For a track that ended short of any exit.
 static int way_by_heading(const gw_journey *journey, const gw_track *track, const gw_outlines *outlines) {
     gw_way way = way_of(turn_rad(journey->entry_heading, track->heading));
-    if (way != GW_WAY_THROUGH) return (int)way;
+    if (way != GW_WAY_THROUGH) return journey->beyond >= TURNED ? (int)way : GW_WAY_UNKNOWN;
     if (outlines->has_exit[journey->entry->bound]) return GW_WAY_UNKNOWN;
 
     return track->left_view || journey->beyond >= STRAIGHT_ON * (1 + is_cut_short(track)) ? (int)way
@@ -125,5 +126,5 @@ bool gw_journey_passage(gw_journey *journey, const gw_track *track, const gw_out
     *passage = (gw_passage){journey->entry, journey->entry->bound, GW_WAY_UNKNOWN, journey->entry_s};
     passage->way = journey->exit ? (int)way_between(passage->bound, journey->exit->bound)
                                  : way_by_heading(journey, track, outlines);
-    return journey->beyond >= MOVED * (passage->way == GW_WAY_U_TURN ? 2 : 1) || track->left_view;
+    return journey->beyond >= (passage->way == GW_WAY_U_TURN ? TURNED : MOVED) || track->left_view;
 }

@@ -7,7 +7,7 @@ static const double PART_SHARE = 0.7;  // of the smaller box
 
 // Distances are in car lengths, and costs in twice the negative log of a likelihood.
 static const double SIGHTING_ERROR = 0.07, HEADING_STEP = 0.7, MAX_REVERSING = 0.6, MAX_REACH = 12;
-static const double MAX_SURPRISE = 16, MAX_COST = 20, MISS_COST = 2;
+static const double MAX_SURPRISE = 16, MAX_COST = 20, MISS_COST = 2, COASTING_COST_PER_S = 4;
 static const double ABRUPT_SLACK = 0.35, ABRUPT_SPEED = 5;
 static const double SIZE_ERROR = 0.25, MAX_SIZE_COST = 10, COLOUR_ERROR = 20, MAX_COLOUR_COST = 10;
 
@@ -129,6 +129,13 @@ static double appearance_cost(const gw_track *track, const gw_sighting *seen) {
            fmin(colour, MAX_COLOUR_COST);
 }
 
+// The longer a moving vehicle has gone unseen, the likelier that it has gone.
+static double absence_cost(const gw_track *track, const gw_sighting *seen) {
+    if (track->misses == 0) return 0;
+    bool is_coasting = !gw_xy_is_zero(track->motion.velocity);
+    return MISS_COST + is_coasting * COASTING_COST_PER_S * (seen->time_s - track->seen_s);
+}
+
 static float smooth_cost(const gw_track *track, const gw_sighting *seen) {
     double car = fmax(track->car, seen->car);
     if (gw_xy_distance(seen->box.centre, track->motion.place) > MAX_REACH * car) return 0;
@@ -136,7 +143,7 @@ static float smooth_cost(const gw_track *track, const gw_sighting *seen) {
     double surprise = gw_motion_surprise(&track->motion, seen->box.centre, error, car, &vagueness);
     double advance = gw_xy_dot(gw_xy_minus(seen->box.centre, track->box.centre), track->heading);
     if (surprise > MAX_SURPRISE || advance < -MAX_REVERSING * car - 2 * error) return 0;
-    return (float)(surprise + vagueness + appearance_cost(track, seen) + (track->misses ? MISS_COST : 0) -
+    return (float)(surprise + vagueness + appearance_cost(track, seen) + absence_cost(track, seen) -
                    MAX_COST);
 }
 
