@@ -113,7 +113,7 @@ static void a_diagonal_lane_takes_few_tiles(void **state) {
     region.count = 0;
     CHECK_OK(gw_tiles_plan(&whole, &frame, &region, (gw_window){640, 640, 0}, 0.2, 1, &err), err);
     assert_int_equal(whole.count, 32);
-    assert_in_range(lane.count, 8, 14);
+    assert_int_in_range(lane.count, 8, 14);
 }
 
 static void a_bus_longer_than_the_overlap_is_joined(void **state) {

@@ -169,7 +169,7 @@ static void platoons_are_counted_through_poor_detections_in_flat_memory(void **s
     CHECK_CLOSE(b->tally.vehicles, CARS, 0.01 * CARS);
     assert_int_equal(b->bins, 11);
     CHECK_CLOSE(b->binned_flow[5], 60, 1);
-    assert_in_range(b->tracker.count, 10, 24);
+    assert_int_in_range(b->tracker.count, 10, 24);
 }
 
 // It stops dead, is hidden for 20 s of a long red, and is taken for a truck now and then.
