@@ -2,11 +2,12 @@
 
 enum { MAX_SCALES = 12, MAX_TILES_ACROSS = 16 };
 
-static const double MIN_STEP = 1.25;      // between scales worth telling apart
-static const double MIN_GAIN = 1.05;      // in evidence, to be worth more tiles
-static const double SOME_EVIDENCE = 0.4;  // one vehicle, fairly sure
-static const double AMPLE_EVIDENCE = 5;   // six or seven
-static const double PRIOR_SIDE = 1280;    // of the scaled frame, until a vehicle has been seen
+static const double MIN_STEP = 1.25;       // between scales worth telling apart
+static const double EVEN_SCORE = 0.4;      // a box that scores this is about as likely false as true
+static const double MIN_GAIN = 1.1;        // in evidence, to be worth more tiles
+static const double SOME_EVIDENCE = 0.15;  // one vehicle, fairly sure
+static const double AMPLE_EVIDENCE = 3;    // six or seven, quite sure
+static const double PRIOR_SIDE = 1280;     // of the scaled frame, until a vehicle has been seen
 static const double FIRST_WAIT_S = 2, MAX_WAIT_S = 60;
 
 // From the whole frame in one pass up to its own resolution, each filling its tiles.
@@ -24,14 +25,14 @@ static int list_scales(double *scales, const gw_detector *detector, const gw_ima
     return count;
 }
 
-// Squaring the scores keeps a crowd of doubtful boxes from outweighing a few sure ones.
+// Finer scales always find more boxes, so doubtful ones must count against them.
 static double evidence(const gw_detections *found, const gw_region *region, double min_score) {
     double sum = 0;
     for (const gw_detection *item = found->items; item && item < found->items + found->count; item++) {
         if (!item->duplicate && item->score >= min_score && gw_region_has(region, item->box.centre))
-            sum += item->score * item->score;
+            sum += item->score - EVEN_SCORE;
     }
-    return sum;
+    return fmax(0, sum);
 }
 
 typedef struct trial {
@@ -58,7 +59,10 @@ bool gw_scale_try(gw_scale_search *search, const gw_detector *detector, const gw
         ok = gw_detect(detector, frame, region, now.scale, threads, &tried, &now.tile_count, err);
         now.evidence = evidence(&tried, region, detector->def->confidence);
         bool is_blind = best.evidence < SOME_EVIDENCE && now.evidence < SOME_EVIDENCE;
-        if (is_blind ? now.scale > prior : now.evidence <= MIN_GAIN * best.evidence) {
+        bool is_better = is_blind ? now.scale <= prior
+                                  : best.evidence < SOME_EVIDENCE ||
+                                        now.evidence > MIN_GAIN * best.evidence + SOME_EVIDENCE;
+        if (!is_better) {
             misses += !is_blind;
             continue;
         }
@@ -69,7 +73,7 @@ bool gw_scale_try(gw_scale_search *search, const gw_detector *detector, const gw
         misses = 0;
     }
     gw_detections_free(&tried);
-    if (search->trials++ == 0 || best.evidence > search->best_evidence) {
+    if (search->trials++ == 0 || best.evidence > fmax(SOME_EVIDENCE, search->best_evidence)) {
         search->scale = best.scale;
         search->tile_count = best.tile_count;
         search->best_evidence = best.evidence;

@@ -110,6 +110,7 @@ static bool open_decoder(gw_video *video, bool is_still, gw_error *err) {
     video->frame = av_frame_alloc();
     if (!video->decoder || !video->packet || !video->frame) return explain(video, AVERROR(ENOMEM), err);
     int status = avcodec_parameters_to_context(video->decoder, video->stream->codecpar);
+    video->decoder->max_pixels = (int64_t)GW_MAX_FRAME_SIDE * GW_MAX_FRAME_SIDE;
     video->decoder->pkt_timebase = video->stream->time_base;
     video->decoder->thread_count = is_still ? 1 : gw_least(video->def.threads, MAX_DECODER_THREADS);
     if (is_still) video->decoder->err_recognition |= AV_EF_EXPLODE;
@@ -161,6 +162,11 @@ void gw_video_close(gw_video *video) {
 
 // ---- Reading ----
 
+// Its clock may jump, and its length is only a guess.
+static bool may_restart(const gw_video *video) {
+    return video->format->iformat->flags & AVFMT_TS_DISCONT;
+}
+
 static double seconds(const gw_video *video, int64_t ticks) {
     return (double)ticks * av_q2d(video->stream->time_base);
 }
@@ -176,7 +182,7 @@ static double slot_of(const gw_video *video, double time_s) {
 // False if reading must stop here. A recording of a stream may begin with pieces of frames, which is no
 // damage.
 static bool pass_damage(gw_video *video, gw_video_state *state, int status, gw_error *err) {
-    if (!video->started && !state->is_still && video->format->iformat->flags & AVFMT_TS_DISCONT) return true;
+    if (!video->started && !state->is_still && may_restart(video)) return true;
     if (!state->is_still && (state->is_live || video->def.skip_damage)) {
         state->damaged++;
         return true;
@@ -236,7 +242,8 @@ static gw_video_result finish(gw_video *video, gw_video_state *state, gw_error *
     if (!video->started) {
         gw_error_set(err, GW_BAD_INPUT, "no frame could be read%s%s", video->fault.status ? ": " : "",
                      video->fault.message);
-    } else if (state->end_s < state->length_s - MAX_SHORTFALL_S - 2 * video->period_s) {
+    } else if (!may_restart(video) &&
+               state->end_s < state->length_s - MAX_SHORTFALL_S - 2 * video->period_s) {
         gw_error_set(err, GW_BAD_INPUT, "the video is cut short or damaged at %.1f s of %.1f s: %s",
                      state->end_s, state->length_s, reason);
     } else if (video->fault.status != GW_OK) {
@@ -252,7 +259,7 @@ static void advance_clock(gw_video *video, gw_video_state *state) {
     int64_t stamp = video->frame->best_effort_timestamp;
     double time_s = stamp == AV_NOPTS_VALUE ? state->end_s : seconds(video, stamp) - video->origin_s;
     double step_s = time_s - video->latest_s;
-    bool restarted = step_s < -1 || (video->format->iformat->flags & AVFMT_TS_DISCONT && step_s > MAX_STEP_S);
+    bool restarted = step_s < -1 || (may_restart(video) && step_s > MAX_STEP_S);
     if (!video->started || restarted) {
         video->origin_s += time_s - state->end_s;
         time_s = state->end_s;
