@@ -429,6 +429,10 @@ const double *gw_episode_delays_s(const gw_episode *episode) {
     return episode->delays_s;
 }
 
+const gw_sequencer *gw_episode_sequencer(const gw_episode *episode, int signal) {
+    return &episode->cabinets[signal].sequencer;
+}
+
 const gw_traffic *gw_episode_traffic(const gw_episode *episode) {
     return episode->traffic;
 }

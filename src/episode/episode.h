@@ -13,6 +13,7 @@
 #include "episode/controller.h"
 #include "episode/metrics.h"
 #include "episode/observation.h"
+#include "signal/sequencer.h"
 #include "traffic/traffic.h"
 
 typedef struct gw_episode gw_episode;
@@ -85,6 +86,9 @@ const double *gw_episode_delays_s(const gw_episode *episode);
 
 // The figures so far. It costs what gw_traffic_totals does, so it is not for every decision.
 bool gw_episode_metrics(gw_episode *episode, gw_metrics *metrics, gw_error *err);
+
+// A signal's timings since its last decision. The episode does not have follow_plan.
+const gw_sequencer *gw_episode_sequencer(const gw_episode *episode, int signal);
 
 // For trainers, which may see more than a controller does. A change of variation replaces it.
 const gw_traffic *gw_episode_traffic(const gw_episode *episode);

@@ -7,23 +7,33 @@
 
 const double gw_delay_limits_s[GW_DELAY_LIMITS] = {10, 20, 35, 55, 80};
 
-static const double LEAST_SATURATED_S = 120;
+enum { LEAST_SPELLS = 10 };
+static const double START_UP_S = 5;  // of a green, in which its queue has yet to reach full flow
 
 typedef struct lane_tally {
     int greens;
     double green_s;
+    double age_s;         // of its green; 0 at red
+    bool is_protected;    // in its latest green
     int departed, queue;  // at the last note
-    bool runs_on;         // its green has lasted from an earlier phase, through the change
     int backlog;          // of the queue that stood when its green began, those yet to cross
 } lane_tally;
+
+// Spells between two notes in which a lane had a standing queue to release.
+typedef struct discharge {
+    int spells, vehicles;
+    double green_s;
+} discharge;
+
+enum { STARTING, FLOWING, ENDING, STAGES };  // of a green; the last is its clearance
 
 struct gw_queue_meter {
     const gw_layout *layout;
     double assumed_saturation_vps;
-    double time_s;  // of the last note
-    double saturated_s, saturated_departures;
+    int steps;  // at the last note
+    double time_s;
+    discharge discharges[STAGES];
     lane_tally *lanes;  // [lane_count]
-    int *phases;        // [signal_count] at the last note; GW_NONE before the first
     double *delays_s;   // [signal_count]
     int *owners;        // [junction_count] the signal that answers for the delay at each
     gw_arena arena;
@@ -34,14 +44,12 @@ gw_queue_meter *gw_queue_meter_create(const gw_layout *layout, double assumed_sa
     if (!meter) return NULL;
     *meter = (gw_queue_meter){layout, .assumed_saturation_vps = assumed_saturation_vph / 3600};
     meter->lanes = gw_arena_alloc(&meter->arena, layout->lane_count, sizeof *meter->lanes, err);
-    meter->phases = gw_arena_alloc(&meter->arena, layout->signal_count, sizeof(int), err);
     meter->delays_s = gw_arena_alloc(&meter->arena, layout->signal_count, sizeof(double), err);
     meter->owners = gw_arena_alloc(&meter->arena, layout->network->junction_count, sizeof(int), err);
     if (meter->arena.failed) {
         gw_queue_meter_destroy(meter);
         return NULL;
     }
-    for (int s = 0; s < layout->signal_count; s++) meter->phases[s] = GW_NONE;
     gw_critic_find_owners(meter->owners, layout);
     return meter;
 }
@@ -52,52 +60,67 @@ void gw_queue_meter_destroy(gw_queue_meter *meter) {
     free(meter);
 }
 
-// ---- Measuring. A phase changes only at a decision, so every change is seen. ----
+// ---- Measuring ----
 
-// The lane's green time since the last note.
-static double time_green(lane_tally *lane, const gw_signal *signal, int l, int phase_before,
-                         const gw_signal_observation *seen, double elapsed_s) {
-    gw_set movements = signal->lanes[l].movements & signal->phases[seen->phase].movements;
-    if (!movements) return 0;
-    if (seen->phase != phase_before) {
-        lane->runs_on = phase_before != GW_NONE &&
-                        (movements & signal->phases[phase_before].green & signal->clearance_green);
-        lane->greens += !lane->runs_on;
-        if (!lane->runs_on) lane->backlog = lane->queue;
-    }
-    return lane->runs_on ? elapsed_s : fmin(elapsed_s, seen->green_s);
-}
-
-static void note_signal(gw_queue_meter *meter, const gw_signal_observation *seen, int s, double elapsed_s) {
-    const gw_signal *signal = &meter->layout->signals[s];
-    for (int l = 0; l < signal->lane_count; l++) {
-        lane_tally *lane = &meter->lanes[signal->first_lane + l];
-        double green_s = signal->lanes[l].always_green
-                             ? elapsed_s
-                             : time_green(lane, signal, l, meter->phases[s], seen, elapsed_s);
-        int crossed = seen->lanes[l].departed - lane->departed;
-        // Judged by the backlog beforehand: judging afterwards would pick the slow discharges.
-        if (green_s > 0 && lane->backlog > green_s * meter->assumed_saturation_vps + 1 &&
-            gw_lane_service(signal, seen->phase, l) == GW_SERVICE_PROTECTED) {
-            meter->saturated_s += green_s;
-            meter->saturated_departures += crossed;
+// Follows a lane's lights since the last note, and returns its green time. A turn that is always green beside
+// others does not make the lane green.
+static double follow_lights(const gw_queue_meter *meter, const gw_signal *signal, int l,
+                            const gw_sequencer *sequencer, int steps) {
+    lane_tally *lane = &meter->lanes[signal->first_lane + l];
+    gw_set movements = signal->lanes[l].movements & ~signal->unserved;
+    if (!signal->lanes[l].always_green) movements &= ~signal->always_green;
+    double green_s = 0;
+    for (int step = meter->steps; step < steps; step++) {
+        gw_display shown = gw_sequencer_display(sequencer, signal, step);
+        if (!(movements & shown.green)) {
+            lane->age_s = 0;
+            continue;
         }
-        lane->green_s += green_s;
-        lane->backlog -= crossed;
-        lane->departed = seen->lanes[l].departed;
-        lane->queue = seen->lanes[l].queue;
+        if (lane->age_s == 0) {
+            lane->greens++;
+            lane->backlog = lane->queue;
+        }
+        lane->is_protected = !(movements & (shown.permissive | ~shown.green));
+        lane->age_s += meter->layout->step_s;
+        green_s += meter->layout->step_s;
     }
-    meter->phases[s] = seen->phase;
+    return green_s;
 }
 
-void gw_queue_meter_note(gw_queue_meter *meter, const gw_observation *observation, const double *delays_s) {
-    const gw_layout *layout = meter->layout;
-    for (int s = 0; s < layout->signal_count; s++)
-        note_signal(meter, &observation->signals[s], s, observation->time_s - meter->time_s);
-    for (int j = 0; j < layout->network->junction_count; j++) {
-        if (meter->owners[j] != GW_NONE) meter->delays_s[meter->owners[j]] += delays_s[j];
+static void note_lane(gw_queue_meter *meter, const gw_episode *episode, int s, int l, int steps) {
+    const gw_signal *signal = &meter->layout->signals[s];
+    const gw_lane_observation *seen = &gw_episode_observation(episode)->signals[s].lanes[l];
+    lane_tally *lane = &meter->lanes[signal->first_lane + l];
+    bool was_green = lane->age_s > 0;
+    double green_s = follow_lights(meter, signal, l, gw_episode_sequencer(episode, s), steps);
+    int crossed = seen->departed - lane->departed;
+    // Whether the queue outlasts the spell is judged beforehand: judging afterwards would pick the slow ones.
+    if ((was_green || green_s > 0) && lane->is_protected &&
+        lane->backlog > green_s * meter->assumed_saturation_vps + 1) {
+        int stage = lane->age_s > START_UP_S ? FLOWING : STARTING;
+        discharge *sum = &meter->discharges[lane->age_s == 0 ? ENDING : stage];
+        sum->spells++;
+        sum->vehicles += crossed;
+        sum->green_s += green_s;
     }
-    meter->time_s = observation->time_s;
+    lane->green_s += green_s;
+    lane->backlog -= crossed;
+    lane->departed = seen->departed;
+    lane->queue = seen->queue;
+}
+
+void gw_queue_meter_watch(void *watcher, const gw_episode *episode) {
+    gw_queue_meter *meter = watcher;
+    const gw_layout *layout = meter->layout;
+    int steps = gw_traffic_steps(gw_episode_traffic(episode));
+    for (int s = 0; s < layout->signal_count; s++) {
+        for (int l = 0; l < layout->signals[s].lane_count; l++) note_lane(meter, episode, s, l, steps);
+    }
+    for (int j = 0; j < layout->network->junction_count; j++) {
+        if (meter->owners[j] != GW_NONE) meter->delays_s[meter->owners[j]] += gw_episode_delays_s(episode)[j];
+    }
+    meter->steps = steps;
+    meter->time_s = gw_episode_observation(episode)->time_s;
 }
 
 // ---- The figures ----
@@ -113,12 +136,24 @@ static json_t *figure(double value) {
 }
 
 static bool saturation_is_measured(const gw_queue_meter *meter) {
-    return meter->saturated_s >= LEAST_SATURATED_S && meter->saturated_departures > 0;
+    return meter->discharges[FLOWING].spells >= LEAST_SPELLS && meter->discharges[FLOWING].vehicles > 0;
 }
 
 static double saturation_vps(const gw_queue_meter *meter) {
-    return saturation_is_measured(meter) ? meter->saturated_departures / meter->saturated_s
+    const discharge *flowing = &meter->discharges[FLOWING];
+    return saturation_is_measured(meter) ? flowing->vehicles / flowing->green_s
                                          : meter->assumed_saturation_vps;
+}
+
+// What makes a green effective: the use of its clearance, less the time lost in starting.
+static double green_gain_s(const gw_queue_meter *meter) {
+    double gain_s = 0;
+    for (int stage = 0; stage < STAGES; stage++) {
+        const discharge *sum = &meter->discharges[stage];
+        if (sum->spells >= LEAST_SPELLS)
+            gain_s += (sum->vehicles / saturation_vps(meter) - sum->green_s) / sum->spells;
+    }
+    return gain_s;
 }
 
 static void add_vehicles(sums *sum, int vehicles, double mm1_s, double webster_s) {
@@ -133,7 +168,8 @@ static void add_vehicles(sums *sum, int vehicles, double mm1_s, double webster_s
 static json_t *lane_json(const gw_queue_meter *meter, const lane_tally *lane, const char *name, sums *area,
                          sums *all) {
     int vehicles = lane->departed + lane->queue;
-    double greens = fmax(lane->greens, 1), cycle_s = meter->time_s / greens, green_s = lane->green_s / greens;
+    double greens = fmax(lane->greens, 1), cycle_s = meter->time_s / greens;
+    double green_s = lane->greens ? fmin(fmax(lane->green_s / greens + green_gain_s(meter), 0), cycle_s) : 0;
     double arrival_vps = vehicles / meter->time_s, service_vps = saturation_vps(meter) * green_s / cycle_s;
     double mm1_s = gw_mm1_wait_s(arrival_vps, service_vps);
     double webster_s = gw_webster_delay_s(cycle_s, green_s, arrival_vps, saturation_vps(meter));
@@ -186,9 +222,10 @@ json_t *gw_queue_meter_json(const gw_queue_meter *meter) {
         areas = NULL;
     }
     const double *limits_s = gw_delay_limits_s;
-    return with_figures(json_pack("{s:f, s:b, s:[fffff], s:o}", "saturation_vph",
+    return with_figures(json_pack("{s:f, s:b, s:f, s:[fffff], s:o}", "saturation_vph",
                                   3600 * saturation_vps(meter), "saturation_measured",
-                                  saturation_is_measured(meter), "webster_limits_s", limits_s[0], limits_s[1],
-                                  limits_s[2], limits_s[3], limits_s[4], "areas", areas),
+                                  saturation_is_measured(meter), "green_gain_s", green_gain_s(meter),
+                                  "webster_limits_s", limits_s[0], limits_s[1], limits_s[2], limits_s[3],
+                                  limits_s[4], "areas", areas),
                         &all);
 }

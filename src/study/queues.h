@@ -16,8 +16,8 @@ typedef struct gw_queue_meter gw_queue_meter;
 gw_queue_meter *gw_queue_meter_create(const gw_layout *layout, double assumed_saturation_vph, gw_error *err);
 void gw_queue_meter_destroy(gw_queue_meter *meter);  // NULL is fine
 
-// At the start of an episode that has track_delays, and after every advance.
-void gw_queue_meter_note(gw_queue_meter *meter, const gw_observation *observation, const double *delays_s);
+// A gw_episode_listener's `watch`, for an episode that has track_delays.
+void gw_queue_meter_watch(void *watcher, const gw_episode *episode);
 
 // A figure that is undefined is null. NULL if out of memory.
 json_t *gw_queue_meter_json(const gw_queue_meter *meter);

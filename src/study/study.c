@@ -5,7 +5,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/json.h"
-#include "control/ranking/area.h"
+#include "control/rules.h"
+#include "control/webster/plan.h"
 #include "study/queues.h"
 
 enum { MAX_RUNS = 1000000, MAX_OPEN_ENDED_S = 7 * 86400 };
@@ -170,16 +171,12 @@ static bool simulate(gw_run *run, const gw_study *study, const gw_site *site, gw
     return ok;
 }
 
-static void watch_queues(void *meter, const gw_episode *episode) {
-    gw_queue_meter_note(meter, gw_episode_observation(episode), gw_episode_delays_s(episode));
-}
-
 static bool simulate_and_report(gw_run *run, const gw_study *study, const gw_site *site,
                                 gw_controller *controller, gw_episode_listener listener, gw_error *err) {
-    gw_ranking_def assumed;
-    if (!gw_ranking_read(&assumed, study->def.config, err)) return false;
+    gw_webster_def assumed = gw_default_webster_def(site->layout);
+    if (!gw_settings_read(&assumed, gw_webster_settings, study->def.config, "webster", err)) return false;
     gw_queue_meter *meter = gw_queue_meter_create(site->layout, assumed.saturation_vph, err);
-    listener.watch = watch_queues;
+    listener.watch = gw_queue_meter_watch;
     listener.watcher = meter;
     bool ok = meter && simulate(run, study, site, controller, &listener, err);
     if (ok) run->report = controller->report ? controller->report(controller) : json_object();

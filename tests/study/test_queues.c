@@ -4,10 +4,6 @@
 #include "study/queues.h"
 #include "support/support.h"
 
-static void watch(void *meter, const gw_episode *episode) {
-    gw_queue_meter_note(meter, gw_episode_observation(episode), gw_episode_delays_s(episode));
-}
-
 // Under llmlight, `fixed` needs two decisions for its 30 s of green. So each of four phases has 60 s, of
 // which 5 are clearance.
 static json_t *measure(double demand_scale, gw_metrics *metrics) {
@@ -18,7 +14,7 @@ static json_t *measure(double demand_scale, gw_metrics *metrics) {
     gw_episode *episode = gw_episode_create(site.scenario, site.layout, &def, &err);
     gw_controller *fixed = gw_controller_create("fixed", &(gw_controller_def){.layout = site.layout}, &err);
     gw_queue_meter *meter = gw_queue_meter_create(site.layout, 1800, &err);
-    gw_episode_listener listener = {.watch = watch, .watcher = meter};
+    gw_episode_listener listener = {.watch = gw_queue_meter_watch, .watcher = meter};
     CHECK_OK(episode && fixed && meter && gw_episode_run(episode, fixed, &listener, &err) &&
                  gw_episode_metrics(episode, metrics, &err),
              err);

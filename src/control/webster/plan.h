@@ -16,6 +16,8 @@ typedef struct gw_webster_def {
     double min_platoon_vph;  // a lighter flow does not tie two signals together
 } gw_webster_def;
 
+gw_webster_def gw_default_webster_def(const gw_layout *layout);
+
 typedef struct gw_stage_timing {
     double clearance_s;  // before its green
     double run_on_s;     // after it, while its walks clear; counted as green only at an imported junction

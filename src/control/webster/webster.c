@@ -22,7 +22,7 @@ const gw_setting gw_webster_settings[] = {
 };
 
 // Where decisions are far apart, the longest cycle must still leave four stages some of them to share.
-static gw_webster_def default_def(const gw_layout *layout) {
+gw_webster_def gw_default_webster_def(const gw_layout *layout) {
     const gw_protocol *protocol = &layout->protocol;
     double known_vph = layout->network->saturation_vph;
     bool seldom = gw_asks_seldom(protocol);
@@ -145,7 +145,8 @@ gw_controller *gw_webster_create(const gw_controller_def *def, gw_error *err) {
     const gw_layout *layout = def->layout;
     webster_rule *rule = gw_alloc(1, sizeof *rule, err);
     if (!rule) return NULL;
-    *rule = (webster_rule){.controller = {.decide = decide, .destroy = destroy}, .def = default_def(layout)};
+    *rule = (webster_rule){.controller = {.decide = decide, .destroy = destroy},
+                           .def = gw_default_webster_def(layout)};
     rule->entered = gw_arena_alloc(&rule->arena, (size_t)layout->lane_count, sizeof(int), err);
     rule->flows_vph = gw_arena_alloc(&rule->arena, (size_t)layout->lane_count, sizeof(double), err);
     rule->plans = gw_arena_alloc(&rule->arena, (size_t)layout->signal_count, sizeof(gw_timing_plan), err);
