@@ -41,13 +41,10 @@ KERNEL static void advance(gw_narrow_row *y, const gw_lstm_tape *tape, const gw_
         for (int g = 0; g < GATES; g++) {
             float *gate = tape->gates[g][at].at;
             const float *recurrent = step ? tape->recurrent[g][r].at : lstm->from_hidden[g].bias.at;
-            if (g == GW_LSTM_CANDIDATE) {
+            float scale = g == GW_LSTM_CANDIDATE ? 2 : 1;  // 2 makes it `squash`
 #pragma omp simd
-                for (int i = 0; i < WIDTH; i++) gate[i] = squash(gate[i] + recurrent[i]);
-            } else {
-#pragma omp simd
-                for (int i = 0; i < WIDTH; i++) gate[i] = sigmoid(gate[i] + recurrent[i]);
-            }
+            for (int i = 0; i < WIDTH; i++)
+                gate[i] = scale * sigmoid(scale * (gate[i] + recurrent[i])) - (scale - 1);
         }
         const float *input = tape->gates[GW_LSTM_INPUT][at].at, *forget = tape->gates[GW_LSTM_FORGET][at].at;
         const float *candidate = tape->gates[GW_LSTM_CANDIDATE][at].at;

@@ -10,6 +10,7 @@ static gw_ddr_def def_for(int reward) {
     gw_ddr_def def;
     CHECK_OK(gw_ddr_def_read(&def, &request, &err), err);
     def.reward = reward;
+    def.history = 4;
     return def;
 }
 

@@ -9,8 +9,9 @@
 #define WEIGHTS_FILE "ddr.safetensors"
 
 uint64_t gw_ddr_model_fingerprint(const gw_ddr_model *model) {
-    double facts[] = {model->history, model->cautions.patience_s};
-    return gw_hash(gw_hash(GW_HASH_START, facts, sizeof facts), &model->weights, sizeof model->weights);
+    uint64_t hash = gw_hash(GW_HASH_START, &model->history, sizeof model->history);
+    hash = gw_hash(hash, &model->cautions.patience_s, sizeof model->cautions.patience_s);
+    return gw_hash(hash, &model->weights, sizeof model->weights);
 }
 
 enum { TENSORS = 5 };
