@@ -65,7 +65,7 @@ static bool set_lengths(gw_count_bins *bins, gw_error *err) {
         bin->instant_s -= bin->length_s;  // its time was its end
         bin->clock_s -= bin->length_s;
     }
-    bins->usual_length_s = bins->bins[0].length_s;
+
     return true;
 }
 
@@ -81,7 +81,10 @@ bool gw_count_bins_make(gw_count_bins *bins, const gw_survey *survey, gw_error *
             gw_error fault;
             bin->faulty = !gw_count_bins_tally(bins, i, &tally, &fault);
             bin->vehicles = 0;
-            for (int move = 0; move < GW_MOVE_COUNT; move++) bin->vehicles += tally.vehicles[move];
+            for (int move = 0; move < GW_MOVE_COUNT; move++) {
+                bin->vehicles += tally.vehicles[move];
+                if (tally.vehicles[move]) bins->used_moves |= 1U << move;
+            }
             for (int leg = 0; leg < GW_COMPASS_POINTS; leg++) {
                 grew |= i > 0 && (tally.series[leg] & ~bins->series[leg]);
                 bins->series[leg] |= tally.series[leg];
@@ -127,7 +130,7 @@ bool gw_count_bins_follow(const gw_count_bins *bins, int index, gw_error *gap) {
     const gw_count_bin *bin = &bins->bins[index], *before = bin - 1;
     int64_t missing_s = bin->instant_s - gw_bin_end_s(before);
     // A table that has no row for a count of 0 has none for a quiet minute.
-    bool quiet = !bins->survey->has_zeros && missing_s <= QUIET_GAP_S &&
+    bool quiet = bins->survey->omits_zeros && missing_s <= QUIET_GAP_S &&
                  (before->vehicles + bin->vehicles) * missing_s <= 2 * FEW_VEHICLES * bin->length_s;
     if (missing_s <= 0 || quiet) return true;
     if (!gap) return false;

@@ -7,7 +7,8 @@
 typedef struct gw_count_bins {
     const gw_survey *survey;
     gw_count_bin *bins;  // [count], in order
-    int count, usual_length_s;
+    int count;
+    uint16_t used_moves;  // that have traffic in some bin
     gw_tally_sheet *sheet;
     uint64_t series[GW_COMPASS_POINTS];  // that every bin should have
 } gw_count_bins;

@@ -33,7 +33,7 @@ static const struct entry {
     {SLANT, -1, " hard sharp "},
     {VARIANT, GW_VEER_RIGHT, " rtor ror "},
     {VARIANT, GW_VEER_CROSSING, " cw ccw clockwise counterclockwise "},
-    {VARIANT, -1, " red single unit "},
+    {VARIANT, -1, " red single unit axle axles rigid "},
     {LIGHT, 0, " light lights legers "},
     {USER, GW_USER_CAR, " car cars auto autos automobile automobiles passenger pc pv lv "},
     {USER, GW_USER_OTHER_LIGHT,
@@ -72,7 +72,8 @@ static const struct entry {
      "rolling "},
     {SAYS, 0,
      " of the on in and only road name nom number num type size data traffic work goods school duty groups"
-     " printed breakdown description local am pm motor porteurs articules lourds vph per mm hh dd yyyy "},
+     " sidewalk commercial fhwa printed breakdown description local am pm motor porteurs articules lourds "
+     "vph per mm hh dd yyyy "},
 };
 
 enum { MAX_WORDS = 24, MAX_WORD_BYTES = 40 };
@@ -116,6 +117,9 @@ static bool split(phrase *p, const char *letters, size_t length, const struct en
         bool fits = !before
                         ? taken == length || entry->sense == POINT
                         : after_point && (entry->sense == BOUND || (entry->sense == VEER && taken == length));
+        // After another word, the "St" of a street is no through movement from the south.
+        if (before && before->sense == POINT && entry->sense == VEER && taken < 3 && p->count > 1)
+            fits = false;
         if (taken < 3 && !fits) continue;
         int count = p->count;
         add_word(p, entry, letters, taken, -1);
@@ -181,6 +185,7 @@ static void read_points(gw_caption *caption, const phrase *p) {
         } else if (travels || stream->leg < 0 || stream->bare) {
             stream->leg = (int8_t)(travels ? gw_opposite_point(point) : point);
             stream->bare = !travels && !enters;
+            stream->by_travel = travels;
         } else if (point == 4 && p->words[i].length == 1) {
             stream->veer = GW_VEER_AHEAD;  // "NB S"
         }
@@ -231,7 +236,9 @@ gw_caption gw_caption_read(const char *text) {
     for (int i = 0; i < p.count; i++) {
         const word *w = &p.words[i];
         if (!caption.number && w->number > 0) caption.number = w->number;
-        if (!w->entry && w->number < 0) caption.says |= GW_SAYS_UNKNOWN;
+        bool ends_street_name =
+            w->hash == (uint32_t)gw_hash(GW_HASH_START, "road", 4) && is_sense(&p, i - 1, POINT);
+        if ((!w->entry && w->number < 0) || ends_street_name) caption.says |= GW_SAYS_UNKNOWN;
         if (is_sense(&p, i, SAYS)) caption.says |= (unsigned)w->entry->value;
         if (is_sense(&p, i, BOUND) && !is_sense(&p, i - 1, POINT))
             caption.says |= w->length > 2 ? GW_SAYS_DIRECTION : GW_SAYS_UNKNOWN;
@@ -255,13 +262,15 @@ void gw_stream_inherit(gw_stream *stream, gw_stream other) {
 }
 
 gw_stream gw_stream_under(gw_stream stream, unsigned heading_says) {
-    if (!stream.bare) return stream;
-    if (heading_says & GW_SAYS_TO) {
-        stream.exit = stream.leg;
+    if ((heading_says & (GW_SAYS_TO | GW_SAYS_FROM)) == GW_SAYS_TO && stream.leg >= 0 && stream.exit < 0) {
+        stream.exit = (int8_t)(stream.by_travel ? gw_opposite_point(stream.leg) : stream.leg);
         stream.leg = -1;
-    } else if ((heading_says & GW_SAYS_DIRECTION) && !(heading_says & (GW_SAYS_LEG | GW_SAYS_FROM))) {
+        stream.bare = false;
+    }
+    if (!stream.bare) return stream;
+    if ((heading_says & GW_SAYS_DIRECTION) && !(heading_says & (GW_SAYS_LEG | GW_SAYS_FROM))) {
         stream.leg = (int8_t)gw_opposite_point(stream.leg);
     }
-    stream.bare = !(heading_says & (GW_SAYS_TO | GW_SAYS_DIRECTION | GW_SAYS_LEG | GW_SAYS_FROM));
+    stream.bare = !(heading_says & (GW_SAYS_DIRECTION | GW_SAYS_LEG | GW_SAYS_FROM));
     return stream;
 }

@@ -42,7 +42,8 @@ typedef struct gw_stream {
     uint32_t series;         // tells apart classes of one kind, such as buses and trucks
     int8_t leg, exit, veer;  // each -1 if unstated
     uint8_t user;
-    bool bare;  // the leg was a compass point alone, which might mean the direction of travel
+    bool bare;       // the leg was a compass point alone, which might mean the direction of travel
+    bool by_travel;  // it was given as a direction of travel
 } gw_stream;
 
 #define GW_NO_STREAM ((gw_stream){.leg = -1, .exit = -1, .veer = -1})

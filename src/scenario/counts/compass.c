@@ -45,7 +45,7 @@ bool gw_compass_fit(gw_compass *compass, unsigned legs, gw_intersection *junctio
     for (int i = 0; i < count; i++) {
         compass->bounds[points[i]] = entering_from[sides[i]];
         if (points[i] == 2 * sides[i]) continue;
-        gw_intersection_note(junction, "the file's %s leg is laid as the %s leg, so its traffic is %s",
+        gw_intersection_note(junction, "The file's %s leg is laid as the %s leg, so its traffic is %s.",
                              point_names[points[i]], point_names[2 * sides[i]],
                              gw_bound_name(entering_from[sides[i]]));
     }

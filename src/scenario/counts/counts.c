@@ -1,5 +1,6 @@
 #include "scenario/counts/counts.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,8 @@
 #include "scenario/counts/period.h"
 #include "scenario/counts/synchro.h"
 #include "scenario/counts/video_lanes.h"
+
+static const double IMPLAUSIBLE_VPH = 10000;
 
 static const char *const date_orders[] = {"as-found", "month-first", "day-first", NULL};
 
@@ -26,16 +29,30 @@ static void describe(gw_counts *counts, const gw_count_bins *bins) {
     const gw_count_bin *last = &bins->bins[bins->count - 1];
     if (survey->timed) {
         gw_text_addf(&counts->read, "%d bin%s of %.3g min, from %s to %s\n", bins->count,
-                     bins->count == 1 ? "" : "s", bins->usual_length_s / 60.0,
+                     bins->count == 1 ? "" : "s", bins->bins[0].length_s / 60.0,
                      gw_clock_text_of(bins->bins[0].clock_s, survey->dated).both,
                      gw_clock_text_of(last->clock_s + last->length_s, survey->dated).both);
     } else {
-        gw_intersection_note(junction, "the file has no times, so its counts are taken as one hour's");
+        gw_intersection_note(junction, "The file has no times, so its counts are taken as one hour's.");
     }
     if (survey->site_count > 1) gw_text_addf(&counts->read, "one of %d sites\n", survey->site_count);
+    int vehicles = 0;
+    for (int move = 0; move < GW_MOVE_COUNT; move++) {
+        vehicles += gw_intersection_volume(junction, move);
+        if (survey->omits_zeros || !((bins->used_moves & ~counts->stated_moves) >> move & 1)) continue;
+        gw_intersection_note(junction,
+                             "%s has traffic at other times but no counts in the period, so it is left out.",
+                             gw_move_name(move));
+    }
+    double vph = (double)vehicles * GW_HOUR_S / fmax(junction->period_s, GW_HOUR_S / 4.0);
+    if (vph > IMPLAUSIBLE_VPH)
+        gw_intersection_note(junction,
+                             "%.0f vehicles an hour is implausible for one junction, but is taken as "
+                             "written; check the counts.",
+                             vph);
     if (junction->period_s < GW_HOUR_S) {
         gw_intersection_note(junction,
-                             "only %.3g min were counted; hourly rates are scaled from them, by %.3g",
+                             "Only %.3g min were counted; hourly rates are scaled from them, by %.3g.",
                              junction->period_s / 60.0, (double)GW_HOUR_S / junction->period_s);
     }
 }

@@ -36,16 +36,23 @@ static bool has_day(const gw_survey *survey, bool day_first, int day) {
 
 static bool fail_ambiguous(const gw_survey *survey, const gw_count_row *row, int day, gw_error *err) {
     const gw_count_header *header = &survey->headers[row->header];
+    int column = header->date >= 0 ? header->date : header->start;
+    gw_stamp own;
+    bool in_title = survey->title_date_row >= 0 &&
+                    !(gw_stamp_read(&own, gw_book_cell(survey->book, row->row, column), survey->book, true) &&
+                      own.date.year);
+    gw_book_place place =
+        gw_book_place_of(survey->book, in_title ? survey->title_date_row : row->row, in_title ? -1 : column);
     gw_written_date date = row->date;
     gw_clock_text month_first = gw_clock_text_of((int64_t)day_of(row, false) * GW_DAY_S, true);
     gw_clock_text day_first = gw_clock_text_of((int64_t)day_of(row, true) * GW_DAY_S, true);
-    return gw_fail(
-        err, GW_BAD_INPUT,
-        "%s: the date %d%c%d%c%d is ambiguous: it could be %s or %s%s set import.date_order to "
-        "month-first or day-first in --config",
-        gw_book_place_of(survey->book, row->row, header->date >= 0 ? header->date : header->start).text,
-        date.month, date.order_mark, date.day, date.order_mark, date.year, month_first.date, day_first.date,
-        day < 0 ? "; give the one that is meant as --date, or" : ", and --date does not settle it;");
+    return gw_fail(err, GW_BAD_INPUT,
+                   "%s: the date %d%c%d%c%d is ambiguous: it could be %s or %s%s set import.date_order to "
+                   "month-first or day-first in --config",
+                   place.text, date.month, date.order_mark, date.day, date.order_mark, date.year,
+                   month_first.date, day_first.date,
+                   day < 0 ? "; give the one that is meant as --date, or"
+                           : ", and --date does not settle it;");
 }
 
 static bool find_order(gw_survey *survey, int day, bool *day_first, gw_error *err) {
@@ -65,14 +72,16 @@ static bool find_order(gw_survey *survey, int day, bool *day_first, gw_error *er
     }
     int witness = *day_first ? survey->day_first_row : survey->month_first_row;
     gw_book_place place = gw_book_place_of(survey->book, witness < 0 ? 0 : witness, -1);
-    const char *reason = place.text;
+    const char *reason;
     if (witness >= 0) {
-    } else if ((*day_first = runs_through_midnight(survey, true)) != runs_through_midnight(survey, false)) {
+        reason = place.text;
+    } else if (runs_through_midnight(survey, true) != runs_through_midnight(survey, false)) {
+        *day_first = runs_through_midnight(survey, true);
         reason = "the change of date at midnight";
     } else if (survey->headers[doubtful->header].is_utdf && doubtful->date.order_mark == '/') {
-        *day_first = false;
         reason = "the UTDF format";
-    } else if ((*day_first = has_day(survey, true, day)) != has_day(survey, false, day)) {
+    } else if (has_day(survey, true, day) != has_day(survey, false, day)) {
+        *day_first = has_day(survey, true, day);
         reason = "--date";
     } else {
         return fail_ambiguous(survey, doubtful, day, err);
@@ -98,7 +107,8 @@ bool gw_survey_settle_dates(gw_survey *survey, int day, gw_error *err) {
     }
     for (int i = 0; i < survey->row_count; i++) {
         gw_count_row *row = &survey->rows[i];
-        if (row->date.year && (last_day = day_of(row, day_first)) < 0) {
+        if (row->date.year) last_day = day_of(row, day_first);
+        if (last_day < 0) {
             return gw_fail(err, GW_BAD_INPUT,
                            "%s: the date cannot have its %s first, as import.date_order says",
                            gw_book_place_of(survey->book, row->row, -1).text, day_first ? "day" : "month");
@@ -108,7 +118,7 @@ bool gw_survey_settle_dates(gw_survey *survey, int day, gw_error *err) {
     }
     if (!sorted) qsort(survey->rows, (size_t)survey->row_count, sizeof *survey->rows, compare_rows);
     if (!survey->dated && day >= 0)
-        gw_intersection_note(&survey->counts->junction, "the file has no date, so --date gives it");
+        gw_intersection_note(&survey->counts->junction, "The file has no date, so --date gives it.");
     survey->dated |= day >= 0;
     return true;
 }

@@ -25,7 +25,8 @@ typedef struct column {
 typedef struct draft {
     gw_count_header *header;
     const gw_book *book;
-    column *columns;  // [header->width]
+    column *columns;              // [header->width]
+    int clash_row, clash_column;  // where a leg and a direction disagree, or -1
 } draft;
 
 // A class beside unknown words is part of something else, as in "Bus Station Road".
@@ -38,7 +39,7 @@ static gw_caption read_heading(const char *text) {
 
 // ---- The rows above ----
 
-static bool inherit(draft *d, int row, int index, gw_caption above, gw_error *err) {
+static void inherit(draft *d, int row, int index, gw_caption above) {
     column *c = &d->columns[index];
     if (c->stream.bare && c->stream.leg == 4 && c->stream.veer < 0 && above.stream.leg >= 0 &&
         strlen(gw_book_cell(d->book, d->header->row, index)) == 1) {  // the S of L, S, R
@@ -47,30 +48,29 @@ static bool inherit(draft *d, int row, int index, gw_caption above, gw_error *er
     }
     bool both_firm = c->stream.leg >= 0 && above.stream.leg >= 0 && !c->stream.bare && !above.stream.bare &&
                      !((above.says | c->says_above | c->own.says) & GW_SAYS_UNKNOWN);
-    if (both_firm && c->stream.leg == gw_opposite_point(above.stream.leg) && c->stream.veer >= 0 &&
-        c->stream.veer != GW_VEER_CROSSING && c->stream.user != GW_USER_PEDESTRIAN) {
-        return gw_fail(err, GW_BAD_INPUT,
-                       "%s: the leg and the direction over this column disagree; traffic that enters by the "
-                       "north leg is southbound",
-                       gw_book_place_of(d->book, row, index).text);
+    if (d->clash_row < 0 && both_firm && c->stream.leg == gw_opposite_point(above.stream.leg) &&
+        c->stream.veer >= 0 && c->stream.veer != GW_VEER_CROSSING && c->stream.user != GW_USER_PEDESTRIAN) {
+        d->clash_row = row;
+        d->clash_column = index;
     }
     gw_stream_inherit(&c->stream, above.stream);
     c->says_above |= above.says;
-    return true;
 }
 
 // A heading spans the columns up to the next, as a merged cell does.
-static bool add_upper_row(draft *d, int row, int first_count, gw_error *err) {
+static void add_upper_row(draft *d, int row, int first_count) {
     int width = d->header->width, first_stated = -1;
     for (int i = first_count; i < width && first_stated < 0; i++) {
         if (gw_stream_is_stated(read_heading(gw_book_cell(d->book, row, i)).stream)) first_stated = i;
     }
-    if (first_stated < 0) return true;
+    if (first_stated < 0) return;
     unsigned row_says = 0;  // "Entry" or "Direction", to the left
     for (int i = 0; i < first_count; i++) {
         gw_caption label = gw_caption_read(gw_book_cell(d->book, row, i));
         row_says |= label.says;
-        if (!*gw_book_cell(d->book, d->header->row, i) && !d->columns[i].own.says) d->columns[i].own = label;
+        if (*gw_book_cell(d->book, d->header->row, i) || d->columns[i].own.says) continue;
+        d->columns[i].own = label;
+        if (label.stream.leg >= 0 && label.stream.veer >= 0) d->columns[i].stream = label.stream;
     }
     // Headings that are typed over the middle of their columns are all as far from the left.
     bool centred = first_stated - first_count <= 2 && d->columns[first_count].stream.leg < 0 &&
@@ -84,9 +84,8 @@ static bool add_upper_row(draft *d, int row, int first_count, gw_error *err) {
         }
         bool headed = *gw_book_cell(d->book, d->header->row, i);
         if (!headed && *text) d->columns[i].own.says = above.says;
-        if ((headed || *text) && !inherit(d, row, i, above, err)) return false;
+        if (headed || *text) inherit(d, row, i, above);
     }
-    return true;
 }
 
 // ---- What each column is for ----
@@ -154,7 +153,9 @@ static void find_site(draft *d) {
     for (int i = 0; i < h->width; i++) {
         unsigned says = d->columns[i].own.says;
         if (d->columns[i].is_count || (says & (NAMES_TIME | GW_SAYS_TOTAL | GW_SAYS_MEASURE))) continue;
-        bool is_id = (says & GW_SAYS_ID) || isdigit((unsigned char)*probe(d, i, 0));
+        int number;
+        bool is_id = (says & GW_SAYS_ID) || !gw_book_count(d->book, probe(d, i, 0), &number);
+        if (strcmp(gw_book_cell(d->book, h->row, i), "_id") == 0) continue;  // a data portal's row number
         if ((says & (GW_SAYS_ID | GW_SAYS_SITE)) && h->id_columns < GW_MAX_ID_COLUMNS)
             h->ids[h->id_columns++] = i;
         int score = says & GW_SAYS_UNKNOWN ? 0
@@ -192,12 +193,27 @@ static gw_stream find_labels(draft *d, gw_stream stated) {
     return found;
 }
 
+// Such as "Peds Combined" or "Total Heavy", beside the columns that it adds up.
+static bool sums_others(const draft *d, const column *c) {
+    if (!(c->own.says & GW_SAYS_TOTAL) || c->stream.user <= GW_USER_ALL) return false;
+    for (const column *other = d->columns; other < d->columns + d->header->width; other++) {
+        bool same_turn = other->stream.veer == c->stream.veer || c->stream.user == GW_USER_PEDESTRIAN;
+        if (other->is_count && !(other->own.says & GW_SAYS_TOTAL) && other->stream.user == c->stream.user &&
+            other->stream.leg == c->stream.leg && same_turn)
+            return true;
+    }
+    return false;
+}
+
 static bool keep_counts(draft *d, gw_arena *arena, gw_error *err) {
     gw_count_header *h = d->header;
     h->counts = gw_arena_alloc(arena, (size_t)h->width, sizeof *h->counts, err);
     for (int i = 0; h->counts && i < h->width; i++) {
         const column *c = &d->columns[i];
-        if (c->is_count) h->counts[h->count_columns++] = (gw_count_column){i, c->stream};
+        if (c->is_count && !sums_others(d, c))
+            h->counts[h->count_columns++] = (gw_count_column){i, c->stream};
+        bool legless = c->is_count && c->stream.leg < 0 && c->stream.veer >= 0 && !c->stream.user;
+        if (legless && h->unread < 0 && h->counts[0].stream.leg >= 0) h->unread = i;
         bool among_counts = i > 0 && i + 1 < h->width && c[-1].stream.veer >= 0 && c[1].stream.veer >= 0;
         bool beside_counts = (i > 0 && c[-1].stream.veer >= 0) || (i + 1 < h->width && c[1].stream.veer >= 0);
         bool like_movement =
@@ -223,19 +239,21 @@ static bool understand(draft *d, int first_row, gw_stream block, gw_arena *arena
         if (first_count < 0 && (c->stream.veer >= 0 || holds_counts(c))) first_count = i;
     }
     if (first_count < 0) return true;
-    for (int row = h->row - 1; row >= first_row && row >= h->row - MAX_UPPER_ROWS; row--) {
-        if (!add_upper_row(d, row, first_count, err)) return false;
-    }
+    for (int row = h->row - 1; row >= first_row && row >= h->row - MAX_UPPER_ROWS; row--)
+        add_upper_row(d, row, first_count);
     gw_stream stated = GW_NO_STREAM;
     int moves = 0;
+    bool has_crossings = false;
     for (int i = 0; i < h->width; i++) {
         column *c = &d->columns[i];
         gw_caption below = gw_caption_read(probe(d, i, 0));
-        bool holds_labels = c->stream.leg < 0 && c->stream.veer < 0 && !(below.says & GW_SAYS_UNKNOWN) &&
+        bool holds_labels = !isdigit((unsigned char)*probe(d, i, 0)) && c->stream.leg < 0 &&
+                            c->stream.veer < 0 && !(below.says & GW_SAYS_UNKNOWN) &&
                             gw_stream_is_stated(below.stream);
         c->is_count = holds_counts(c) && !holds_labels;
         bool on_foot = c->stream.user >= GW_USER_BICYCLE || c->stream.veer == GW_VEER_CROSSING;
         if (c->is_count && !on_foot) gw_stream_inherit(&stated, c->stream);
+        has_crossings |= c->is_count && on_foot && c->stream.leg >= 0;
         moves += c->is_count;
     }
     find_times(d);
@@ -244,7 +262,12 @@ static bool understand(draft *d, int first_row, gw_stream block, gw_arena *arena
     gw_stream_inherit(&stated, block);
     bool complete =
         stated.leg >= 0 && (stated.veer >= 0 || stated.exit >= 0 || block.user == GW_USER_PEDESTRIAN);
-    return !complete || moves < (h->label_columns ? 1 : 2) || keep_counts(d, arena, err);
+    if (!(complete || has_crossings) || moves < (h->label_columns ? 1 : 2)) return true;
+    if (d->clash_row < 0) return keep_counts(d, arena, err);
+    return gw_fail(err, GW_BAD_INPUT,
+                   "%s: the leg and the direction over this column disagree; traffic that enters by the "
+                   "north leg is southbound",
+                   gw_book_place_of(d->book, d->clash_row, d->clash_column).text);
 }
 
 bool gw_count_header_read(gw_count_header *header, const gw_book *book, int first_row, int row,
@@ -261,7 +284,7 @@ bool gw_count_header_read(gw_count_header *header, const gw_book *book, int firs
     if (header->width < 2) return true;
     if (row > first_row && book->rows[row - 1].width > header->width)
         header->width = book->rows[row - 1].width;
-    draft d = {header, book, gw_alloc((size_t)header->width, sizeof *d.columns, err)};
+    draft d = {header, book, gw_alloc((size_t)header->width, sizeof *d.columns, err), -1, -1};
     bool ok = d.columns && understand(&d, first_row, block, arena, err);
     free(d.columns);
     return ok;

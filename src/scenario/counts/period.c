@@ -157,6 +157,7 @@ static bool fail_period(const chooser *c, gw_error *err) {
 }
 
 static bool fail_with_advice(const chooser *c, gw_error *err) {
+    if (c->bins->count == 1) return false;
     int choices;
     gw_bin_span sound = busiest(c, true, &choices);
     if (!choices)
@@ -168,6 +169,19 @@ static bool fail_with_advice(const chooser *c, gw_error *err) {
                    *start.date ? " --date " : "", start.date, start.time);
 }
 
+// Weeks of detector counts always have faults, and one day's should not stop the import.
+static bool take_sound_day(const chooser *c, gw_counts *counts, gw_bin_span *span, int *choices) {
+    const gw_count_bin *bins = c->bins->bins;
+    if (!*choices || bins[c->within.end - 1].instant_s - bins[c->within.first].instant_s < GW_DAY_S)
+        return false;
+    gw_clock_text passed_over = clock_of(c, bins[span->first].clock_s);
+    *span = busiest(c, true, choices);
+    if (*choices)
+        gw_intersection_note(&counts->junction, "The period from %s may be busier, but has a fault.",
+                             passed_over.both);
+    return *choices > 0;
+}
+
 static bool choose(chooser *c, gw_counts *counts, gw_bin_span *span, gw_error *err) {
     add_up(c);
     if (!keep_to_day(c, err)) return false;
@@ -176,12 +190,13 @@ static bool choose(chooser *c, gw_counts *counts, gw_bin_span *span, gw_error *e
     bool told = c->request.from_s >= 0;
     if (!choices && told) return fail_period(c, err);
     if (!choices) *span = c->within;  // less than an hour, unless it has a gap
-    if (!check_span(c, *span, err)) return fail_with_advice(c, err);
+    bool doubtful = !check_span(c, *span, err);
+    if (doubtful && !take_sound_day(c, counts, span, &choices)) return fail_with_advice(c, err);
     counts->is_peak = !told && choices > 1;
     counts->junction.period_s = length_s(c->bins, *span, choices ? c->request.length_s : 0);
     if (told && choices > 1)
         gw_intersection_note(&counts->junction,
-                             "no --date was given, so this is the busiest of %d days at that time", choices);
+                             "No --date was given, so this is the busiest of %d days at that time.", choices);
     return true;
 }
 
@@ -223,7 +238,7 @@ static bool fill(gw_counts *counts, const gw_count_bins *bins, gw_bin_span span,
         counts->stated_moves |= tally.stated_moves;
         if (tally.blank_row < 0 || blank_noted) continue;
         blank_noted = true;
-        gw_intersection_note(junction, "empty cells among small counts are 0, the first at %s",
+        gw_intersection_note(junction, "Empty cells among small counts are 0, the first at %s.",
                              gw_book_place_of(bins->survey->book, tally.blank_row, tally.blank_column).text);
     }
     gw_clock_text start = gw_clock_text_of(first->clock_s, bins->survey->dated);

@@ -7,7 +7,13 @@
 #include "scenario/counts/titles.h"
 #include "scenario/names.h"
 
-enum { MAX_TITLE_ROWS = 1000, MAX_HEADERS = 10000, HALF_DAY_S = GW_DAY_S / 2, NO_TIME = -1 };
+enum {
+    MAX_TITLE_ROWS = 1000,
+    MAX_HEADERS = 10000,
+    MAX_UNDATED_DAYS = 1000,
+    HALF_DAY_S = GW_DAY_S / 2,
+    NO_TIME = -1
+};
 
 typedef struct scanner {
     gw_survey *survey;
@@ -116,15 +122,15 @@ static bool read_stamp(const scanner *s, const gw_count_header *header, int row,
 }
 
 // Where rows have no dates of their own, they may run past midnight, or past noon on a 12-hour clock.
-static int running_time_s(scanner *s, const gw_stamp *stamp, bool has_own_date) {
+static int running_time_s(scanner *s, const gw_stamp *stamp, bool labelled) {
     int time_s = stamp->time_s, last_s = s->last.time_s - s->clock_shift_s;
     bool past_noon = !stamp->has_am_or_pm && last_s / GW_HOUR_S == 12 && time_s / GW_HOUR_S == 1;
-    if (has_own_date || !s->block_has_rows)
+    bool past_midnight = last_s >= 22 * GW_HOUR_S && time_s < 2 * GW_HOUR_S;
+    bool starts_again = time_s < last_s && !past_noon && !past_midnight && labelled;
+    if (stamp->date.year || !s->block_has_rows || starts_again)
         s->clock_shift_s = 0;
-    else if (past_noon)
-        s->clock_shift_s += HALF_DAY_S;
-    else if (last_s >= 22 * GW_HOUR_S && time_s < 2 * GW_HOUR_S && s->clock_shift_s < 1000 * GW_DAY_S)
-        s->clock_shift_s += GW_DAY_S;
+    else if ((past_noon || past_midnight) && s->clock_shift_s < MAX_UNDATED_DAYS * GW_DAY_S)
+        s->clock_shift_s += past_noon ? HALF_DAY_S : GW_DAY_S;
     return time_s + s->clock_shift_s;
 }
 
@@ -146,7 +152,7 @@ static void place_in_time(scanner *s, const gw_count_header *header, gw_stamp st
     if (stamp.end_s < 0 && stamp.time_s % 60 == 59) stamp.time_s++;  // a spreadsheet's rounding
     if (stamp.end_s >= 0) row->length_s = ((stamp.end_s - stamp.time_s) % GW_DAY_S + GW_DAY_S) % GW_DAY_S;
     if (!stamp.has_am_or_pm && stamp.time_s / GW_HOUR_S == 12) row->length_s %= HALF_DAY_S;
-    row->time_s = running_time_s(s, &stamp, stamp.date.year);
+    row->time_s = running_time_s(s, &stamp, row->labelled);
     row->zone_s = stamp.zone_s;
     row->date = stamp.date.year ? stamp.date : s->block_has_rows ? s->last.date : s->titles.date;
     if (stamp.date.year) gw_survey_see_date(s->survey, stamp.date, row->row);
@@ -206,7 +212,11 @@ static bool read_counts(scanner *s, int index, bool *found, gw_error *err) {
     *found =
         has_number || (timed && (has_value || header->label_columns || !stamp.date.year || stamp.time_s));
     if (!*found || (!has_value && !header->label_columns)) return true;
-    if (!timed && is_summary(s, header, index)) return s->first_row = index + 1, true;
+    bool stands_alone = column < 0 && !header->label_columns && index == header->row + 1;
+    if (!timed && !stands_alone && is_summary(s, header, index)) {
+        s->first_row = index + 1;
+        return true;
+    }
 
     gw_count_row row = {
         .row = index, .header = s->header, .block = s->block, .bad_column = -1, .stream = GW_NO_STREAM};
@@ -221,7 +231,8 @@ static bool read_counts(scanner *s, int index, bool *found, gw_error *err) {
         if (*time) row.bad_column = column;
     } else {
         if (s->left_out_row < 0 && s->block_has_rows) s->left_out_row = index;
-        return *found = false, true;
+        *found = false;
+        return true;
     }
     s->survey->timed |= column >= 0;
     return add_row(s, header, row, err);
@@ -247,6 +258,16 @@ static bool read_row(scanner *s, int row, gw_error *err) {
     return true;
 }
 
+// Beside tables with times, one without is a summary.
+static void drop_untimed_rows(gw_survey *survey) {
+    int kept = 0;
+    for (int i = 0; i < survey->row_count; i++) {
+        if (time_column(&survey->headers[survey->rows[i].header]) >= 0)
+            survey->rows[kept++] = survey->rows[i];
+    }
+    survey->row_count = kept;
+}
+
 static bool walk(scanner *s, gw_error *err) {
     gw_survey *survey = s->survey;
     for (int row = 0; row < s->book->row_count; row++) {
@@ -260,6 +281,7 @@ static bool walk(scanner *s, gw_error *err) {
                            : "has no header that names turning movements, such as NBL, "
                              "\"Northbound Left\", or columns for direction, movement and count");
     }
+    if (survey->timed) drop_untimed_rows(survey);
     for (int i = survey->row_count - 1; i >= 0; i--) {
         gw_count_row *row = &survey->rows[i];
         if (row->time_s != NO_TIME) continue;
@@ -269,14 +291,15 @@ static bool walk(scanner *s, gw_error *err) {
             row->time_s = row[1].time_s, row->date = row[1].date, row->zone_s = row[1].zone_s;
     }
     if (s->left_out_row >= 0) {
-        gw_intersection_note(&survey->counts->junction, "%s has figures but no time, so it is left out",
+        gw_intersection_note(&survey->counts->junction,
+                             "The figures at %s have no time, so they are left out.",
                              gw_book_place_of(s->book, s->left_out_row, -1).text);
     }
     return true;
 }
 
 bool gw_survey_scan(gw_survey *survey, gw_error *err) {
-    survey->day_first_row = survey->month_first_row = -1;
+    survey->day_first_row = survey->month_first_row = survey->title_date_row = -1;
     scanner s = {.survey = survey, .book = survey->book, .left_out_row = -1};
     bool ok = walk(&s, err);
     gw_names_free(&s.site_names);

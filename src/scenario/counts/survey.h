@@ -35,10 +35,13 @@ typedef struct gw_survey {
 
     int stated_bin_s;                    // in a title, or 0
     int day_first_row, month_first_row;  // a row whose date has only that reading, or -1
+    int title_date_row;                  // the first title with a date that has two readings, or -1
     bool dated, timed, zoned;
 
     // Which counts are added up, so that no total is added to its parts.
-    bool by_class, has_pedestrian_class, has_heavy, has_zeros;
+    bool by_class, has_pedestrian_class, has_heavy;
+    bool unstated_is_class;  // counts that name no class are too few to be totals
+    bool omits_zeros;        // it has counts of 1, but never writes a 0
     gw_compass compass;
 } gw_survey;
 

@@ -66,7 +66,7 @@ bool gw_synchro_read_timing(const gw_synchro_node *node, gw_error *err) {
     gw_ring_phase phases[GW_MAX_RING_PHASES] = {0}, used[GW_MAX_RING_PHASES];
     if (greens < 0) return true;
     if (!assign_moves(node, phases, err)) return false;
-    for (int column = 2; column < section.book->rows[section.header].width; column++) {
+    for (int column = GW_UTDF_FIRST_VALUE; column < section.book->rows[section.header].width; column++) {
         const char *heading = gw_book_cell(section.book, section.header, column);
         long number = *heading ? strtol(heading + 1, NULL, 10) : 0;  // D1 to D16
         if (number < 1 || number > GW_MAX_RING_PHASES || count == GW_MAX_RING_PHASES) continue;

@@ -2,9 +2,12 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 // An empty cell next to fewer vehicles than this is a 0 that nobody typed.
-enum { FEW_VEHICLES = 5 };
+enum { FEW_VEHICLES = 5, FEW_IF_ZEROS_ARE_OMITTED = 25 };
+
+enum { MOST_ROWS_IN_BIN = 256 };  // that are searched
 
 typedef struct tallier {
     gw_tally *tally;
@@ -14,6 +17,15 @@ typedef struct tallier {
     gw_error *fault;
     bool sound;
 } tallier;
+
+// " at 07:15", or nothing in a table without times.
+static gw_book_place when(const tallier *t) {
+    gw_book_place text = {""};
+    if (t->survey->timed)
+        (void)snprintf(text.text, sizeof text.text, " at %s",
+                       gw_clock_text_of(t->bin->clock_s, t->survey->dated).both);
+    return text;
+}
 
 static void fault_at(tallier *t, int row, int column, const char *what) {
     if (!t->sound) return;
@@ -26,9 +38,8 @@ static void fault_at(tallier *t, int row, int column, const char *what) {
 static void fault_in_count(tallier *t, int row, int column, int move, const char *what) {
     if (!t->sound) return;
     char text[200];
-    (void)snprintf(text, sizeof text, "%s, so it cannot be the count of %s at %s", what,
-                   move < 0 ? "a crossing" : gw_move_name(move),
-                   gw_clock_text_of(t->bin->clock_s, t->survey->dated).both);
+    (void)snprintf(text, sizeof text, "%s, so it cannot be the count of %s%s", what,
+                   move < 0 ? "a crossing" : gw_move_name(move), when(t).text);
     fault_at(t, row, column, text);
 }
 
@@ -52,36 +63,42 @@ static bool is_new(tallier *t, struct gw_tally_mark *mark, const gw_count_row *r
     int64_t day = t->bin->clock_s / GW_DAY_S, hour = t->bin->clock_s % GW_DAY_S / GW_HOUR_S;
     bool early_on_sunday = t->survey->dated && day % 7 == 3 && (hour == 1 || hour == 2);
     t->sound =
-        gw_fail(t->fault, GW_BAD_INPUT, "%s: the bin at %s is repeated; this count is also at %s%s",
-                gw_book_place_of(book, row->row, column).text,
-                gw_clock_text_of(t->bin->clock_s, t->survey->dated).both,
+        gw_fail(t->fault, GW_BAD_INPUT, "%s: the bin%s is repeated; this count is also at %s%s",
+                gw_book_place_of(book, row->row, column).text, when(t).text,
                 gw_book_place_of(book, mark->row, mark->column).text,
                 book->rows[mark->row].sheet != book->rows[row->row].sheet ? " (--site can name one sheet)"
+                : !t->survey->timed                                       ? " (no column of times was found)"
                 : early_on_sunday                                         ? " (the clocks may have gone back)"
                                                                           : "");
     return false;
 }
 
-// The larger of the counts above and below a cell, or -1 if neither is one.
-static int count_beside(const gw_book *book, const gw_count_header *header, int row, int column) {
-    int most = -1;
-    for (int other = row - 1; other <= row + 1; other += 2) {
-        int count;
-        if (other <= header->row || other >= book->row_count ||
-            book->rows[other].sheet != book->rows[row].sheet)
-            continue;
-        if (!gw_book_count(book, gw_book_cell(book, other, column), &count) && count > most) most = count;
+static bool is_same_stream(const gw_survey *survey, const gw_count_row *a, const gw_count_row *b) {
+    return a->stream.series == b->stream.series && a->stream.leg == b->stream.leg &&
+           a->stream.exit == b->stream.exit && a->stream.veer == b->stream.veer &&
+           survey->headers[a->header].width == survey->headers[b->header].width;
+}
+
+// What the next bin, or with step -1 the one before, has in place of this cell. 0 if it has no count.
+static int count_beside(const tallier *t, const gw_count_row *row, int column, int step) {
+    const gw_survey *survey = t->survey;
+    int first = step < 0 ? t->bin->first_row - 1 : t->bin->end_row, count;
+    for (int i = first; i >= 0 && i < survey->row_count && abs(i - first) < MOST_ROWS_IN_BIN; i += step) {
+        const gw_count_row *other = &survey->rows[i];
+        if (other->instant_s != survey->rows[first].instant_s) break;
+        if (!is_same_stream(survey, row, other)) continue;
+        return gw_book_count(survey->book, gw_book_cell(survey->book, other->row, column), &count) ? 0
+                                                                                                   : count;
     }
-    return most;
+    return 0;
 }
 
 static void see_blank(tallier *t, const gw_count_row *row, int column, int move) {
-    const gw_count_header *header = &t->survey->headers[row->header];
-    if (row->labelled && header->count_columns > 1) return;  // its neighbours are of other streams
-    int beside = count_beside(t->survey->book, header, row->row, column);
-    if (beside >= FEW_VEHICLES && (!row->labelled || !*gw_book_cell(t->survey->book, row->row, column))) {
+    int before = count_beside(t, row, column, -1), after = count_beside(t, row, column, 1);
+    int few = t->survey->omits_zeros ? FEW_IF_ZEROS_ARE_OMITTED : FEW_VEHICLES;
+    if (before >= few || after >= few) {
         fault_in_count(t, row->row, column, move, "is a gap among counts");
-    } else if (beside > 0 && !row->labelled && t->tally->blank_row < 0) {
+    } else if ((before || after) && t->tally->blank_row < 0) {
         t->tally->blank_row = row->row;
         t->tally->blank_column = column;
     }
@@ -94,6 +111,7 @@ static bool is_left_out(const gw_survey *survey, const gw_count_row *row, gw_str
         return row->stream.user != GW_USER_PEDESTRIAN && survey->has_pedestrian_class;
     }
     if (stream.veer < 0) return true;  // an approach's total
+    if (stream.user == GW_USER_UNSTATED && survey->unstated_is_class) return false;
     return stream.user <= GW_USER_ALL ? survey->by_class : stream.user != GW_USER_HEAVY && !survey->by_class;
 }
 
@@ -163,10 +181,9 @@ bool gw_tally_bin(gw_tally *tally, gw_tally_sheet *sheet, const gw_survey *surve
     for (int i = bin->first_row; i < bin->end_row; i++) add_row(&t, &survey->rows[i]);
     for (int move = 0; move < GW_MOVE_COUNT && t.sound; move++) {
         if (tally->heavy[move] <= tally->vehicles[move]) continue;
-        t.sound = gw_fail(
-            fault, GW_BAD_INPUT, "%s: %s has %d heavy vehicles at %s, but only %d vehicles in all",
-            gw_book_place_of(survey->book, survey->rows[bin->first_row].row, -1).text, gw_move_name(move),
-            tally->heavy[move], gw_clock_text_of(bin->clock_s, survey->dated).both, tally->vehicles[move]);
+        t.sound = gw_fail(fault, GW_BAD_INPUT, "%s: %s has %d heavy vehicles%s, but only %d vehicles in all",
+                          gw_book_place_of(survey->book, survey->rows[bin->first_row].row, -1).text,
+                          gw_move_name(move), tally->heavy[move], when(&t).text, tally->vehicles[move]);
     }
     return t.sound;
 }

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static gw_stream stream_of(const char *text) {
+// "Bus Station Road" names no class, but "Buses and RVs" does once another title has named one.
+static gw_stream stream_of(gw_titles *titles, const char *text) {
     gw_caption caption = gw_caption_read(text);
     gw_stream stream = caption.stream;
     if (stream.veer == GW_VEER_CROSSING) {  // "Bicycles on Crosswalk"
@@ -11,8 +12,13 @@ static gw_stream stream_of(const char *text) {
         stream.series++;
         if (!stream.user) stream.user = GW_USER_PEDESTRIAN;
     }
-    bool clear = !(caption.says & (GW_SAYS_UNKNOWN | GW_SAYS_MEASURE | GW_SAYS_SITE));
-    return clear && gw_stream_is_stated(stream) ? stream : GW_NO_STREAM;
+    bool clear =
+        !(caption.says & GW_SAYS_UNKNOWN) || (titles->by_class && stream.user > GW_USER_ALL &&
+                                              stream.leg < 0 && stream.veer < 0 && strlen(text) < 32);
+    if (!clear || (caption.says & (GW_SAYS_MEASURE | GW_SAYS_SITE)) || !gw_stream_is_stated(stream))
+        return GW_NO_STREAM;
+    titles->by_class |= stream.user > GW_USER_ALL;
+    return stream;
 }
 
 // What `stream` leaves unstated is as before, but a new class replaces the old.
@@ -27,7 +33,7 @@ gw_stream gw_titles_stream(const gw_titles *titles) {
 }
 
 void gw_titles_start_sheet(gw_titles *titles, const char *name) {
-    titles->sheet = stream_of(name);
+    titles->sheet = stream_of(titles, name);
     titles->block = GW_NO_STREAM;
     titles->odd_title = NULL;
 }
@@ -39,14 +45,23 @@ static void read_bin_size(gw_survey *survey, gw_caption key, const char *value) 
     if ((says & GW_SAYS_MINUTE) && size.number <= GW_DAY_S / 60) survey->stated_bin_s = 60 * size.number;
 }
 
+static void set_date(gw_titles *titles, gw_survey *survey, gw_written_date date, int row) {
+    gw_survey_see_date(survey, date, row);
+    if (date.order_mark && survey->title_date_row < 0) survey->title_date_row = row;
+    titles->date = date;
+}
+
 static void read_pair(gw_titles *titles, gw_survey *survey, int row, gw_caption key, const char *value) {
     read_bin_size(survey, key, value);
     if (!*value || (key.says & GW_SAYS_UNKNOWN)) return;
     gw_stamp stamp;
     if ((key.says & (GW_SAYS_DATE | GW_SAYS_TIME)) && gw_stamp_read(&stamp, value, survey->book, true) &&
         stamp.date.year) {
-        gw_survey_see_date(survey, stamp.date, row);
-        if (!(key.says & GW_SAYS_END)) titles->date = stamp.date;
+        if (key.says & GW_SAYS_END) {
+            gw_survey_see_date(survey, stamp.date, row);
+        } else {
+            set_date(titles, survey, stamp.date, row);
+        }
     }
     bool is_location = key.says == GW_SAYS_SITE;
     if (is_location || (key.says == GW_SAYS_STUDY && !titles->site_is_location)) {
@@ -75,12 +90,11 @@ void gw_titles_read(gw_titles *titles, gw_survey *survey, int row) {
     }
     gw_stamp stamp;
     if (gw_stamp_read(&stamp, first, book, false) && stamp.date.year) {
-        gw_survey_see_date(survey, stamp.date, row);
-        titles->date = stamp.date;
+        set_date(titles, survey, stamp.date, row);
         return;
     }
     if (filled > 1 && !class_name) return;
-    gw_stream stream = stream_of(class_name ? class_name : first);
+    gw_stream stream = stream_of(titles, class_name ? class_name : first);
     if (gw_stream_is_stated(stream)) {
         titles->block = over(stream, titles->block);
         titles->after_counts = false;

@@ -11,6 +11,7 @@ typedef struct gw_titles {
     bool site_is_location;
     gw_written_date date;
     gw_stream sheet, block;
+    bool by_class;          // some title has named one
     bool after_counts;      // no title has stated a stream since the last row of counts
     const char *odd_title;  // the last since then that stood alone and said nothing known, or NULL
 } gw_titles;

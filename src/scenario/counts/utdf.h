@@ -4,6 +4,8 @@
 
 #include "scenario/counts/book.h"
 
+enum { GW_UTDF_FIRST_VALUE = 2 };  // the column after the name and the node
+
 typedef struct gw_utdf_section {
     const gw_book *book;
     int header, end;  // its records lie between these rows; both are 0 if the file lacks the section

@@ -6,10 +6,10 @@
 #include "scenario/counts/book.h"
 
 static bool check(int status, gw_error *err) {
-    return status == FREEXL_OK ||
-           gw_fail(err, GW_BAD_INPUT,
-                   "is a damaged or protected workbook (FreeXL error %d); save it as xlsx, with no password",
-                   status);
+    return status == FREEXL_OK || gw_fail(err, GW_BAD_INPUT,
+                                          "is a workbook that FreeXL cannot read (error %d); open it in a "
+                                          "spreadsheet program, and save it as xlsx with no password",
+                                          status);
 }
 
 static bool read_cell(gw_book *book, const void *file, unsigned row, unsigned short column, gw_error *err) {
