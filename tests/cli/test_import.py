@@ -308,6 +308,11 @@ def test_one_faulty_day_does_not_stop_a_long_count(greenwise, sheet):
     assert "from 2026-03-04 07:00 may be busier" in assumed(result)
 
 
+def test_a_run_of_impossible_counts_does_not_hide_the_peak(greenwise, sheet):
+    message = greenwise.error("import", sheet(table([20, 2000, 2000, 2000, 20, 20, 90, 90, 90, 90])))
+    assert "without a fault: --date 2026-03-04 --from 08:30" in message
+
+
 def test_a_gap(greenwise, sheet):
     gap = "line 4: a gap in the bins: nothing is counted from 2026-03-04 07:30 to 2026-03-04 07:45"
     assert gap in greenwise.error("import", sheet(table([90, 90, None, 90, 90])))
@@ -458,6 +463,7 @@ def test_faults_in_a_combined_utdf_file(greenwise, sheet):
     result = greenwise.json("import", sheet(NETWORK.replace("Phase1,1,5,2,,,6,,4", "Phase1,1,5,2,,,6,,2")))
     assert "timing is not used" in assumed(result)
     assert "Webster" in assumed(result)
+    assert "no signal" in assumed(greenwise.json("import", sheet("[Nodes]\nINTID,TYPE\n1,3\n" + NETWORK)))
 
 
 # ---- The folder that `count` writes ----

@@ -45,7 +45,7 @@ static bool set_lengths(gw_count_bins *bins, gw_error *err) {
     int step_s = usual_step_s(bins, tallies);
     free(tallies);
     int usual_s = !survey->timed ? GW_HOUR_S : survey->stated_bin_s ? survey->stated_bin_s : step_s;
-    if (survey->timed && !survey->stated_bin_s && !bins->bins[0].length_s && step_s > GW_HOUR_S) usual_s = 0;
+    if (usual_s > GW_HOUR_S && !survey->stated_bin_s) usual_s = 0;  // they may be two separate peaks
     for (int i = 0; i < bins->count; i++) {
         gw_count_bin *bin = &bins->bins[i];
         int short_s = (bin->length_s / 300 + 1) * 300 - bin->length_s;
@@ -81,6 +81,7 @@ bool gw_count_bins_make(gw_count_bins *bins, const gw_survey *survey, gw_error *
             gw_error fault;
             bin->faulty = !gw_count_bins_tally(bins, i, &tally, &fault);
             bin->vehicles = 0;
+            bin->excess = tally.excess;
             for (int move = 0; move < GW_MOVE_COUNT; move++) {
                 bin->vehicles += tally.vehicles[move];
                 if (tally.vehicles[move]) bins->used_moves |= 1U << move;

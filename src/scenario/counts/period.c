@@ -1,8 +1,11 @@
 #include "scenario/counts/period.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/least.h"
 
 enum { QUARTER_S = 900 };
 
@@ -47,14 +50,16 @@ static int64_t clock_end_s(const gw_count_bin *bin) {
     return bin->clock_s + bin->length_s;
 }
 
-// A faulty bin is taken to be as busy as its neighbours, so that a fault cannot hide the peak.
+// A faulty bin is taken to be as busy as its neighbours, so that a fault cannot hide the peak. One count that
+// is too high is a slip, but a run of them may be the peak.
 static void add_up(chooser *c) {
     const gw_count_bin *bins = c->bins->bins;
     for (int i = 0; i < c->bins->count; i++) {
-        int vehicles = bins[i].vehicles;
+        double vehicles = bins[i].vehicles;
         for (int other = i - 1; bins[i].faulty && other <= i + 1; other += 2) {
-            if (other >= 0 && other < c->bins->count && bins[other].vehicles > vehicles)
-                vehicles = bins[other].vehicles;
+            if (other < 0 || other == c->bins->count) continue;
+            vehicles =
+                fmax(vehicles, bins[other].vehicles + (double)gw_least(bins[i].excess, bins[other].excess));
         }
         c->vehicles[i + 1] = c->vehicles[i] + vehicles;
         c->gaps[i + 1] = c->gaps[i] + !gw_count_bins_follow(c->bins, i, NULL);
@@ -220,7 +225,8 @@ static int profile_bin_s(const gw_count_bins *bins, gw_bin_span span, int period
 static bool fill(gw_counts *counts, const gw_count_bins *bins, gw_bin_span span, gw_error *err) {
     gw_intersection *junction = &counts->junction;
     const gw_count_bin *first = &bins->bins[span.first];
-    if (junction->period_s > GW_DAY_S) return gw_fail(err, GW_BAD_INPUT, "the period is over 24 hours long");
+    if (junction->period_s < 1 || junction->period_s > GW_DAY_S)
+        return gw_fail(err, GW_BAD_INPUT, "the period must last from 1 s to 24 hours");
     junction->bin_s = profile_bin_s(bins, span, junction->period_s);
     junction->heavy_counted = bins->survey->has_heavy;
     bool blank_noted = false;

@@ -101,7 +101,8 @@ static bool take_date(const char **at, gw_written_date *date) {
         if (digits[i] && i < 2)
             (void)(take(&text, "st") || take(&text, "nd") || take(&text, "rd") || take(&text, "th"));
         if (digits[i]) continue;
-        if (named >= 0 || i == 2 || !(parts[i] = take_month(&text))) return false;
+        parts[i] = take_month(&text);
+        if (named >= 0 || i == 2 || !parts[i]) return false;
         named = i;
     }
     bool year_first = digits[0] == 4, day_first = !year_first && named == 1;

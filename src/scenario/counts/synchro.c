@@ -124,6 +124,13 @@ static bool read_volumes(gw_synchro_node *node, gw_counts *counts, gw_error *err
     return true;
 }
 
+static void note_if_unsignalled(const gw_synchro_node *node) {
+    gw_utdf_section nodes = gw_utdf_section_find(node->lanes.book, "[Nodes]");
+    const char *type = gw_utdf_text(&nodes, gw_utdf_record(&nodes, node->id, NULL), 1);
+    if (*type && strcmp(type, "0") != 0)
+        gw_intersection_note(node->junction, "This node has no signal in the file, and is given one.");
+}
+
 // Timing that cannot be used is no reason to lose the counts.
 static bool complete(gw_synchro_node *node, gw_error *err) {
     gw_intersection *untimed = gw_alloc(1, sizeof *untimed, err), *junction = node->junction;
@@ -157,6 +164,7 @@ bool gw_synchro_read(gw_counts *counts, const gw_book *book, const gw_counts_def
         .speed_unit_kmh = metric ? 1 : 1.609344,
     };
     if (!choose_node(&node, def->site, err)) return false;
+    note_if_unsignalled(&node);
     gw_text_addf(&counts->read, "a combined UTDF file in %s\n", metric ? "metres and km/h" : "feet and mph");
     return (gw_synchro_read_legs(&node, def->max_movement_vph, err) && read_volumes(&node, counts, err) &&
             complete(&node, err)) ||

@@ -37,7 +37,7 @@ static int leg_towards(const gw_synchro_node *node, const char *neighbour) {
 
 static bool read_groups(gw_synchro_node *node, double max_vph, gw_error *err) {
     const gw_book *book = node->lanes.book;
-    gw_stream streams[GW_MAX_LANE_GROUPS];
+    gw_stream streams[GW_MAX_LANE_GROUPS] = {0};
     unsigned legs = 0;
     int volumes = gw_utdf_record(&node->lanes, "Volume", node->id);
     for (int column = GW_UTDF_FIRST_VALUE;

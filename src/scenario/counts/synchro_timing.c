@@ -71,8 +71,8 @@ bool gw_synchro_read_timing(const gw_synchro_node *node, gw_error *err) {
         long number = *heading ? strtol(heading + 1, NULL, 10) : 0;  // D1 to D16
         if (number < 1 || number > GW_MAX_RING_PHASES || count == GW_MAX_RING_PHASES) continue;
         gw_ring_phase phase = phases[number - 1];
-        int nema = (int)number - 1;
-        double place = 100 * (nema / 2 % 2 + 1) + 10 * (nema / 4 + 1) + nema % 2 + 1;
+        int nema = (int)number - 1, usual = 100 * (nema / 2 % 2 + 1) + 10 * (nema / 4 + 1) + nema % 2 + 1;
+        double place = usual;
         if (!gw_utdf_number(&section, greens, column, 0, 1000, &phase.green_s, err) ||
             !gw_utdf_number(&section, gw_utdf_record(&section, "Yellow", controller), column, 0, 100,
                             &phase.yellow_s, err) ||

@@ -133,7 +133,10 @@ static void add_count(tallier *t, const gw_count_row *row, const gw_count_column
         return;
     }
     double limit = survey->def->max_movement_vph * fmax(t->bin->length_s, 60) / GW_HOUR_S;
-    if (!wrong && count > (motor ? limit : 10 * limit)) wrong = "is more than any road can carry";
+    if (!wrong && count > (motor ? limit : 10 * limit)) {
+        wrong = "is more than any road can carry";
+        if (motor && count > tally->excess) tally->excess = count;
+    }
     if (wrong) {
         fault_in_count(t, row->row, column->index, move, wrong);
         return;

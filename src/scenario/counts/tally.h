@@ -10,12 +10,13 @@ typedef struct gw_count_bin {
     int64_t instant_s, clock_s;  // of its start
     int length_s;
     int first_row, end_row;  // in the survey
-    int vehicles;
+    int vehicles, excess;
     bool faulty;
 } gw_count_bin;
 
 typedef struct gw_tally {
     int vehicles[GW_MOVE_COUNT], heavy[GW_MOVE_COUNT], pedestrians[GW_BOUND_COUNT], bicycles;
+    int excess;  // the largest count that was refused for its size
     uint16_t stated_moves;
     int blank_row, blank_column;         // in the book, of an empty cell that was taken as 0; else -1
     uint64_t series[GW_COMPASS_POINTS];  // those that had a row in a table of their own

@@ -1,7 +1,7 @@
 // The cells of an xlsx workbook (ECMA-376), through Expat. FreeXL 2.0 will not do: it drops
 // inline strings, which openpyxl writes, and reads a formula that was never calculated as 0.
 // Dates and times stay the numbers that Excel stores.
-#include <ctype.h>
+
 #include <expat.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,7 +77,7 @@ static void link_part(reader *r, const char **attributes) {
 
 static void open_cell(reader *r, const char **attributes) {
     int column = 0;
-    for (const char *at = attribute(attributes, "r"); isupper((unsigned char)*at) && column < 1 << 20; at++)
+    for (const char *at = attribute(attributes, "r"); *at >= 'A' && *at <= 'Z' && column < 1 << 20; at++)
         column = 26 * column + (*at - 'A' + 1);
     r->column = column ? column - 1 : r->column + 1;
     r->shared = is(attribute(attributes, "t"), "s");
@@ -146,7 +146,8 @@ static void close_element(void *context, const char *full_name) {
     } else if (is(name, "si")) {
         stop_unless(r, gw_reserve(&r->strings, &r->string_capacity, r->string_count + 1, sizeof *r->strings,
                                   r->err) &&
-                           store_value(r, &r->strings[r->string_count++]));
+                           store_value(r, &r->strings[r->string_count]));
+        r->string_count++;
     }
 }
 
@@ -162,7 +163,8 @@ static bool parse(void *context, const char *bytes, int length) {
 static bool read_part(reader *r, const char *part) {
     gw_zip_member member;
     if (!gw_zip_find(&member, r->archive, r->archive_bytes, part))
-        return gw_fail(r->err, GW_BAD_INPUT, "is damaged, or not an xlsx workbook: it lacks %s", part);
+        return gw_fail(r->err, GW_BAD_INPUT,
+                       "is damaged, or not an xlsx workbook: it lacks %s; save it as xlsx or CSV", part);
     if (member.size_bytes > GW_MAX_BOOK_BYTES - r->unpacked_bytes)
         return gw_fail(r->err, GW_BAD_INPUT, "unpacks to more than %d MB, the limit",
                        GW_MAX_BOOK_BYTES >> 20);
