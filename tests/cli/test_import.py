@@ -110,6 +110,8 @@ def test_diagonal_legs_are_laid_on_the_compass(greenwise, sheet):
     result = greenwise.json("import", sheet(text))
     assert with_traffic(result) == {"SBT": 100, "SBL": 20, "WBR": 30, "WBL": 40, "NBR": 50, "NBT": 200}
     assert "southeast leg is laid as the east leg" in assumed(result)
+    rotated = greenwise.json("import", sheet("NEL,NET,SWT\n1,2,3\n"))
+    assert with_traffic(rotated) == {"NBL": 1, "NBT": 2, "SBT": 3}  # NE is a direction of travel
     assert "5 legs" in greenwise.error("import", sheet("NBT,SBT,EBT,WBT,NEL\n1,2,3,4,5\n"))
 
 
@@ -376,6 +378,7 @@ def test_a_workbook_names_the_cell(greenwise, tmp_path):
         (HEADER, "no counts under it"),
         ("NBT,SBT\n0,0\n", "no motor vehicle"),
         ("Time,NBT,SBT\n7:00,1,2\n", "nothing says how long"),
+        ("Date,Time,NBT,SBT\n2026-02-30,7:00-8:00,1,2\n", 'column 1: "2026-02-30" is not a date'),
         ("a\0b", "is not text"),
         ("PK\3\4 cut short", "is damaged"),
         ("," * 1000 + "x", "more than 1000 columns"),

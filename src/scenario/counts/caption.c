@@ -122,6 +122,8 @@ static bool split(phrase *p, const char *letters, size_t length, const struct en
             fits = false;
         if (taken < 3 && !fits) continue;
         int count = p->count;
+        if (before && before->sense == POINT && before->value % 2 && entry->sense == VEER)
+            add_word(p, look_up("b", 1), "b", 1, -1);  // UTDF's NEL is northeastbound
         add_word(p, entry, letters, taken, -1);
         if (taken == length || split(p, letters + taken, length - taken, entry, pieces_left - 1)) return true;
         p->count = count;

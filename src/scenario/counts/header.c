@@ -127,7 +127,8 @@ static void find_times(draft *d) {
         bool in_hundreds = vague && strlen(probe(d, i, 0)) >= 3;
         (void)probe_stamp(d, i, named || dated || in_hundreds, &stamp);
         bool timed = stamp.time_s >= 0 && (!dated || named), ends = says & (GW_SAYS_END | GW_SAYS_TO);
-        if (stamp.date.year && !named && !timed && !ends &&
+        bool misdated = dated && isdigit((unsigned char)*probe(d, i, 0)) && strlen(probe(d, i, 0)) >= 8;
+        if ((stamp.date.year || misdated) && !named && !timed && !ends &&
             (h->date < 0 || (dated && !(d->columns[h->date].own.says & GW_SAYS_DATE))))
             h->date = i;
         if (!timed && !named) {

@@ -276,7 +276,7 @@ static bool walk(scanner *s, gw_error *err) {
     }
     if (!survey->row_count) {
         return gw_fail(err, GW_BAD_INPUT, "%s",
-                       survey->header_count
+                       survey->header_count || s->book->row_count == 1
                            ? "has a header but no counts under it"
                            : "has no header that names turning movements, such as NBL, "
                              "\"Northbound Left\", or columns for direction, movement and count");
