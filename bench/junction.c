@@ -56,11 +56,11 @@ static void delay(void) {
          "counts that vary by chance | with even counts");
     for (int lanes = 1; lanes <= 3; lanes++) {
         for (size_t i = 0; i < GW_COUNT(TIMINGS_S); i++)
-            delay_row((delay_case){1900, 50, lanes, TIMINGS_S[i][0], TIMINGS_S[i][1], 0, false});
+            delay_row((delay_case){1900, 50, TIMINGS_S[i][0], TIMINGS_S[i][1], 0, lanes, false});
     }
     for (int vph = 1400; vph <= 2200; vph += 400) {
         for (size_t i = 0; i < GW_COUNT(SPEEDS_KMH); i++)
-            delay_row((delay_case){vph, SPEEDS_KMH[i], 1, 70, 30, 0, false});
+            delay_row((delay_case){vph, SPEEDS_KMH[i], 70, 30, 0, 1, false});
     }
 }
 

@@ -1,6 +1,7 @@
 """A junction file as a scenario: editing it, its mistakes, and what reports say of it."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -167,3 +168,11 @@ def test_a_mistake_is_placed(greenwise, change, words):
     message = greenwise.error("check", "j")
     assert "j/junction.json" in message
     assert words in message
+
+
+def test_the_manuals_sample_runs(greenwise):
+    manual = (Path(__file__).parents[2] / "docs/junction.md").read_text()
+    save(greenwise, json.loads(manual.split("```json")[1].split("```")[0]))
+    result = greenwise.json("run", "j", "--controller", "plan")
+    assert not result["plan_assumed"]
+    assert result["vehicles"]["finished"] > 0.97 * result["vehicles"]["due"]

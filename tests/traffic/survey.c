@@ -82,7 +82,8 @@ double survey_saturation_vph(double saturation_vph, double speed_kmh, int move, 
         if (crossing.count == 0 || crossing.at[crossing.count - 1].id == last_id) continue;
         const gw_vehicle *newest = &crossing.at[crossing.count - 1];
         double crossed_s = gw_traffic_time_s(traffic) - newest->position_m / newest->speed_mps;
-        if (++crossed > STARTING && crossed <= queue && queue >= SHORTEST_QUEUE) {
+        crossed++;
+        if (crossed > STARTING && crossed <= queue && queue >= SHORTEST_QUEUE) {
             total_s += crossed_s - last_s;
             headways++;
         }

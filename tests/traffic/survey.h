@@ -48,9 +48,8 @@ double survey_delay_s(gw_intersection *site, uint64_t seed);
 // The delay of one approach as a share of Webster's, less 1. With `even_bins` each quarter of an hour has the
 // same count; otherwise counts vary by chance, as real ones do.
 typedef struct delay_case {
-    double saturation_vph, speed_kmh;
+    double saturation_vph, speed_kmh, cycle_s, green_s, load;
     int lane_count;
-    double cycle_s, green_s, load;
     bool even_bins;
 } delay_case;
 

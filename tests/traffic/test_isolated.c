@@ -25,11 +25,23 @@ static void a_heavy_vehicle_costs_two_cars(void **state) {
 static void delay_below_capacity_is_websters(void **state) {
     (void)state;
     static const delay_case trials[] = {
-        {1900, 50, 1, 40, 15, 0.6, true},  {1900, 50, 1, 90, 40, 0.3, true},
-        {1800, 50, 1, 90, 40, 0.75, true}, {1900, 50, 2, 120, 55, 0.8, true},
-        {1400, 30, 1, 70, 30, 0.7, true},  {2200, 80, 3, 90, 20, 0.8, true},
+        {1900, 50, 40, 15, 0.6, 1, true},  {1900, 50, 90, 40, 0.3, 1, true},
+        {1800, 50, 90, 40, 0.75, 1, true}, {1900, 50, 120, 55, 0.8, 2, true},
+        {1400, 30, 70, 30, 0.7, 1, true},  {2200, 80, 90, 20, 0.8, 3, true},
     };
     for (size_t i = 0; i < GW_COUNT(trials); i++) CHECK_CLOSE(survey_webster_error(trials[i], 6), 0, 0.15);
+}
+
+static void a_green_serves_its_length_at_the_saturation_flow(void **state) {
+    (void)state;
+    for (int green_s = 5; green_s <= 40; green_s += 5) {
+        gw_intersection *site = new_site(1900, 50);
+        add_lane(site, NBT, 1500);
+        set_green(site, 1U << NBT, 0, green_s, 90);
+        CHECK_CLOSE(round(survey_served(site, NBT, 1) / 39.5), green_s * 1900 / 3600.0,
+                    0.6);  // it starts empty
+        free(site);
+    }
 }
 
 static void an_open_road_costs_no_delay(void **state) {
@@ -187,6 +199,7 @@ int main(void) {
         cmocka_unit_test(queues_leave_at_the_saturation_flow),
         cmocka_unit_test(a_heavy_vehicle_costs_two_cars),
         cmocka_unit_test(delay_below_capacity_is_websters),
+        cmocka_unit_test(a_green_serves_its_length_at_the_saturation_flow),
         cmocka_unit_test(an_open_road_costs_no_delay),
         cmocka_unit_test(permitted_lefts_have_the_capacity_of_gap_acceptance),
         cmocka_unit_test(permitted_lefts_never_meet_oncoming_traffic),

@@ -20,15 +20,16 @@ double gw_way_factor(int way) {
     return way == GW_WAY_THROUGH ? 1 : way == GW_WAY_RIGHT ? 0.85 : 0.95;
 }
 
-// Acceleration sets the start-up lost time, and braking how much of the yellow is used. The two about cancel.
+// Acceleration sets the start-up lost time, and hard braking how much of the yellow is used. The two about
+// cancel.
 static gw_vehicle_type vehicle(double length_m, double accel_mps2, double speed_mps, double headway_s) {
-    static const double GAP_M = 2.5, BRAKE_MPS2 = 3.4;
+    static const double GAP_M = 2.5, BRAKE_MPS2 = 3.4, HARD_BRAKE_MPS2 = 3.7;
     return (gw_vehicle_type){.length_m = length_m,
                              .min_gap_m = GAP_M,
                              .max_speed_mps = speed_mps,
                              .max_accel_mps2 = accel_mps2,
                              .usual_accel_mps2 = accel_mps2,
-                             .max_brake_mps2 = BRAKE_MPS2,
+                             .max_brake_mps2 = HARD_BRAKE_MPS2,
                              .usual_brake_mps2 = BRAKE_MPS2,
                              .headway_s = headway_s};
 }

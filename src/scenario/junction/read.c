@@ -9,7 +9,7 @@
 #include "scenario/junction/parts.h"
 
 #define EACH_MEMBER(member, node)                                                                            \
-    for (const gw_node *member = gw_node_first(node); (member) < gw_node_after(node);                        \
+    for (const gw_node *(member) = gw_node_first(node); (member) < gw_node_after(node);                      \
          (member) = gw_node_after(member))
 
 static const double ANY = 1e9;  // gw_intersection_complete checks the ranges
