@@ -101,7 +101,7 @@ def test_the_recipes_are_what_the_page_says():
     for path in RECIPES.folder.iterdir():
         recipe = RECIPES.read(path.stem)
         generated = all(name.startswith(("grid:", "models/streets/")) for name in recipe["scenarios"])
-        on_its_map = recipe["scenarios"] == [path.stem.removeprefix("critic-")]
+        on_its_map = recipe["scenarios"] == [path.stem.removeprefix(f"{recipe['method']}-")]
         assert generated or on_its_map or recipe["method"] == "oracletsc"
     assert RECIPES.read("dglight-llmlight")["config"]["dglight"]["teacher"] == "critic"
     assert RECIPES.read("ablation-grpo-critic")["config"]["dglight"].get("teacher") != "critic"
