@@ -102,11 +102,9 @@ static bool read_polygon(gw_outlines *outlines, gw_polygon *polygon, const json_
     const char *type = json_string_value(json_object_get(shape, "shape_type"));
     const json_t *points = json_object_get(shape, "points");
     size_t count = json_array_size(points);
-    bool is_rectangle = type && strcmp(type, "rectangle") == 0;
-    if (type && !is_rectangle && strcmp(type, "polygon") != 0 && !strstr(type, "rectangle") &&
-        strcmp(type, "rotation") != 0) {
+    bool is_rectangle = type && strcasestr(type, "rectangle");
+    if (type && !is_rectangle && !strcasestr(type, "polygon") && !strcasestr(type, "rotation"))
         return gw_fail(err, GW_BAD_INPUT, "it is a %s; draw a polygon or a rectangle", type);
-    }
     if (count < (is_rectangle ? 2U : 3U) || count > GW_MAX_CORNERS)
         return gw_fail(err, GW_BAD_INPUT, "it has %zu points; give it from 3 to %d", count, GW_MAX_CORNERS);
     gw_xy corners[GW_MAX_CORNERS];
