@@ -26,3 +26,16 @@ const gw_media *gw_media_load(gw_error *err) {
     const gw_media *media = NULL;
     return load(&media, err) ? media : NULL;
 }
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+// ONNX Runtime loses 32 bytes, once, as it reads the processor's features.
+const char *__lsan_default_suppressions(void) {
+    return "leak:cpuinfo_x86_linux_init";
+}
+
+const char *__lsan_default_options(void) {
+    return "print_suppressions=0";
+}
+#endif
