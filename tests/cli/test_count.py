@@ -155,12 +155,13 @@ def test_results_do_not_depend_on_threads(count, short, tmp_path):
     assert len(yellow) > 500
 
 
-def test_traffic_on_bare_ground_is_not_taken_for_drift(count, tmp_path):
+@pytest.mark.parametrize("noise", [0, 25])
+def test_traffic_on_bare_ground_is_not_taken_for_drift(count, tmp_path, noise):
     frames = [Canvas(SIDE, SIDE) for _ in range(20)]
     for number, frame in enumerate(frames):
         for place in range(30):
             frame.vehicle(complex(20 + 28 * (place % 5) + 3 * number, 30 + 36 * (place // 5)), 1)
-    encode(frames, tmp_path / "bare.mp4")
+    encode(frames, tmp_path / "bare.mp4", "-vf", f"format=yuv420p,noise=c0s={noise}:c0f=t")
     summary = count("bare.mp4")
     assert (summary["vehicles"], summary["drift"], summary["lanes"][0]["queue"]) == (30, None, 0)
 

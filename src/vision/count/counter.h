@@ -13,6 +13,7 @@ typedef struct gw_drift_record {
     double lost_s, first_lost_s;
     double good_s;  // when the outlines were last known to be on the road, and in the frame
     double latest_s;
+    bool was_ever_found;
 } gw_drift_record;
 
 // A frame on its way through. A zeroed struct is empty.

@@ -56,10 +56,7 @@ static void visit(gw_journey *journey, const gw_track *track, const gw_outlines 
         journey->entry_s = time_s;
         journey->beyond = 0;
         journey->exit = NULL;
-        // An outline may reach into the turn, but the heading from before it is the one wanted.
-        if (gw_xy_is_zero(journey->entry_heading) ||
-            fabs(turn_rad(journey->first_heading, track->heading)) < TURN_RAD / 2)
-            journey->entry_heading = track->heading;
+        journey->entry_heading = track->heading;
     } else if (journey->entry) {
         journey->beyond = fmax(journey->beyond, gw_xy_distance(place, journey->entry_place) / track->car);
         if (gw_xy_is_zero(journey->entry_heading)) journey->entry_heading = track->heading;

@@ -9,6 +9,8 @@
 
 enum { MAX_WORKERS = 16 };  // beyond this, decoding cannot keep up
 
+enum { NOISE_FRAMES = 3 };  // if none of these matches the first, its detail was only noise
+
 static const double MIN_SHARE_IN_FRAME = 0.25;
 
 void gw_frame_free(gw_frame *frame) {
@@ -56,6 +58,12 @@ static bool check_view(gw_counter *counter, const gw_frame *frame, gw_error *err
         counter->name.text, record->good_s);
 }
 
+static void take_camera_as_fixed(gw_counter *counter) {
+    gw_drift_destroy(counter->drift);
+    counter->drift = NULL;
+    counter->drift_record = (gw_drift_record){0};
+}
+
 static bool follow_drift(gw_counter *counter, gw_frame *frame, gw_error *err) {
     gw_drift_record *record = &counter->drift_record;
     bool found = false, given_up = record->latest_s - record->good_s > counter->job->def.max_lost_s;
@@ -64,6 +72,11 @@ static bool follow_drift(gw_counter *counter, gw_frame *frame, gw_error *err) {
         return false;
     frame->view = record->view;
     frame->is_lost = !found;
+    record->was_ever_found |= found;
+    if (!record->was_ever_found && frame->number >= NOISE_FRAMES) {
+        take_camera_as_fixed(counter);
+        return true;
+    }
     gw_xy centre = {counter->width / 2.0, counter->height / 2.0}, turn = frame->view.turn;
     record->max_shift_pixels =
         fmax(record->max_shift_pixels, gw_xy_distance(gw_view_point(frame->view, centre), centre));
@@ -191,9 +204,7 @@ static bool start_drift(gw_counter *counter, const gw_frame *first, gw_error *er
     if (!counter->job->def.stabilise || counter->video_state.is_still) return true;
     counter->drift = gw_drift_create(&first->small, counter->shrink, &first->found, err);
     if (!counter->drift) return false;
-    if (gw_drift_has_grip(counter->drift)) return true;
-    gw_drift_destroy(counter->drift);
-    counter->drift = NULL;
+    if (!gw_drift_has_grip(counter->drift)) take_camera_as_fixed(counter);
     return true;
 }
 

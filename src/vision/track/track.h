@@ -25,7 +25,7 @@ typedef struct gw_track {
     double car;     // the length of a car where it is, in pixels: the unit of distance
     double colour[GW_RGB];
     double votes[GW_KIND_COUNT];
-    bool left_view;
+    bool left_view;  // it drove out of the frame
 } gw_track;
 
 // A detection, in the first frame's pixels.

@@ -107,9 +107,10 @@ static void age(const gw_tracker *tracker, gw_track *track, const gw_image *fram
     memory_s =
         fmin(memory_s, track->number ? def->moving_memory_s + 2 * (track->seen_s - track->born_s) : FRESH_S);
     gw_bounds whole = {.high = {frame->width, frame->height}};
-    track->left_view = !gw_bounds_have(whole, gw_view_point(view, track->motion.place));
+    track->left_view =
+        !is_standing(tracker, track) && !gw_bounds_have(whole, gw_view_point(view, track->motion.place));
     bool is_overdue = track->misses++ > 0 && tracker->time_s - track->seen_s > memory_s;
-    if (is_overdue || (track->left_view && !is_standing(tracker, track))) track->state = GW_TRACK_ENDED;
+    if (is_overdue || track->left_view) track->state = GW_TRACK_ENDED;
 }
 
 bool gw_tracker_step(gw_tracker *tracker, const gw_detections *found, const gw_image *frame, gw_view view,
