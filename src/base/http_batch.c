@@ -147,7 +147,7 @@ static bool advance(batch *all) {
     for (const CURLMsg *done; (done = curl_multi_info_read(poster->multi, &left));) {
         slot *own = poster->slots;
         while (own->curl != done->easy_handle) own++;
-        take_result(all, own, done->data.result);
+        if (own->post) take_result(all, own, done->data.result);
     }
     return true;
 }

@@ -61,6 +61,12 @@ bool gw_json_set(json_t *object, const char *key, json_t *value, gw_error *err) 
     return json_object_set_new(object, key, value) == 0 || build_failed(err);
 }
 
+json_t *gw_json_append(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0) return array;
+    json_decref(array);
+    return NULL;
+}
+
 json_t *gw_json_built(json_t *value, gw_error *err) {
     if (!value) build_failed(err);
     return value;

@@ -33,18 +33,12 @@ static gw_set green_outlines(const gw_studied_area *own) {
 
 // ---- JSON. Each part is NULL if out of memory. ----
 
-static json_t *append(json_t *array, json_t *value) {
-    if (json_array_append_new(array, value) == 0) return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *phase_json(const gw_studied_area *own) {
     const gw_advice *advice = &own->advice;
     if (advice->phase == GW_NONE) return json_null();
     const gw_phase *phases = signal_of(own)->phases;
     json_t *lanes = json_array();
-    GW_EACH(l, green_outlines(own)) lanes = append(lanes, gw_json_name(own->counted.outlines[l]));
+    GW_EACH(l, green_outlines(own)) lanes = gw_json_append(lanes, gw_json_name(own->counted.outlines[l]));
     return json_pack("{ss so ss ss}", "name", phases[advice->phase].name, "green_lanes", lanes, "reason",
                      gw_text_string(&advice->reason), "seems_green_now", phases[advice->seen_phase].name);
 }
@@ -52,8 +46,8 @@ static json_t *phase_json(const gw_studied_area *own) {
 static json_t *lanes_json(const gw_area *area) {
     json_t *lanes = json_array();
     for (int l = 0; l < area->signal->lane_count; l++) {
-        lanes = append(lanes, json_pack("{so sf}", "name", gw_json_name(area->signal->lanes[l].name),
-                                        "per_minute", area->lane_per_minute[l]));
+        lanes = gw_json_append(lanes, json_pack("{so sf}", "name", gw_json_name(area->signal->lanes[l].name),
+                                                "per_minute", area->lane_per_minute[l]));
     }
     return lanes;
 }
@@ -80,7 +74,7 @@ static json_t *fingerprint_json(uint64_t fingerprint) {
 
 json_t *gw_area_study_json(const gw_area_study *study, gw_error *err) {
     json_t *areas = json_array();
-    for (int i = 0; i < study->count; i++) areas = append(areas, area_json(study, i, err));
+    for (int i = 0; i < study->count; i++) areas = gw_json_append(areas, area_json(study, i, err));
     return gw_json_built(json_pack("{si ss ss so sO* so s{so so} sO}", "format", RANK_FORMAT, "greenwise",
                                    GW_VERSION, "ranker", ranker_name(study), "areas", areas, "test",
                                    study->test, "counts", gw_ranking_counts_json(&study->counts), "models",
@@ -123,7 +117,8 @@ static void add_advice(gw_text *words, const gw_studied_area *own) {
     gw_text_addf(words, " %s", gw_text_string(&own->advice.reason));
     gw_set lanes = green_outlines(own);
     GW_EACH(l, lanes) {
-        gw_text_addf(words, "%s%s%s", lanes & gw_set_below(l) ? "" : " Green: ", own->counted.outlines[l],
+        gw_text_addf(words, "%s%s%s",
+                     lanes & gw_set_below(l) ? "" : " Green: ", signal_of(own)->lanes[l].name,
                      lanes >> l > 1 ? ", " : ".");
     }
 }

@@ -17,18 +17,12 @@ static json_t *figure_json(gw_interval figure) {
                      number_json(figure.high));
 }
 
-static json_t *append(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) == 0) return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *fit_json(const gw_fit *fit) {
     json_t *bins = json_array();
     for (const gw_bin *bin = fit->bins; bin < fit->bins + fit->bin_count; bin++) {
-        bins = append(bins, json_pack("{si so so so}", "pairs", bin->count, "predicted",
-                                      number_json(bin->predicted), "realised", number_json(bin->realised),
-                                      "bias", figure_json(bin->bias)));
+        bins = gw_json_append(bins, json_pack("{si so so so}", "pairs", bin->count, "predicted",
+                                              number_json(bin->predicted), "realised",
+                                              number_json(bin->realised), "bias", figure_json(bin->bias)));
     }
     const gw_interval *at = fit->figures;
     return json_pack("{si so so so so so so so so}", "pairs", fit->pair_count, "bias",
@@ -104,9 +98,9 @@ json_t *gw_diagnosis_json(const gw_diagnosis *diagnosis, const gw_comparison *co
 static json_t *trial_json(const gw_trial *trial, const gw_signal *signal) {
     json_t *phases = json_array();
     GW_EACH(p, trial->tried) {
-        phases = append(phases, json_pack("{ss so so}", "phase", signal->phases[p].name, "predicted",
-                                          number_json(trial->predicted[p]), "realised",
-                                          number_json(trial->realised[p])));
+        phases = gw_json_append(phases, json_pack("{ss so so}", "phase", signal->phases[p].name, "predicted",
+                                                  number_json(trial->predicted[p]), "realised",
+                                                  number_json(trial->realised[p])));
     }
     return json_pack("{so}", "phases", phases);
 }

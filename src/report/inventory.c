@@ -195,21 +195,15 @@ void gw_inventory_text(gw_text *text, const gw_inventory *inventory) {
 
 // ---- JSON. A NULL from a failed allocation passes up through json_pack and append. ----
 
-static json_t *append(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) == 0) return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *movements_json(const gw_signal *signal, gw_set movements) {
     json_t *names = json_array();
-    GW_EACH(m, movements) names = append(names, json_string(signal->movements[m].name));
+    GW_EACH(m, movements) names = gw_json_append(names, json_string(signal->movements[m].name));
     return names;
 }
 
 static json_t *lanes_json(const gw_signal *signal, gw_set lanes) {
     json_t *names = json_array();
-    GW_EACH(l, lanes) names = append(names, json_string(signal->lanes[l].name));
+    GW_EACH(l, lanes) names = gw_json_append(names, json_string(signal->lanes[l].name));
     return names;
 }
 
@@ -235,8 +229,8 @@ static json_t *walks_json(const gw_layout *layout, const gw_signal *signal) {
     GW_EACH(m, signal->walks) {
         json_t *clearance =
             gw_set_has(signal->cleared_walks, m) ? json_real(signal->walk_clearances_s[m]) : json_null();
-        walks = append(walks, json_pack("{ss sf so}", "name", signal->movements[m].name, "length_m",
-                                        walk_length_m(layout, signal, m), "clearance_s", clearance));
+        walks = gw_json_append(walks, json_pack("{ss sf so}", "name", signal->movements[m].name, "length_m",
+                                                walk_length_m(layout, signal, m), "clearance_s", clearance));
     }
     return walks;
 }
@@ -244,9 +238,9 @@ static json_t *walks_json(const gw_layout *layout, const gw_signal *signal) {
 static json_t *signal_json(const gw_layout *layout, const gw_signal *signal) {
     json_t *approaches = json_array(), *phases = json_array();
     for (int a = 0; a < signal->approach_count; a++)
-        approaches = append(approaches, approach_json(layout, signal, a));
+        approaches = gw_json_append(approaches, approach_json(layout, signal, a));
     for (int p = 0; p < signal->phase_count; p++)
-        phases = append(phases, phase_json(signal, &signal->phases[p]));
+        phases = gw_json_append(phases, phase_json(signal, &signal->phases[p]));
     json_t *program =
         layout->sumo ? gw_json_name(layout->sumo->lights[signal->network_junction].program) : json_null();
     return json_pack("{so so so so so so so}", "junction", gw_json_name(signal->name), "program", program,
@@ -280,8 +274,9 @@ json_t *gw_inventory_json(const gw_inventory *inventory, gw_error *err) {
     const gw_network *network = layout->network;
     json_t *signals = json_array(), *held = json_array();
     for (int s = 0; s < layout->signal_count; s++)
-        signals = append(signals, signal_json(layout, &layout->signals[s]));
-    for (int i = 0; i < layout->held_count; i++) held = append(held, gw_json_name(held_name(layout, i)));
+        signals = gw_json_append(signals, signal_json(layout, &layout->signals[s]));
+    for (int i = 0; i < layout->held_count; i++)
+        held = gw_json_append(held, gw_json_name(held_name(layout, i)));
     json_t *flows = scenario->sumo ? json_null() : json_integer(scenario->demand->flow_count);
     json_t *trips = inventory->trips == GW_NONE ? json_null() : json_integer(inventory->trips);
     json_t *counts =

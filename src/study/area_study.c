@@ -7,6 +7,7 @@
 #include "train/ranker/cases.h"
 
 #define LEARNER "ddr"
+#define UNRANKED "ddr-unranked"
 
 // Training draws from streams at 1 << 32 and above, so no ranker has met these cases.
 enum { CASES_STREAM = 0 };
@@ -50,11 +51,12 @@ static bool test_ranker(gw_area_study *study, const gw_area_study_def *def, cons
 // The ranking is done here, so the learner runs without its own.
 static bool name_learner(gw_path *spec, const gw_area_study_def *def, gw_error *err) {
     size_t length = strcspn(def->learner, ":");
-    if (length != strlen(LEARNER) || strncmp(def->learner, LEARNER, length) != 0)
+    if ((length != strlen(LEARNER) && length != strlen(UNRANKED)) ||
+        strncmp(def->learner, UNRANKED, length) != 0)
         return gw_fail(err, GW_BAD_USAGE,
                        "rank takes only --controller " LEARNER
                        "[:MODEL], which needs no more than a video shows");
-    return gw_path_format(spec, err, LEARNER "-unranked%s", def->learner + length);
+    return gw_path_format(spec, err, UNRANKED "%s", def->learner + length);
 }
 
 static bool advise(gw_area_study *study, int i, const char *learner, const gw_area_study_def *def,

@@ -8,11 +8,12 @@
 #include "base/least.h"
 #include "scenario/counts/book.h"
 #include "scenario/counts/video_lanes.h"
+#include "vision/count/count.h"
 
 #define SUMMARY_FILE "summary.json"
 #define LANES_FILE "lanes.csv"
 
-enum { SUMMARY_FORMAT = 1, MAX_SUMMARY_BYTES = 16 << 20, MAX_IN_LANE = 10000, QUEUE_COLUMN = 4 };
+enum { MAX_SUMMARY_BYTES = 16 << 20, MAX_IN_LANE = 10000, QUEUE_COLUMN = 4 };
 
 static bool says(const json_t *object, const char *key, const char *text) {
     const char *value = json_string_value(json_object_get(object, key));
@@ -25,14 +26,21 @@ static bool is_entry(const json_t *lane) {
 
 static bool check_summary(const json_t *summary, gw_error *err) {
     const json_t *lanes = json_object_get(summary, "lanes"), *format = json_object_get(summary, "format");
-    if (!json_is_array(lanes) || !json_is_integer(format))
-        return gw_fail(err, GW_BAD_INPUT, "it was not written by count");
-    if (json_integer_value(format) != SUMMARY_FORMAT)
+    if (!json_is_array(lanes) || !json_is_integer(format) ||
+        !json_is_number(json_object_get(summary, "duration_s")))
+        return gw_fail(err, GW_BAD_INPUT,
+                       "it was not written by count, which gives a format, duration_s and lanes");
+    if (json_integer_value(format) != GW_COUNT_FORMAT)
         return gw_fail(err, GW_UNSUPPORTED, "it has format %lld and this version reads %d; count again",
-                       json_integer_value(format), SUMMARY_FORMAT);
+                       json_integer_value(format), GW_COUNT_FORMAT);
+    bool has_entry = false;
     for (size_t i = 0; i < json_array_size(lanes); i++) {
-        if (is_entry(json_array_get(lanes, i))) return true;
+        const json_t *lane = json_array_get(lanes, i);
+        has_entry |= is_entry(lane);
+        if (!is_entry(lane) && !says(lane, "role", "exit") && !says(lane, "role", "zone"))
+            return gw_fail(err, GW_BAD_INPUT, "lane %zu: \"role\" must be entry, exit or zone", i + 1);
     }
+    if (has_entry) return true;
     return gw_fail(err, GW_BAD_INPUT,
                    "it has no entry lanes, so the junction's capacity and phases are unknown; "
                    "outline them, and count again with --lanes");

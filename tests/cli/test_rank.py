@@ -129,6 +129,7 @@ def test_names_stay_text(greenwise):
     [
         ('"flow_per_minute": 2', '"flow_per_minute": -2', 'lane 2: "flow_per_minute" must be a number'),
         ('"recent"', '"other"', 'lane 1: "recent"'),
+        ('"entry"', '"Entry"', 'lane 1: "role"'),
         ('"format": 1', '"format": 2', "has format 2"),
         ('"lanes"', '"roads"', "not written by count"),
         ("}]}]}", "", "summary.json"),

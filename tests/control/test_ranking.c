@@ -18,7 +18,9 @@ static gw_site two_phase_site(bool left_lanes) {
 
 static int lane_of(const gw_site *site, const char *movement) {
     const gw_signal *signal = site->layout->signals;
-    return gw_set_next(signal->movements[movement_named(signal, movement)].lanes, 0);
+    int lane = gw_set_next(signal->movements[movement_named(signal, movement)].lanes, 0);
+    if (lane < 0 || lane >= GW_SET_CAPACITY) FAIL("%s has no lane", movement);
+    return lane;
 }
 
 static double lost_s(const gw_site *site) {
@@ -186,7 +188,7 @@ static void any_mixture_of_pieces_is_survived(void **state) {
         CHECK_OK(gw_rank_check_quotes(ranks, &(gw_area_facts){.lane_count = 1, .capacity = 9}, &def, &err),
                  err);
         if (ranks[0].by == GW_RANKED_BY_MODEL)
-            assert_non_null(strstr(answer.bytes, gw_priority_names[ranks[0].priority]));
+            assert_non_null(strstr(gw_text_string(&answer), gw_priority_names[ranks[0].priority]));
         gw_text_free(&answer);
     }
 }

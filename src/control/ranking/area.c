@@ -100,7 +100,7 @@ static double critical_ratio(gw_timing_plan *plan, const double *lane_per_minute
 gw_area gw_area_measure(const gw_layout *layout, int signal, const double *lane_per_minute,
                         const gw_ranking_def *def) {
     gw_area area = {.name = layout->signals[signal].name, .signal = &layout->signals[signal]};
-    double even[GW_SET_CAPACITY];
+    double even[GW_SET_CAPACITY] = {0};
     for (int l = 0; l < area.signal->lane_count; l++) {
         area.lane_per_minute[l] = lane_per_minute[l];
         area.per_minute += lane_per_minute[l];
