@@ -119,7 +119,7 @@ static void add_advice(gw_text *words, const gw_studied_area *own) {
     GW_EACH(l, lanes) {
         gw_text_addf(words, "%s%s%s",
                      lanes & gw_set_below(l) ? "" : " Green: ", signal_of(own)->lanes[l].name,
-                     lanes >> l > 1 ? ", " : ".");
+                     gw_set_next(lanes, l + 1) >= 0 ? ", " : ".");
     }
 }
 

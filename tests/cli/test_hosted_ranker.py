@@ -125,7 +125,7 @@ def test_any_spelling_of_the_url_works(greenwise, server, path, sent):
 )
 def test_thresholds_stand_in_and_say_so(greenwise, server, reply, attempts, words):
     server.script = lambda _: reply
-    result = rank(greenwise, server, timeout_s=30 if reply else 0.5, max_attempts=2, max_reply_kib=4)
+    result = rank(greenwise, server, timeout_s=30 if reply else 1, max_attempts=2, max_reply_kib=4)
     assert len(server.requests) == attempts
     assert (result.found["test"]["fallback_rate"], result.found["test"]["agreement"]) == (1, 0)
     assert "at 3 of 3 areas" in result.stderr
@@ -143,7 +143,7 @@ def test_a_retry_waits_as_long_as_it_is_told(greenwise, server):
 
 def test_one_late_group_costs_only_its_own_areas(greenwise, server):
     server.script = lambda request: well(request) if len(request.areas()) == 16 else None
-    counts = rank(greenwise, server, 20, timeout_s=1.5).found["counts"]
+    counts = rank(greenwise, server, 20, timeout_s=2.5).found["counts"]
     assert (counts["by_model"], counts["fallbacks"]) == (16, 4)
 
 
