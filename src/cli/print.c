@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "report/unicode.h"
+#include "base/unicode.h"
 
 static bool flush_results(bool written, gw_error *err) {
     return (written && fflush(stdout) == 0) || gw_file_fail("standard output", "write", err);

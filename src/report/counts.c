@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/unicode.h"
 #include "report/table.h"
-#include "report/unicode.h"
 #include "scenario/junction/file.h"
 
 enum { FORMAT = 1, HOUR_S = 3600, QUARTER_S = 900 };

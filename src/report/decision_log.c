@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "report/unicode.h"
+#include "base/unicode.h"
 
 #define LOG_NAME "decisions.jsonl"
 

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/unicode.h"
 #include "report/diagnosis.h"
 #include "report/summary.h"
-#include "report/unicode.h"
 
 // json_pack fails on a NULL part, so one check at the top covers every allocation.
 

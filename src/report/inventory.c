@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/unicode.h"
 #include "control/manifest.h"
 #include "report/junction.h"
 #include "report/summary.h"
 #include "report/table.h"
-#include "report/unicode.h"
 
 static const char *network_road(const gw_layout *layout, const gw_signal *signal, int approach) {
     return layout->network->roads[signal->approaches[approach].network_road].name;

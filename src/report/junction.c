@@ -5,8 +5,8 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/unicode.h"
 #include "report/table.h"
-#include "report/unicode.h"
 #include "scenario/junction/capacity.h"
 #include "scenario/junction/file.h"
 #include "signal/queueing.h"

@@ -1,11 +1,11 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "base/unicode.h"
 #include "control/manifest.h"
 #include "report/figures.h"
 #include "report/junction.h"
 #include "report/summary.h"
-#include "report/unicode.h"
 
 // Passes on a value whose parts were all added, and releases one whose were not.
 static json_t *whole(json_t *value, bool ok) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/unicode.h"
+#include "base/unicode.h"
 
 enum { GAP = 2, LINE_COLUMNS = 96, LAST_COLUMN = GW_SET_CAPACITY - 1 };
 

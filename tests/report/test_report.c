@@ -1,8 +1,8 @@
 #include "base/json.h"
+#include "base/unicode.h"
 #include "report/decision_log.h"
 #include "report/example.h"
 #include "report/table.h"
-#include "report/unicode.h"
 #include "signal/star.h"
 #include "support/support.h"
 
