@@ -1,5 +1,6 @@
 #include "control/ddr/triage.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/json.h"
@@ -67,8 +68,9 @@ static gw_area measure(const gw_triage *triage, const gw_observation *observatio
     for (int l = 0; l < signal->lane_count; l++) {
         const gw_lane_observation *now = &observation->signals[s].lanes[l];
         mark then = triage->marks[signal->first_lane + l];
-        per_minute[l] = gw_demand_per_minute(now->departed - then.departed, now->queue - then.queue,
-                                             observation->time_s - triage->marked_s);
+        double arriving = gw_demand_per_minute(now->departed - then.departed, now->queue - then.queue,
+                                               observation->time_s - triage->marked_s);
+        per_minute[l] = fmax(arriving, gw_queue_demand_per_minute(now->queue, gw_ranker_def(triage->ranker)));
     }
     return gw_area_measure(triage->layout, s, per_minute, gw_ranker_def(triage->ranker));
 }
