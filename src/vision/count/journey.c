@@ -49,7 +49,7 @@ static void visit(gw_journey *journey, const gw_track *track, const gw_outlines 
     }
     // One that was first seen on its way out has no entry, whatever it strays into.
     if (!journey->entry && !entry && in_any_exit && !gw_xy_is_zero(track->heading))
-        journey->counted = outlines->has_entries;
+        journey->counted = outlines->entries != 0;
     if (entry && !exit) {
         journey->entry = entry;
         journey->entry_place = place;
@@ -99,7 +99,7 @@ static bool is_cut_short(const gw_track *track) {
 static int way_by_heading(const gw_journey *journey, const gw_track *track, const gw_outlines *outlines) {
     gw_way way = way_of(turn_rad(journey->entry_heading, track->heading));
     if (way != GW_WAY_THROUGH) return journey->beyond >= TURNED ? (int)way : GW_WAY_UNKNOWN;
-    if (outlines->has_exit[journey->entry->bound]) return GW_WAY_UNKNOWN;
+    if (gw_set_has(outlines->exits, (int)journey->entry->bound)) return GW_WAY_UNKNOWN;
 
     return track->left_view || journey->beyond >= STRAIGHT_ON * (1 + is_cut_short(track)) ? (int)way
                                                                                           : GW_WAY_UNKNOWN;
@@ -118,7 +118,7 @@ bool gw_journey_passage(gw_journey *journey, const gw_track *track, const gw_out
     if (journey->counted || !gw_journey_has_moved(journey, track)) return false;
     if (track->state != GW_TRACK_ENDED && !has_left(journey, track)) return false;
     journey->counted = true;
-    if (!outlines->has_entries) return passage_without_entries(journey, track, passage);
+    if (!outlines->entries) return passage_without_entries(journey, track, passage);
     if (!journey->entry) return false;
     *passage = (gw_passage){journey->entry, journey->entry->bound, GW_WAY_UNKNOWN, journey->entry_s};
     passage->way = journey->exit ? (int)way_between(passage->bound, journey->exit->bound)

@@ -211,13 +211,13 @@ static int find_index(const gw_outlines *outlines, const gw_outline *outline) {
 // exits they are followed some way beyond it, and with too few lanes to place it, everywhere.
 static bool choose_watched(gw_outlines *outlines, gw_error *err) {
     gw_bounds junction = GW_NO_BOUNDS;
-    unsigned entries = 0, exits = 0;
+
     for (const gw_outline *outline = outlines->items; outline < outlines->items + outlines->count;
          outline++) {
         outlines->watched[outlines->watched_count++] = outline->polygon;
         if (outline->role == GW_OUTLINE_ZONE) continue;
-        *(outline->role == GW_OUTLINE_ENTRY ? &entries : &exits) |= 1U << outline->bound;
-        outlines->has_exit[outline->bound] |= outline->role == GW_OUTLINE_EXIT;
+        *(outline->role == GW_OUTLINE_ENTRY ? &outlines->entries : &outlines->exits) |=
+            gw_set_of((int)outline->bound);
         gw_xy centre = middle_of(outlines, outline, false), inner = outline->polygon.corners[0];
         for (int i = 1; i < outline->polygon.count; i++) {
             gw_xy corner = outline->polygon.corners[i];
@@ -225,14 +225,13 @@ static bool choose_watched(gw_outlines *outlines, gw_error *err) {
         }
         gw_bounds_add(&junction, inner);
     }
-    outlines->has_entries = entries;
-    if (!entries) return true;
-    if (__builtin_popcount(entries) < 3 && __builtin_popcount(exits) < 3) {
+    if (!outlines->entries) return true;
+    if (gw_set_size(outlines->entries) < 3 && gw_set_size(outlines->exits) < 3) {
         outlines->watched_count = 0;
         return true;
     }
     double side = fmax(junction.high.x - junction.low.x, junction.high.y - junction.low.y);
-    junction = gw_bounds_grown(junction, side * (__builtin_popcount(exits) < 3 ? 0.75 : 0.25));
+    junction = gw_bounds_grown(junction, side * (gw_set_size(outlines->exits) < 3 ? 0.75 : 0.25));
     return set_rectangle(outlines, &outlines->watched[outlines->watched_count++], junction, err);
 }
 

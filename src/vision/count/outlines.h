@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "scenario/junction/intersection.h"
+#include "signal/set.h"
 #include "vision/plane.h"
 
 enum { GW_MAX_OUTLINES = 256 };
@@ -23,7 +24,7 @@ typedef struct gw_outline {
 typedef struct gw_outlines {
     int count;
     gw_outline items[GW_MAX_OUTLINES];
-    bool has_entries, has_exit[GW_BOUND_COUNT];
+    gw_set entries, exits;                    // the bounds that have one
     int watched_count;                        // 0 for the whole frame
     gw_polygon watched[GW_MAX_OUTLINES + 1];  // the outlines, and the junction between them
     gw_arena arena;

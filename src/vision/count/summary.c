@@ -81,7 +81,7 @@ static json_t *notes_json(const gw_counter *counter) {
     json_t *notes = json_array();
     if (assumed) notes = appended(notes, json_string(assumed));
     if (video->is_still) return notes;
-    if (!counter->outlines.has_entries)
+    if (!counter->outlines.entries)
         notes = appended(
             notes,
             json_string("no entry lanes are drawn, so directions take the top of the picture for north"));

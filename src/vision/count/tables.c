@@ -44,13 +44,9 @@ static void format_time(char text[TIME_BYTES], const time_t *start, long long ti
 }
 
 static void add_turns(const gw_count_tables *tables, const gw_bin *bin, const char *from, const char *to) {
-    const gw_outlines *outlines = tables->outlines;
-    unsigned drawn = outlines->has_entries ? 0 : ~0U;
-    for (int i = 0; i < outlines->count; i++) {
-        if (outlines->items[i].role == GW_OUTLINE_ENTRY) drawn |= 1U << outlines->items[i].bound;
-    }
+    gw_set drawn = tables->outlines->entries ? tables->outlines->entries : gw_set_below(GW_BOUND_COUNT);
     for (int bound = 0; bound < GW_BOUND_COUNT; bound++) {
-        for (int way = 0; way < GW_WAY_COUNT && drawn >> bound & 1; way++) {
+        for (int way = 0; way < GW_WAY_COUNT && gw_set_has(drawn, bound); way++) {
             for (int kind = 0; kind < GW_KIND_COUNT; kind++) {
                 put_name(tables->counts.stream, tables->site);
                 (void)fprintf(tables->counts.stream, ",%s,%s,%s,%s,%s,%d\n", from, to, gw_bound_name(bound),
