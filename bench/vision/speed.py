@@ -1,6 +1,6 @@
 """Times `greenwise count` beside Ultralytics' tracking, on a folder that render_video.py wrote.
 
-Both get the same ONNX file, sample rate and threads. Each figure is a whole command, and the best of the repeats.
+Both get the same ONNX file, sample rate and threads. Each figure is a whole command, the best of the repeats.
 The time per frame leaves out the start, by taking a short run from one ten times as long.
 """
 
