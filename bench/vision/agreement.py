@@ -51,7 +51,7 @@ def compare(source: Path, detector: Path) -> None:
         matched += len(matching.pair(found, wanted, MIN_IOU, by_class=True))
         theirs += len(wanted)
         frames += 1
-    shares = (f"{matched / total:.2%}" for total in (theirs, len(rows)))
+    shares = (f"{matched / total:.2%}" if total else "no boxes" for total in (theirs, len(rows)))
     program.print_row(detector.name, source.name, frames, theirs, len(rows), matched, *shares)
 
 

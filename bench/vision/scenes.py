@@ -77,7 +77,8 @@ def overlap(a: Box, b: Box) -> bool:
 
 
 class Scenes:
-    def __init__(self, frame_path: Path, seed: int) -> None:
+    def __init__(self, frame_path: Path, seed: int, max_groups: int) -> None:
+        self.max_groups = max_groups
         self.rng = rng = np.random.default_rng(seed)
         frame = cv2.imread(str(frame_path))
         self.labels = sprites.read_labels(frame_path)
@@ -131,7 +132,7 @@ class Scenes:
         rng = self.rng
         shadow_px = tuple(rng.normal(0, 0.8, 2) * px_per_m)
         darkness = rng.uniform(0.05, 0.7)
-        for _ in range(rng.integers(0, 6)):
+        for _ in range(rng.integers(0, self.max_groups + 1)):
             x, y = rng.uniform(0, SCENE_PX, 2)
             head = Box(0, x, y, 0, 0, rng.uniform(0, 2 * math.pi))
             if rng.random() < 0.25:

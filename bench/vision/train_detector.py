@@ -94,7 +94,11 @@ def train(args: argparse.Namespace) -> None:
         model.load(ultralytics.YOLO(args.start_from).model, verbose=False)
     model.names, model.task, model.args = dict(enumerate(CLASSES)), args.task, ultralytics.cfg.get_cfg()
     model.to(memory_format=torch.channels_last).train()
-    criterion, optimizer, scenes = model.init_criterion(), Optimizer(model), Scenes(args.frame, args.seed)
+    criterion, optimizer, scenes = (
+        model.init_criterion(),
+        Optimizer(model),
+        Scenes(args.frame, args.seed, args.groups),
+    )
     recent = []
     for step in range(1, args.steps + 1):
         pixels, batch = next_batch(scenes, oriented, as_mosaic=step % 3 == 0)
@@ -128,6 +132,7 @@ def main() -> None:
     parser.add_argument("--task", choices=("obb", "detect"), default="obb")
     parser.add_argument("--steps", type=int, default=5000, help="0 only exports")
     parser.add_argument("--start-from", type=Path, help="weights that this script wrote")
+    parser.add_argument("--groups", type=int, default=5, help="the most groups of vehicles added to a scene")
     parser.add_argument("--rate-share", type=float, default=1)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
