@@ -19,6 +19,7 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET expat freexl jansson libcrypto l
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 find_library(YAJL_LIBRARY yajl REQUIRED)
+find_library(MINIZIP_LIBRARY minizip REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE GW_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -fno-math-errno)
@@ -45,7 +46,7 @@ add_library(libgreenwise STATIC ${library_sources})
 set_target_properties(libgreenwise PROPERTIES OUTPUT_NAME greenwise)
 target_include_directories(libgreenwise PUBLIC src)
 target_include_directories(libgreenwise SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
-target_link_libraries(libgreenwise PUBLIC PkgConfig::LIBS CURL::libcurl ${DNNL_LIBRARY} ${YAJL_LIBRARY}
+target_link_libraries(libgreenwise PUBLIC PkgConfig::LIBS CURL::libcurl ${DNNL_LIBRARY} ${YAJL_LIBRARY} ${MINIZIP_LIBRARY}
                                           Iconv::Iconv OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
 add_executable(greenwise ${program_sources})

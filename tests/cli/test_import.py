@@ -120,8 +120,68 @@ def test_u_turns_second_turns_and_rights_on_red_are_counted(greenwise, sheet):
     assert with_traffic(result) == {"NBU": 1, "NBL": 6, "NBR": 24, "SBT": 64}
 
 
+@pytest.mark.parametrize(
+    ("header", "place"),
+    [
+        ("NBL,NBT,NB Rihgt,SBT", "line 1, column 3"),
+        ("NLB,NBT,NBR,SBT", "line 1, column 1"),
+        ("NBL,,NBR,SBT", "line 1, column 2"),
+        ("NBL,NBT,NBR,", "line 1, column 4"),
+        ("NBL,NBT,NBR,SB", "line 1, column 4"),
+        ("NBL,NB Thru/Right,SBL,SBT", "line 1, column 2"),
+        ("Sothbound,,Northbound,\nLeft,Thru,Left,Thru", "line 2, column 1"),
+        ("Northbound,,,\nU,Left,Trhu,Right", "line 2, column 3"),
+    ],
+)
+def test_traffic_under_a_heading_that_is_not_understood_is_never_lost(greenwise, sheet, header, place):
+    assert f"{place}: there are counts under" in greenwise.error("import", sheet(f"{header}\n1,2,3,4\n"))
+
+
+def test_a_misspelt_heading_beside_labelled_rows(greenwise, sheet):
+    assert 'under "Truks"' in greenwise.error("import", sheet("Movement,Cars,Truks\nNBT,90,9\n"))
+    assert 'under "Rihgt"' in greenwise.error("import", sheet("Direction,Left,Thru,Rihgt\nNB,1,2,3\n"))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "NL,NT,SL,ST",
+        "NORTHBOUND,,SOUTHBOUND,\nLanes,1,1,2\nNL,NT,SL,ST",
+        "Northbound,,Southbound,\nI-75 SB Ramp,,Elm St,\nL,T,L,T",
+        "I-75 SB Ramp From South,,Southbound I-75 NB Ramp,\nL,T,L,T",
+    ],
+)
+def test_initials_and_street_names_do_not_turn_the_junction_round(greenwise, sheet, header):
+    result = greenwise.json("import", sheet(f"{header}\n1,2,3,4\n"))
+    assert with_traffic(result) == {"NBL": 1, "NBT": 2, "SBL": 3, "SBT": 4}
+
+
+def test_a_row_must_name_both_its_direction_and_its_turn(greenwise, sheet):
+    text = "Direction,Turn,Count\nNB,L,1\nNB,S,2\nEB,R,3\n"
+    assert with_traffic(greenwise.json("import", sheet(text))) == {"NBL": 1, "NBT": 2, "EBR": 3}
+    assert 'line 4, column 2: "EB"' in greenwise.error("import", sheet(text.replace(",R,", ",EB,")))
+    assert 'line 4, column 1: "R"' in greenwise.error("import", sheet(text.replace("EB,", "R,")))
+
+
+def test_only_some_movements_are_counted_by_class(greenwise, sheet):
+    result = greenwise.json("import", sheet("NBL,NBT cars,NBT trucks,NBR\n90,100,10,80\n"))
+    assert with_traffic(result) == {"NBL": 90, "NBT": 110, "NBR": 80}
+
+
+def test_a_remark_beside_the_title_of_a_class(greenwise, sheet):
+    result = greenwise.json("import", sheet("Cars\nNBT,SBT\n100,200\nTrucks,checked\nNBT,SBT\n3,4\n"))
+    assert (result["vehicles"], result["heavy_vehicles"]) == (307, 7)
+
+
 def test_what_is_left_out_or_unknown_is_said(greenwise, sheet):
-    assert '"NBQ" at line 1, column 2' in assumed(greenwise.json("import", sheet("NBL,NBQ,NBR\n1,2,3\n")))
+    result = greenwise.json("import", sheet("NBL,NBR,EBT,EBR,WBL,WBT,Weather\n1,1,1,1,1,1,9\n"))
+    assert result["vehicles"] == 6
+    assert '"Weather" at line 1, column 7' in assumed(result)
+    result = greenwise.json("import", sheet("Northbound,,Unassigned,\nL,T,L,T\n1,2,3,4\n"))
+    assert result["vehicles"] == 3
+    assert '"L" at line 2, column 3' in assumed(result)
+    assert greenwise.json("import", sheet("NBL,Inclu. Total,NBR,NB Trucks\n1,4,3,1\n"))["vehicles"] == 4
+    assert greenwise.json("import", sheet("NBL,NBQ,NBR\n1,0,3\n"))["vehicles"] == 4
     result = greenwise.json("import", sheet("Movement,Class,Count\nNBT,Car,10\nNBT,Rickshaw,5\n"))
     assert result["vehicles"] == 15
     assert "class at line 3 is unknown" in assumed(result)
@@ -144,6 +204,15 @@ def test_a_block_whose_title_is_not_a_known_class(greenwise, sheet, title, count
 def test_a_summary_of_the_peak_hour_is_not_added_in(greenwise, sheet):
     text = table([10, 20, 30, 40, 50]) + "Peak Hour Analysis\n" + table([20, 30], "2026-03-04 07:15")
     assert greenwise.json("import", sheet(text))["movements"]["NBT"] == 140
+
+
+@pytest.mark.parametrize("title", ["", "Summary\n" + HEADER])
+@pytest.mark.parametrize("time", ["7:15", "7:15-8:15"])
+def test_an_hours_total_under_a_time_is_not_a_repeated_bin(greenwise, sheet, title, time):
+    text = table([10, 20, 30, 40, 50], form="%H:%M") + f"{title}{time},40,140,40,40,40,40\n"
+    result = greenwise.json("import", sheet(text))
+    assert (result["profile"], result["faults"]) == ([70, 80, 90, 100], [])
+    assert "is repeated" in greenwise.error("import", sheet(text.replace("140", "141")))
 
 
 def test_an_xls_workbook(greenwise, tmp_path):
@@ -218,6 +287,29 @@ def test_periods(greenwise, sheet, options, period):
 def test_times_alone_run_past_midnight_and_noon(greenwise, sheet, start, form, peak):
     result = greenwise.json("import", sheet(table([1, 1, 9, 9, 9, 9, 1], f"2026-03-04 {start}", form=form)))
     assert (result["date"], result["from"], result["faults"]) == (None, peak, [])
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        "7:00,7:15,7:30,7:45,4:00,4:15,4:30,4:45",
+        "7:00 AM,7:15,7:30,7:45,4:00 PM,4:15,4:30,4:45",
+        "7:00 AM,:15,:30,:45,4:00 PM,:15,:30,:45",
+    ],
+)
+def test_afternoons_on_a_twelve_hour_clock(greenwise, sheet, times):
+    rows = "".join(f"{time},{10 + i},1\n" for i, time in enumerate(times.split(",")))
+    result = greenwise.json("import", sheet("Time,NBT,SBT\n" + rows))
+    assert (result["from"], result["profile"]) == ("16:00", [15, 16, 17, 18])
+
+
+def test_an_early_morning_in_reverse_order_stays_a_morning(greenwise, sheet):
+    rows = "".join(f"{hour}:00,{100 - hour},1\n" for hour in (9, 7, 6, 5))
+    assert greenwise.json("import", sheet("Time,NBT,SBT\n" + rows))["from"] == "05:00"
+
+
+def test_a_title_gives_the_length_of_a_count_with_no_times(greenwise, sheet):
+    assert greenwise.json("import", sheet("15 Minute Counts\nNBT,SBT\n10,20\n"))["vehicles_per_hour"] == 120
 
 
 @pytest.mark.parametrize(("minutes", "profile"), [(5, [180] * 4), (30, [60, 60]), (60, [60])])
@@ -321,8 +413,26 @@ def test_a_gap(greenwise, sheet):
     name = sheet(table([90, 90, None, 90, 90, 10, 10, 10]))
     assert gap in greenwise.error("import", name, "--from", "07:00")
     assert gap in greenwise.error("import", name, "--from", "07:30")
-    result = greenwise.json("import", name)
-    assert (result["from"], result["faults"]) == ("07:45", [gap])
+    assert gap in greenwise.error("import", name)  # it may hide the peak
+    result = greenwise.json("import", sheet(table([10, 10, None, 10, 90, 90, 90, 90])))
+    assert (result["from"], result["faults"]) == ("08:00", [gap])
+
+
+def test_an_approach_that_goes_silent_is_a_gap(greenwise, sheet):
+    rows = [f"7:{minute:02},{bound},T,60\n" for minute in (0, 15, 30, 45) for bound in ("NB", "SB")]
+    del rows[3]
+    message = greenwise.error("import", sheet("Time,Direction,Turn,Count\n" + "".join(rows)))
+    assert "line 4: a gap in the counts: SB has no traffic at 07:15" in message
+    assert "NB has no traffic" in greenwise.error(
+        "import", sheet(table([60, 7, 60, 60]).replace("10,7,10,10,10,10", "0,0,0,0,0,0"))
+    )
+
+
+def test_a_count_far_above_its_neighbours_is_named(greenwise, sheet):
+    assert "NBT has 999 vehicles in one bin" in assumed(
+        greenwise.json("import", sheet(table([50, 999, 60, 50])))
+    )
+    assert "implausible" not in assumed(greenwise.json("import", sheet(table([500, 999, 600, 500]))))
 
 
 def test_a_gap_in_one_class(greenwise, tmp_path):
@@ -379,6 +489,7 @@ def test_a_workbook_names_the_cell(greenwise, tmp_path):
         ("NBT,SBT\n0,0\n", "no motor vehicle"),
         ("Time,NBT,SBT\n7:00,1,2\n", "nothing says how long"),
         ("Date,Time,NBT,SBT\n2026-02-30,7:00-8:00,1,2\n", 'column 1: "2026-02-30" is not a date'),
+        ("Movement,7:00,7:15,7:30,Total\nNBT,1,2,3,6\n", "line 1: times run across"),
         ("a\0b", "is not text"),
         ("PK\3\4 cut short", "is damaged"),
         ("," * 1000 + "x", "more than 1000 columns"),
@@ -396,6 +507,23 @@ def test_limits_on_size(greenwise, tmp_path):
         book.writestr("xl/workbook.xml", "<workbook/>")
         book.filelist[0].file_size = 513 << 20
     assert "unpacks to more than 512 MB" in greenwise.error("import", "big.xlsx")
+
+
+@pytest.mark.parametrize("xml", ['<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "<a>" * 99 + "</a>" * 99])
+def test_xml_that_no_spreadsheet_writes_and_that_could_fill_the_memory(greenwise, tmp_path, xml):
+    with zipfile.ZipFile(tmp_path / "c.xlsx", "w") as book:
+        book.writestr("xl/workbook.xml", xml)
+    assert "cannot read xl/workbook.xml" in greenwise.error("import", "c.xlsx")
+
+
+def test_a_workbook_that_belies_its_size_or_checksum(greenwise, tmp_path):
+    with zipfile.ZipFile(tmp_path / "c.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/workbook.xml", "<a/>" + " " * 1000000)
+        book.filelist[0].file_size = 10
+    assert "cannot read xl/workbook.xml" in greenwise.error("import", "c.xlsx")
+    path = write_xlsx(tmp_path / "c.xlsx", {"AM": [["NBT", "SBT"], [10, 20]]}, inline=True)
+    path.write_bytes(path.read_bytes().replace(b"<v>10<", b"<v>90<"))
+    assert "damaged workbook" in greenwise.error("import", path)
 
 
 # ---- Synchro's combined file ----
@@ -460,6 +588,13 @@ def test_a_combined_utdf_file_states_lanes_and_timing(greenwise, sheet, tmp_path
     assert greenwise.json("run", "j", "--controller", "plan")["vehicles"]["due"] == 1860
 
 
+@pytest.mark.parametrize(("stated", "bays"), [(0, (None, None)), (1, (61, 1)), (2, (61, 2)), (3, (61, 2))])
+def test_synchro_says_how_many_turn_lanes_are_bays(greenwise, sheet, tmp_path, stated, bays):
+    greenwise("import", sheet(NETWORK.replace("Lanes,1,1,", f"StLanes,1,{stated}\nLanes,1,2,")), "--out", "j")
+    leg = json.loads((tmp_path / "j/junction.json").read_text())["legs"]["south"]
+    assert (leg.get("left_bay_m"), leg.get("left_bay_lanes")) == bays
+
+
 def test_faults_in_a_combined_utdf_file(greenwise, sheet):
     message = greenwise.error("import", sheet(NETWORK.replace("Volume,1,100", "Volume,1,-100")))
     assert 'line 23, column 3: "-100" is negative' in message
@@ -494,6 +629,8 @@ def test_a_short_video_with_its_lanes(greenwise, sheet, tmp_path):
     assert with_traffic(result) == {"NBL": 2, "NBT": 12, "EBT": 8}
     assert (result["period_s"], result["vehicles_per_hour"], result["bicycles"]) == (90, 880, 4)
     assert "1.5 min were counted" in assumed(result)
+    printed = greenwise("compare", "j", "--controller=plan", "--controller=actuated").stdout
+    assert "too few cycles to rank controllers" in " ".join(printed.split())
     assert json.loads((tmp_path / "j/junction.json").read_text())["legs"]["south"]["lanes"] == ["L", "T", "T"]
 
 

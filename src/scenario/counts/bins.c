@@ -44,7 +44,7 @@ static bool set_lengths(gw_count_bins *bins, gw_error *err) {
     if (!tallies) return false;
     int step_s = usual_step_s(bins, tallies);
     free(tallies);
-    int usual_s = !survey->timed ? GW_HOUR_S : survey->stated_bin_s ? survey->stated_bin_s : step_s;
+    int usual_s = survey->stated_bin_s ? survey->stated_bin_s : survey->timed ? step_s : GW_HOUR_S;
     if (usual_s > GW_HOUR_S && !survey->stated_bin_s) usual_s = 0;  // they may be two separate peaks
     for (int i = 0; i < bins->count; i++) {
         gw_count_bin *bin = &bins->bins[i];
@@ -69,6 +69,26 @@ static bool set_lengths(gw_count_bins *bins, gw_error *err) {
     return true;
 }
 
+static void sum_approaches(gw_count_bin *bin, const gw_tally *tally) {
+    enum { BUSY_VEHICLES = 50, LONGEST_RED_S = 300 };
+    bin->busy_bounds = bin->idle_bounds = 0;
+    for (int bound = 0; bound < GW_BOUND_COUNT && bin->length_s >= LONGEST_RED_S; bound++) {
+        int vehicles = 0;
+        for (int way = 0; way < GW_WAY_COUNT; way++) vehicles += tally->vehicles[gw_move(bound, way)];
+        bin->busy_bounds |= (vehicles >= BUSY_VEHICLES) << bound;
+        bin->idle_bounds |= (vehicles == 0) << bound;
+    }
+}
+
+// The approaches that have nothing in this bin but are busy just before and after, as when a camera fails.
+static unsigned outages(const gw_count_bins *bins, int index) {
+    const gw_count_bin *bin = &bins->bins[index];
+    if (index == 0 || index + 1 == bins->count || gw_bin_end_s(bin - 1) != bin->instant_s ||
+        gw_bin_end_s(bin) != bin[1].instant_s)
+        return 0;
+    return bin->idle_bounds & bin[-1].busy_bounds & bin[1].busy_bounds;
+}
+
 bool gw_count_bins_make(gw_count_bins *bins, const gw_survey *survey, gw_error *err) {
     *bins = (gw_count_bins){.survey = survey, .sheet = gw_alloc(1, sizeof *bins->sheet, err)};
     if (!bins->sheet || !group_rows(bins, err) || !set_lengths(bins, err)) return false;
@@ -82,6 +102,7 @@ bool gw_count_bins_make(gw_count_bins *bins, const gw_survey *survey, gw_error *
             bin->faulty = !gw_count_bins_tally(bins, i, &tally, &fault);
             bin->vehicles = 0;
             bin->excess = tally.excess;
+            sum_approaches(bin, &tally);
             for (int move = 0; move < GW_MOVE_COUNT; move++) {
                 bin->vehicles += tally.vehicles[move];
                 if (tally.vehicles[move]) bins->used_moves |= 1U << move;
@@ -92,6 +113,7 @@ bool gw_count_bins_make(gw_count_bins *bins, const gw_survey *survey, gw_error *
             }
         }
     }
+    for (int i = 0; i < bins->count; i++) bins->bins[i].faulty |= outages(bins, i) != 0;
     return true;
 }
 
@@ -122,7 +144,12 @@ bool gw_count_bins_tally(const gw_count_bins *bins, int index, gw_tally *tally, 
                        "%s: another class or approach has a gap at %s: its table has no such row",
                        place_of(bins, index).text, clock_of(bins, bin->clock_s).both);
     }
-    return true;
+    unsigned idle = outages(bins, index);
+    return !idle ||
+           gw_fail(fault, GW_BAD_INPUT,
+                   "%s: a gap in the counts: %s has no traffic at %s, but is busy just before and after",
+                   place_of(bins, index).text, gw_bound_name(__builtin_ctz(idle)),
+                   clock_of(bins, bin->clock_s).both);
 }
 
 bool gw_count_bins_follow(const gw_count_bins *bins, int index, gw_error *gap) {

@@ -8,6 +8,7 @@
 #include <utf8proc.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/memory.h"
 
 static bool starts_with(const char *bytes, const char *mark) {
@@ -20,7 +21,7 @@ bool gw_book_read(gw_book *book, const char *path, gw_error *err) {
     if (!bytes) return false;
     gw_text_add_bytes(&book->text, "", 1);
     bool ok = gw_text_check(&book->text, err) &&
-              (starts_with(bytes, "PK\3\4")             ? gw_book_read_xlsx(book, bytes, size_bytes, err)
+              (starts_with(bytes, "PK\3\4")             ? gw_book_read_xlsx(book, path, err)
                : starts_with(bytes, "\xd0\xcf\x11\xe0") ? gw_book_read_xls(book, path, err)
                                                         : gw_book_read_csv(book, bytes, size_bytes, err));
     free(bytes);
@@ -45,7 +46,7 @@ bool gw_book_store(gw_book *book, const char *bytes, size_t length, uint32_t *of
         return gw_fail(err, GW_BAD_INPUT, "holds more than %d MB, the limit", GW_MAX_BOOK_BYTES >> 20);
     if (!gw_reserve(&book->text.bytes, &book->text.capacity, start + length + 2, 1, err)) return false;
     char *first = book->text.bytes + start, *end = first;
-    for (size_t i = 0; i < length; i++) {
+    for (size_t i = 0; i < length && end - first < GW_MAX_CELL_BYTES; i++) {
         bool no_break_space = bytes[i] == '\xc2' && i + 1 < length && bytes[i + 1] == '\xa0';
         i += no_break_space;
         if (!no_break_space && (unsigned char)bytes[i] > ' ') {
@@ -56,8 +57,14 @@ bool gw_book_store(gw_book *book, const char *bytes, size_t length, uint32_t *of
     }
     if (end > first && end[-1] == ' ') end--;
     *end = '\0';
-    *offset = end == first ? 0 : (uint32_t)start;
-    if (*offset) book->text.length += (size_t)(end - first) + 1;
+    *offset = 0;
+    if (end == first) return true;
+    uint32_t *recent = &book->recent[gw_hash(GW_HASH_START, first, (size_t)(end - first)) % GW_RECENT_TEXTS];
+    if (strcmp(book->text.bytes + *recent, first) != 0) {
+        *recent = (uint32_t)start;
+        book->text.length += (size_t)(end - first) + 1;
+    }
+    *offset = *recent;
     return true;
 }
 

@@ -12,6 +12,8 @@ enum {
     GW_MAX_BOOK_ROWS = 10000000,
     GW_MAX_BOOK_COLUMNS = 1000,
     GW_MAX_BOOK_SHEETS = 250,
+    GW_MAX_CELL_BYTES = 1000,  // the rest of a longer text is dropped
+    GW_RECENT_TEXTS = 4096,
 };
 
 typedef struct gw_book_row {
@@ -27,6 +29,7 @@ typedef struct gw_book {
     gw_book_row *rows;
     size_t cell_count, cell_capacity, row_capacity;
     int row_count;
+    uint32_t recent[GW_RECENT_TEXTS];  // offsets by hash, so that a text that repeats is kept once
     uint32_t sheet_names[GW_MAX_BOOK_SHEETS];
     int sheet_count;  // 0 for a CSV file
     char separator;   // of a CSV file
@@ -74,7 +77,7 @@ bool gw_book_store(gw_book *book, const char *bytes, size_t length, uint32_t *of
 bool gw_book_put(gw_book *book, int line, int column, uint32_t offset, gw_error *err);
 
 bool gw_book_read_csv(gw_book *book, const char *bytes, size_t size_bytes, gw_error *err);
-bool gw_book_read_xlsx(gw_book *book, const char *bytes, size_t size_bytes, gw_error *err);
+bool gw_book_read_xlsx(gw_book *book, const char *path, gw_error *err);
 bool gw_book_read_xls(gw_book *book, const char *path, gw_error *err);
 
 #endif

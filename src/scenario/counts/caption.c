@@ -42,7 +42,7 @@ static const struct entry {
     {USER, GW_USER_HEAVY,
      " truck trucks heavy heavies hv hgv ogv bus buses busses psv coach coaches articulated semi semis"
      " trailer trailers medium mediums lorry lorries streetcar streetcars tram trams transit camions"
-     " ecoliers "},
+     " ecoliers duals ttst "},
     {USER, GW_USER_BICYCLE,
      " bike bikes bicycle bicycles bicyclist bicyclists cyclist cyclists cycles pcl scooter scooters velos "},
     {USER, GW_USER_PEDESTRIAN, " ped peds pedestrian pedestrians pietons "},
@@ -64,8 +64,9 @@ static const struct entry {
     {SAYS, GW_SAYS_MOVEMENT, " movement movements mvmt mvt move turn turns turning maneuver manoeuvre "},
     {SAYS, GW_SAYS_CLASS, " class classes classification mode category banque "},
     {SAYS, GW_SAYS_COUNT,
-     " count counts volume volumes vol vehicle vehicles veh vehs qty quantity flow value "},
+     " count counts cnt volume volumes vol vehicle vehicles veh vehs qty quantity flow value "},
     {SAYS, GW_SAYS_TOTAL, " total totals tot all sum subtotal grand combined hourly "},
+    {SAYS, GW_SAYS_UNASSIGNED, " unassigned "},
     {SAYS, GW_SAYS_PEAK, " peak "},
     {SAYS, GW_SAYS_MEASURE,
      " pct percent percentage share phf factor lanes speed delay queue los average avg mean pcu pce "
@@ -166,6 +167,7 @@ static bool word_says(const phrase *p, int at, unsigned says) {
 // Beside unknown words, a compass point alone is part of a street's name.
 static void read_points(gw_caption *caption, const phrase *p) {
     gw_stream *stream = &caption->stream;
+    bool spelt_before = false;
     for (int i = 0; i < p->count; i++) {
         if (!is_sense(p, i, POINT)) continue;
         int point = p->words[i].entry->value, before = i - 1;
@@ -180,11 +182,14 @@ static void read_points(gw_caption *caption, const phrase *p) {
         bool enters =
             crossed || word_says(p, before, GW_SAYS_FROM | GW_SAYS_LEG) || word_says(p, i + 1, GW_SAYS_LEG);
         if (!travels && !enters && (caption->says & GW_SAYS_UNKNOWN)) continue;
+        // In "I-75 NB Ramp From East", so is an abbreviation beside a point in full.
+        bool spelt = (caption->says & GW_SAYS_UNKNOWN) && p->words[i].length > 2;
         if (word_says(p, before, GW_SAYS_TO) ||
             (stream->leg >= 0 && !travels && is_sense(p, before, POINT))) {
             stream->exit = (int8_t)point;
             stream->bare = false;
-        } else if (travels || stream->leg < 0 || stream->bare) {
+        } else if (spelt != spelt_before ? spelt : travels || stream->leg < 0 || stream->bare) {
+            spelt_before = spelt;
             stream->leg = (int8_t)(travels ? gw_opposite_point(point) : point);
             stream->bare = !travels && !enters;
             stream->by_travel = travels;
@@ -197,6 +202,7 @@ static void read_points(gw_caption *caption, const phrase *p) {
 static void read_veer(gw_caption *caption, const phrase *p) {
     gw_stream *stream = &caption->stream;
     int slant = 0;
+    unsigned turns = 0;
     for (int i = 0; i < p->count; i++) {
         const word *w = &p->words[i];
         bool in_street_name = (caption->says & GW_SAYS_UNKNOWN) && w->length < 3 &&
@@ -204,7 +210,13 @@ static void read_veer(gw_caption *caption, const phrase *p) {
         if (is_sense(p, i, SLANT)) slant = w->entry->value;
         if (is_sense(p, i, VARIANT) || (w->number > 1 && is_sense(p, i - 1, VEER))) stream->series += w->hash;
         if (is_sense(p, i, VARIANT) && w->entry->value >= 0) stream->veer = (int8_t)w->entry->value;
-        if (is_sense(p, i, VEER) && !in_street_name) stream->veer = (int8_t)w->entry->value;
+        if (!is_sense(p, i, VEER) || in_street_name) continue;
+        stream->veer = (int8_t)w->entry->value;
+        if (stream->veer != GW_VEER_CROSSING && stream->veer != GW_VEER_BACK) turns |= 1U << stream->veer;
+    }
+    if (turns & (turns - 1) && !(caption->says & GW_SAYS_UNKNOWN)) {  // "Thru/Right" cannot be shared out
+        stream->veer = -1;
+        caption->says |= GW_SAYS_UNKNOWN;
     }
     if (stream->veer == GW_VEER_LEFT) stream->veer = (int8_t)(GW_VEER_LEFT + slant);
     if (stream->veer == GW_VEER_RIGHT) stream->veer = (int8_t)(GW_VEER_RIGHT - slant);
@@ -264,6 +276,10 @@ void gw_stream_inherit(gw_stream *stream, gw_stream other) {
 }
 
 gw_stream gw_stream_under(gw_stream stream, unsigned heading_says) {
+    if (heading_says == GW_SAYS_MOVEMENT && stream.bare && stream.leg == 4 && stream.veer < 0) {
+        stream = GW_NO_STREAM;  // the S of L, S, R
+        stream.veer = GW_VEER_AHEAD;
+    }
     if ((heading_says & (GW_SAYS_TO | GW_SAYS_FROM)) == GW_SAYS_TO && stream.leg >= 0 && stream.exit < 0) {
         stream.exit = (int8_t)(stream.by_travel ? gw_opposite_point(stream.leg) : stream.leg);
         stream.leg = -1;

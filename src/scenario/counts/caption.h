@@ -69,7 +69,8 @@ enum {
     GW_SAYS_COUNT = 1 << 17,
     GW_SAYS_TOTAL = 1 << 18,
     GW_SAYS_PEAK = 1 << 19,
-    GW_SAYS_MEASURE = 1 << 20,  // a figure that is no count: a share, a speed, a number of lanes
+    GW_SAYS_MEASURE = 1 << 20,     // a figure that is no count: a share, a speed, a number of lanes
+    GW_SAYS_UNASSIGNED = 1 << 21,  // what a detector could not place on any leg
 };
 
 typedef struct gw_caption {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/least.h"
 #include "scenario/counts/period.h"
 #include "scenario/counts/synchro.h"
 #include "scenario/counts/video_lanes.h"
@@ -23,6 +24,24 @@ gw_counts_def gw_default_counts_def(void) {
     return (gw_counts_def){.max_movement_vph = 7200};  // four lanes that never see red
 }
 
+// Such as 999 for "not counted", or a digit typed twice.
+static void note_spike(gw_intersection *junction, int move) {
+    enum { LEAST_BIN_S = 300, LANE_VPH = 1900, TIMES = 5 };
+    int bins = gw_intersection_bin_count(junction), most = 0, next = 0;
+    for (int bin = 0; bin < bins; bin++) {
+        int count = junction->volumes[move][bin];
+        if (gw_least(most, count) > next) next = gw_least(most, count);
+        if (count > most) most = count;
+    }
+    if (bins < 3 || junction->bin_s < LEAST_BIN_S || most <= TIMES * next ||
+        (double)most * GW_HOUR_S / junction->bin_s < LANE_VPH)
+        return;
+    gw_intersection_note(junction,
+                         "%s has %d vehicles in one bin and at most %d in the others, which is implausible, "
+                         "but is taken as written; check it.",
+                         gw_move_name(move), most, next);
+}
+
 static void describe(gw_counts *counts, const gw_count_bins *bins) {
     const gw_survey *survey = bins->survey;
     gw_intersection *junction = &counts->junction;
@@ -32,13 +51,14 @@ static void describe(gw_counts *counts, const gw_count_bins *bins) {
                      bins->count == 1 ? "" : "s", bins->bins[0].length_s / 60.0,
                      gw_clock_text_of(bins->bins[0].clock_s, survey->dated).both,
                      gw_clock_text_of(last->clock_s + last->length_s, survey->dated).both);
-    } else {
+    } else if (!survey->stated_bin_s) {
         gw_intersection_note(junction, "The file has no times, so its counts are taken as one hour's.");
     }
     if (survey->site_count > 1) gw_text_addf(&counts->read, "one of %d sites\n", survey->site_count);
     int vehicles = 0;
     for (int move = 0; move < GW_MOVE_COUNT; move++) {
         vehicles += gw_intersection_volume(junction, move);
+        note_spike(junction, move);
         if (survey->omits_zeros || !((bins->used_moves & ~counts->stated_moves) >> move & 1)) continue;
         gw_intersection_note(junction,
                              "%s has traffic at other times but no counts in the period, so it is left out.",
@@ -50,7 +70,12 @@ static void describe(gw_counts *counts, const gw_count_bins *bins) {
                              "%.0f vehicles an hour is implausible for one junction, but is taken as "
                              "written; check the counts.",
                              vph);
-    if (junction->period_s < GW_HOUR_S) {
+    if (junction->period_s < GW_HOUR_S / 4) {
+        gw_intersection_note(junction,
+                             "Only %.3g min were counted, and a run lasts no longer: too few cycles to rank "
+                             "controllers, which takes 15 min or more. Hourly rates are scaled by %.3g.",
+                             junction->period_s / 60.0, (double)GW_HOUR_S / junction->period_s);
+    } else if (junction->period_s < GW_HOUR_S) {
         gw_intersection_note(junction,
                              "Only %.3g min were counted; hourly rates are scaled from them, by %.3g.",
                              junction->period_s / 60.0, (double)GW_HOUR_S / junction->period_s);
@@ -71,8 +96,10 @@ static bool read_tables(gw_counts *counts, const gw_book *book, const gw_counts_
     bool ok = gw_survey_scan(&survey, err) && gw_survey_choose_site(&survey, err) &&
               (survey.timed || request.from_s < 0 ||
                gw_fail(err, GW_BAD_INPUT, "has no times; leave out --from and --to")) &&
-              gw_survey_settle_dates(&survey, request.day, err) && gw_survey_take_stock(&survey, err) &&
-              gw_count_bins_make(&bins, &survey, err) && gw_period_take(counts, &bins, request, err);
+              gw_survey_settle_dates(&survey, request.day, err);
+    if (ok) gw_survey_drop_hourly_sums(&survey);
+    ok = ok && gw_survey_take_stock(&survey, err) && gw_count_bins_make(&bins, &survey, err) &&
+         gw_period_take(counts, &bins, request, err);
     if (ok) describe(counts, &bins);
     gw_count_bins_free(&bins);
     gw_survey_free(&survey);

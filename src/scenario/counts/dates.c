@@ -1,4 +1,4 @@
-// Whether 3/4/2026 is in March or April.
+// Whether 3/4/2026 is in March or April, and 4:00 in the morning or the afternoon.
 #include <stdlib.h>
 
 #include "scenario/counts/survey.h"
@@ -91,6 +91,29 @@ static bool find_order(gw_survey *survey, int day, bool *day_first, gw_error *er
     return true;
 }
 
+// In a count that runs 7:00 to 9:00 and then 4:00 to 6:00, the times before the first are of the afternoon.
+static void find_afternoons(gw_survey *survey) {
+    gw_count_row *rows = survey->rows;
+    int first_s = rows[0].time_s, forward = 0, back = 0;
+    if (survey->tells_half_of_day || first_s < 5 * GW_HOUR_S) return;
+    for (int i = 1; i < survey->row_count; i++) {
+        forward += rows[i].time_s > rows[i - 1].time_s;
+        back += rows[i].time_s < rows[i - 1].time_s;
+        // Another day may simply start earlier, and a bin may be out of order.
+        bool drops = rows[i].time_s < first_s && rows[i - 1].time_s >= first_s;
+        if (drops &&
+            (rows[i].date.day != rows[i - 1].date.day || rows[i].date.month != rows[i - 1].date.month ||
+             rows[i].time_s > first_s - 2 * GW_HOUR_S))
+            return;
+    }
+    for (int i = 1; 3 * back <= forward && i < survey->row_count; i++) {
+        if (rows[i].time_s >= first_s) continue;
+        rows[i].time_s += GW_DAY_S / 2;
+        gw_intersection_note(&survey->counts->junction,
+                             "The times have no AM or PM; those that follow the morning's are taken as PM.");
+    }
+}
+
 static int compare_rows(const void *left, const void *right) {
     const gw_count_row *a = left, *b = right;
     if (a->instant_s != b->instant_s) return a->instant_s < b->instant_s ? -1 : 1;
@@ -100,6 +123,7 @@ static int compare_rows(const void *left, const void *right) {
 bool gw_survey_settle_dates(gw_survey *survey, int day, gw_error *err) {
     bool day_first, sorted = true;
     if (!find_order(survey, day, &day_first, err)) return false;
+    find_afternoons(survey);
     int last_day = day < 0 ? 0 : day;  // stands for a row without one
     for (int i = survey->row_count - 1; i >= 0; i--) {
         if (day_of(&survey->rows[i], day_first) >= 0)

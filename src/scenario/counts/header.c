@@ -20,12 +20,13 @@ typedef struct column {
     gw_stream stream;  // with what the rows above add
     unsigned says_above;
     bool is_count;
+    bool leg_is_in_name;  // of a street above it, such as "I-75 NB Ramp"
 } column;
 
 typedef struct draft {
     gw_count_header *header;
     const gw_book *book;
-    column *columns;              // [header->width]
+    column *columns;              // [header->width + 1]; the last has no heading
     int clash_row, clash_column;  // where a leg and a direction disagree, or -1
 } draft;
 
@@ -53,6 +54,9 @@ static void inherit(draft *d, int row, int index, gw_caption above) {
         d->clash_row = row;
         d->clash_column = index;
     }
+    bool plain_above = above.stream.leg >= 0 && !above.stream.bare && !(above.says & GW_SAYS_UNKNOWN);
+    if (c->leg_is_in_name && plain_above) c->stream.leg = -1;
+    if (c->stream.leg < 0) c->leg_is_in_name = above.says & GW_SAYS_UNKNOWN;
     gw_stream_inherit(&c->stream, above.stream);
     c->says_above |= above.says;
 }
@@ -73,7 +77,8 @@ static void add_upper_row(draft *d, int row, int first_count) {
         if (label.stream.leg >= 0 && label.stream.veer >= 0) d->columns[i].stream = label.stream;
     }
     // Headings that are typed over the middle of their columns are all as far from the left.
-    bool centred = first_stated - first_count <= 2 && d->columns[first_count].stream.leg < 0 &&
+    bool centred = first_stated - first_count <= 2 && !*gw_book_cell(d->book, row, first_count) &&
+                   d->columns[first_count].stream.leg < 0 &&
                    read_heading(gw_book_cell(d->book, row, first_stated)).stream.leg >= 0;
     gw_caption above = {.stream = GW_NO_STREAM};
     for (int i = first_count; i < width; i++) {
@@ -172,8 +177,11 @@ static void find_site(draft *d) {
 static gw_stream find_labels(draft *d, gw_stream stated) {
     gw_count_header *h = d->header;
     gw_stream found = GW_NO_STREAM;
+    bool after_counts = false;
     for (int i = 0; i < h->width && h->label_columns < GW_MAX_LABEL_COLUMNS; i++) {
         unsigned says = d->columns[i].own.says;
+        after_counts |= d->columns[i].is_count;
+        if (after_counts && !says) continue;  // under a merged heading, with more headings below
         if (d->columns[i].is_count || i == h->start || i == h->date || (says & NAMES_NO_COUNT & ~GW_SAYS_ID))
             continue;
         gw_stream held = GW_NO_STREAM;
@@ -206,25 +214,92 @@ static bool sums_others(const draft *d, const column *c) {
     return false;
 }
 
+static bool is_movement(const column *c) {
+    return c->is_count && c->stream.user < GW_USER_BICYCLE &&
+           (c->stream.exit >= 0 || (c->stream.veer >= 0 && c->stream.veer != GW_VEER_CROSSING));
+}
+
+// Whether the columns leave out a way from one of their legs to another. Where the rows give the legs, any
+// one of a crossroads stands for all.
+static bool lacks_movement(const draft *d) {
+    const gw_count_header *h = d->header;
+    unsigned exits[GW_COMPASS_POINTS] = {0}, legs = 0;
+    for (const column *c = d->columns; c < d->columns + h->width; c++) {
+        int leg = h->needs_leg ? 0 : c->stream.leg;
+        if (!is_movement(c) || leg < 0) continue;
+        exits[leg] |= 1U << leg | 1U << (c->stream.exit >= 0 ? c->stream.exit
+                                                             : (leg + c->stream.veer) % GW_COMPASS_POINTS);
+        legs |= exits[leg];
+    }
+    if (h->needs_leg) return __builtin_popcount(legs) < 4;
+    for (int leg = 0; leg < GW_COMPASS_POINTS; leg++) {
+        if (legs >> leg & 1 && exits[leg] != legs) return true;
+    }
+    return false;
+}
+
+static bool has_other_use(const gw_count_header *h, int index) {
+    bool used = index == h->site || index == h->date || index == h->start || index == h->end ||
+                index == h->hour || index == h->minute;
+    for (int i = 0; i < h->label_columns; i++) used |= index == h->labels[i].index;
+    return used;
+}
+
+// Such as "NB Lfet", "Left" under "Nortbound", or no heading at all. `index` may be just past the last
+// heading.
+static bool is_unread(const draft *d, int index) {
+    const gw_count_header *h = d->header;
+    const column *c = &d->columns[index];
+    if (has_other_use(h, index) || c->stream.user == GW_USER_ALL || c->stream.user >= GW_USER_BICYCLE ||
+        ((c->own.says | c->says_above) & GW_SAYS_MEASURE) || (c->own.says & (NAMES_NO_COUNT | GW_SAYS_TOTAL)))
+        return false;
+    if (c->is_count && is_movement(c)) return c->stream.leg < 0 && !h->needs_leg;
+    if (c->is_count) return c->stream.leg >= 0 && c->stream.veer < 0 && !c->own.stream.user && !h->needs_veer;
+    if (c->own.says && !(c->own.says & GW_SAYS_UNKNOWN)) return false;
+    if (c->stream.leg >= 0 || c->stream.veer >= 0) return true;
+    if (h->needs_veer) return c->own.says && index > 0 && c[-1].is_count && c[-1].stream.user > GW_USER_ALL;
+    return (index > 0 && is_movement(c - 1)) || (index < h->width && is_movement(c + 1));
+}
+
 static bool keep_counts(draft *d, gw_arena *arena, gw_error *err) {
     gw_count_header *h = d->header;
     h->counts = gw_arena_alloc(arena, (size_t)h->width, sizeof *h->counts, err);
-    for (int i = 0; h->counts && i < h->width; i++) {
+    h->unread = gw_arena_alloc(arena, (size_t)h->width + 1, sizeof *h->unread, err);
+    if (!h->counts || !h->unread) return false;
+    bool lacking = lacks_movement(d);
+    for (int i = 0; i <= h->width; i++) {
         const column *c = &d->columns[i];
         if (c->is_count && !sums_others(d, c))
             h->counts[h->count_columns++] = (gw_count_column){i, c->stream};
-        bool legless = c->is_count && c->stream.leg < 0 && c->stream.veer >= 0 && !c->stream.user;
-        if (legless && h->unread < 0 && h->counts[0].stream.leg >= 0) h->unread = i;
-        bool among_counts = i > 0 && i + 1 < h->width && c[-1].stream.veer >= 0 && c[1].stream.veer >= 0;
-        bool beside_counts = (i > 0 && c[-1].stream.veer >= 0) || (i + 1 < h->width && c[1].stream.veer >= 0);
-        bool like_movement =
-            beside_counts && strchr("NSEW", toupper((unsigned char)*gw_book_cell(d->book, h->row, i)));
-        bool numeric = isdigit((unsigned char)*probe(d, i, 0));
-        if (!c->is_count && h->unread < 0 && c->own.says == GW_SAYS_UNKNOWN && numeric && i != h->start &&
-            (among_counts || like_movement || c->stream.leg >= 0))
-            h->unread = i;
+        if (!is_unread(d, i)) continue;
+        bool misspelt = c->own.says & GW_SAYS_UNKNOWN;
+        bool among =
+            misspelt && i > 0 && is_movement(c - 1) && (is_movement(c + 1) || c->own.stream.leg >= 0);
+        bool loses_traffic = (lacking || among) && !(c->says_above & GW_SAYS_UNASSIGNED);
+        if (lacking || misspelt || is_movement(c))
+            h->unread[h->unread_columns++] = (gw_unread_column){i, loses_traffic};
     }
-    return h->counts != NULL;
+    return true;
+}
+
+// Count sheets write NL for northbound left.
+static void read_initials(draft *d, int index) {
+    gw_stream *stream = &d->columns[index].stream;
+    if (!stream->bare || !d->columns[index].own.stream.bare || !is_movement(&d->columns[index]) ||
+        stream->veer < 0 || strlen(gw_book_cell(d->book, d->header->row, index)) != 2)
+        return;
+    *stream = gw_stream_under(*stream, GW_SAYS_DIRECTION);
+    d->header->has_initials = true;
+}
+
+static bool has_times_across(const draft *d) {
+    int times = 0;
+    for (int i = 0; i < d->header->width; i++) {
+        gw_stamp stamp;
+        times += gw_stamp_read(&stamp, gw_book_cell(d->book, d->header->row, i), d->book, false) &&
+                 stamp.time_s >= 0;
+    }
+    return times > 2;
 }
 
 static bool understand(draft *d, int first_row, gw_stream block, gw_arena *arena, gw_error *err) {
@@ -252,11 +327,15 @@ static bool understand(draft *d, int first_row, gw_stream block, gw_arena *arena
                             c->stream.veer < 0 && !(below.says & GW_SAYS_UNKNOWN) &&
                             gw_stream_is_stated(below.stream);
         c->is_count = holds_counts(c) && !holds_labels;
+        read_initials(d, i);
         bool on_foot = c->stream.user >= GW_USER_BICYCLE || c->stream.veer == GW_VEER_CROSSING;
         if (c->is_count && !on_foot) gw_stream_inherit(&stated, c->stream);
         has_crossings |= c->is_count && on_foot && c->stream.leg >= 0;
         moves += c->is_count;
     }
+    d->columns[h->width].stream = GW_NO_STREAM;
+    h->needs_leg = stated.leg < 0;
+    h->needs_veer = stated.veer < 0 && stated.exit < 0;
     find_times(d);
     find_site(d);
     gw_stream_inherit(&stated, find_labels(d, stated));
@@ -264,6 +343,11 @@ static bool understand(draft *d, int first_row, gw_stream block, gw_arena *arena
     bool complete =
         stated.leg >= 0 && (stated.veer >= 0 || stated.exit >= 0 || block.user == GW_USER_PEDESTRIAN);
     if (!(complete || has_crossings) || moves < (h->label_columns ? 1 : 2)) return true;
+    if (has_times_across(d)) {
+        return gw_fail(err, GW_UNSUPPORTED,
+                       "%s: times run across this table; transpose it, to a row for each time",
+                       gw_book_place_of(d->book, h->row, -1).text);
+    }
     if (d->clash_row < 0) return keep_counts(d, arena, err);
     return gw_fail(err, GW_BAD_INPUT,
                    "%s: the leg and the direction over this column disagree; traffic that enters by the "
@@ -280,12 +364,11 @@ bool gw_count_header_read(gw_count_header *header, const gw_book *book, int firs
                                 .start = -1,
                                 .end = -1,
                                 .hour = -1,
-                                .minute = -1,
-                                .unread = -1};
+                                .minute = -1};
     if (header->width < 2) return true;
     if (row > first_row && book->rows[row - 1].width > header->width)
         header->width = book->rows[row - 1].width;
-    draft d = {header, book, gw_alloc((size_t)header->width, sizeof *d.columns, err), -1, -1};
+    draft d = {header, book, gw_alloc((size_t)header->width + 1, sizeof *d.columns, err), -1, -1};
     bool ok = d.columns && understand(&d, first_row, block, arena, err);
     free(d.columns);
     return ok;

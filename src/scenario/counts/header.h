@@ -19,6 +19,12 @@ typedef struct gw_label_column {
     unsigned says;  // in its heading
 } gw_label_column;
 
+// Beside the counts, and may hold some, but its heading does not say of what.
+typedef struct gw_unread_column {
+    int index;
+    bool loses_traffic;  // it stands among the movements, or one of them has no column
+} gw_unread_column;
+
 typedef struct gw_count_header {
     int row, width;           // `row` is its last
     gw_count_column *counts;  // [count_columns]
@@ -28,8 +34,11 @@ typedef struct gw_count_header {
     int ids[GW_MAX_ID_COLUMNS];
     int id_columns;
     int site, date, start, end, hour, minute;  // columns, or -1
-    int unread;                                // a column that looks like counts of something unknown, or -1
+    gw_unread_column *unread;                  // [unread_columns]
+    int unread_columns;
     bool is_utdf;
+    bool has_initials;           // such as NL, which were taken for the direction of travel
+    bool needs_leg, needs_veer;  // no column of motor vehicles states one, so each row must
 } gw_count_header;
 
 // Sets header->count_columns to 0 if no header ends at `row`. Its rows come no earlier than `first_row`.

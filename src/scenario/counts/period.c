@@ -9,6 +9,8 @@
 
 enum { QUARTER_S = 900 };
 
+static const double LEAST_COUNTED_SHARE = 0.75;  // a longer gap is a break between two counts
+
 static bool read_time(const char *option, const char *text, int *time_s, gw_error *err) {
     gw_stamp stamp = {.time_s = -1};
     bool ok = !text || (gw_stamp_read(&stamp, text, NULL, strlen(text) >= 3 && !strchr(text, '.')) &&
@@ -39,7 +41,8 @@ typedef struct chooser {
     gw_period_request request;
     gw_bin_span within;  // where the period may start
     double *vehicles;    // [count + 1] before each bin
-    int *gaps, *faults;  // likewise
+    double *counted_s;   // likewise
+    int *gaps, *faults;
 } chooser;
 
 static gw_clock_text clock_of(const chooser *c, int64_t clock_s) {
@@ -62,6 +65,7 @@ static void add_up(chooser *c) {
                 fmax(vehicles, bins[other].vehicles + (double)gw_least(bins[i].excess, bins[other].excess));
         }
         c->vehicles[i + 1] = c->vehicles[i] + vehicles;
+        c->counted_s[i + 1] = c->counted_s[i] + bins[i].length_s;
         c->gaps[i + 1] = c->gaps[i] + !gw_count_bins_follow(c->bins, i, NULL);
         c->faults[i + 1] = c->faults[i] + bins[i].faulty;
     }
@@ -106,7 +110,8 @@ static int length_s(const gw_count_bins *bins, gw_bin_span span, int least_s) {
     return counted_s > least_s ? (int)counted_s : least_s;
 }
 
-// The earliest of the busiest spans without a gap. Sets *choices to their number.
+// The earliest of the busiest spans. Sets *choices to the number of those without a gap. A short gap is taken
+// to be as busy as the rest of its span, so that it cannot hide the peak.
 static gw_bin_span busiest(const chooser *c, bool sound_only, int *choices) {
     gw_bin_span best = {0};
     double most = -1;
@@ -114,11 +119,13 @@ static gw_bin_span busiest(const chooser *c, bool sound_only, int *choices) {
     for (int first = c->within.first, end = 0; first < c->within.end; first++) {
         if (c->request.from_s >= 0 && c->bins->bins[first].clock_s % GW_DAY_S != c->request.from_s) continue;
         gw_bin_span span = span_from(c, first, &end);
-        if (span.end == first || c->gaps[span.end] > c->gaps[first + 1]) continue;
-        if (sound_only && c->faults[span.end] > c->faults[first]) continue;
-        ++*choices;
-        double rate =
-            (c->vehicles[span.end] - c->vehicles[first]) / length_s(c->bins, span, c->request.length_s);
+        if (span.end == first) continue;
+        bool gapped = c->gaps[span.end] > c->gaps[first + 1];
+        if (sound_only && (gapped || c->faults[span.end] > c->faults[first])) continue;
+        *choices += !gapped;
+        double span_s = length_s(c->bins, span, c->request.length_s);
+        if (gapped) span_s = fmax(c->counted_s[span.end] - c->counted_s[first], LEAST_COUNTED_SHARE * span_s);
+        double rate = (c->vehicles[span.end] - c->vehicles[first]) / span_s;
         if (rate > most) most = rate, best = span;
     }
     return best;
@@ -261,13 +268,18 @@ static bool fill(gw_counts *counts, const gw_count_bins *bins, gw_bin_span span,
 
 bool gw_period_take(gw_counts *counts, const gw_count_bins *bins, gw_period_request request, gw_error *err) {
     size_t size = (size_t)bins->count + 1;
-    chooser c = {bins, request, .vehicles = gw_alloc(size, sizeof(double), err),
-                 .gaps = gw_alloc(size, sizeof(int), err), .faults = gw_alloc(size, sizeof(int), err)};
+    chooser c = {bins,
+                 request,
+                 .vehicles = gw_alloc(size, sizeof(double), err),
+                 .counted_s = gw_alloc(size, sizeof(double), err),
+                 .gaps = gw_alloc(size, sizeof(int), err),
+                 .faults = gw_alloc(size, sizeof(int), err)};
     gw_bin_span span;
-    bool ok =
-        c.vehicles && c.gaps && c.faults && choose(&c, counts, &span, err) && fill(counts, bins, span, err);
+    bool ok = c.vehicles && c.counted_s && c.gaps && c.faults && choose(&c, counts, &span, err) &&
+              fill(counts, bins, span, err);
     if (ok) gw_count_bins_list_faults(bins, span, counts);
     free(c.vehicles);
+    free(c.counted_s);
     free(c.gaps);
     free(c.faults);
     return ok;

@@ -32,6 +32,7 @@ typedef struct scanner {
     gw_count_row last;
     const char *last_site, *last_labels[GW_MAX_LABEL_COLUMNS];
     int clock_shift_s, left_out_row;
+    bool said_pm;
 } scanner;
 
 static void start_block(scanner *s) {
@@ -39,6 +40,7 @@ static void start_block(scanner *s) {
     s->block++;
     s->block_has_rows = false;
     s->clock_shift_s = 0;
+    s->said_pm = false;
     s->last_site = NULL;
     memset((void *)s->last_labels, 0, sizeof s->last_labels);
 }
@@ -75,6 +77,13 @@ static bool label_of(scanner *s, const char *text, gw_caption *caption, gw_error
     return true;
 }
 
+// The one whose heading says so, or else the first.
+static int label_column(const gw_count_header *header, unsigned says) {
+    int i = header->label_columns - 1;
+    while (i > 0 && !(header->labels[i].says & says)) i--;
+    return header->labels[i].index;
+}
+
 // An empty label repeats the one above, as under a merged cell. Sets *is_total for a row of sums or shares.
 static bool read_labels(scanner *s, const gw_count_header *header, gw_count_row *row, bool *is_total,
                         gw_error *err) {
@@ -99,6 +108,12 @@ static bool read_labels(scanner *s, const gw_count_header *header, gw_count_row 
         gw_stream_inherit(&row->stream, stream);
     }
     gw_stream_inherit(&row->stream, gw_titles_stream(&s->titles));
+    if (row->bad_column < 0 && row->labelled && row->stream.user < GW_USER_BICYCLE) {
+        if (header->needs_leg && row->stream.leg < 0)
+            row->bad_column = label_column(header, GW_SAYS_DIRECTION | GW_SAYS_LEG);
+        if (header->needs_veer && row->stream.veer < 0 && row->stream.exit < 0)
+            row->bad_column = label_column(header, GW_SAYS_MOVEMENT | GW_SAYS_TO);
+    }
     return true;
 }
 
@@ -109,6 +124,11 @@ static int time_column(const gw_count_header *header) {
 static bool read_stamp(const scanner *s, const gw_count_header *header, int row, gw_stamp *stamp) {
     const char *text = gw_book_cell(s->book, row, time_column(header));
     int hour, minute = 0;
+    if (*text == ':' && s->block_has_rows && !gw_book_count(s->book, text + 1, &minute)) {  // 7:00, :15, :30
+        int last_s = s->last.time_s - s->clock_shift_s;
+        *stamp = (gw_stamp){.time_s = last_s - last_s % GW_HOUR_S + minute % 60 * 60, .end_s = -1};
+        return minute < 60;
+    }
     if (header->hour < 0 || gw_book_count(s->book, text, &hour)) {
         if (!gw_stamp_read(stamp, text, s->book, true)) return false;
         if (stamp->time_s < 0 && header->date != time_column(header) && header->date >= 0) return false;
@@ -134,6 +154,16 @@ static int running_time_s(scanner *s, const gw_stamp *stamp, bool labelled) {
     return time_s + s->clock_shift_s;
 }
 
+// A PM holds for the times below it that have none.
+static void carry_half_of_day(scanner *s, gw_stamp *stamp) {
+    int hour = stamp->time_s / GW_HOUR_S;
+    s->survey->tells_half_of_day |= stamp->has_am_or_pm || stamp->has_zone || hour == 0 || hour > 12;
+    if (stamp->has_am_or_pm) s->said_pm = hour >= 12;
+    if (stamp->has_am_or_pm || !s->said_pm || hour == 0 || hour >= 12) return;
+    stamp->time_s += HALF_DAY_S;
+    if (stamp->end_s >= 0) stamp->end_s += HALF_DAY_S;
+}
+
 static void place_in_time(scanner *s, const gw_count_header *header, gw_stamp stamp, gw_count_row *row) {
     gw_stamp other;
     const char *date = gw_book_cell(s->book, row->row, header->date);
@@ -149,6 +179,7 @@ static void place_in_time(scanner *s, const gw_count_header *header, gw_stamp st
     } else if (*end) {
         row->bad_column = header->end;
     }
+    carry_half_of_day(s, &stamp);
     if (stamp.end_s < 0 && stamp.time_s % 60 == 59) stamp.time_s++;  // a spreadsheet's rounding
     if (stamp.end_s >= 0) row->length_s = ((stamp.end_s - stamp.time_s) % GW_DAY_S + GW_DAY_S) % GW_DAY_S;
     if (!stamp.has_am_or_pm && stamp.time_s / GW_HOUR_S == 12) row->length_s %= HALF_DAY_S;
@@ -279,7 +310,8 @@ static bool walk(scanner *s, gw_error *err) {
                        survey->header_count || s->book->row_count == 1
                            ? "has a header but no counts under it"
                            : "has no header that names turning movements, such as NBL, "
-                             "\"Northbound Left\", or columns for direction, movement and count");
+                             "\"Northbound Left\", or columns for direction, movement and count, with any "
+                             "times running down the rows");
     }
     if (survey->timed) drop_untimed_rows(survey);
     for (int i = survey->row_count - 1; i >= 0; i--) {

@@ -19,6 +19,7 @@ typedef struct stock {
     unsigned legs, exits;
     const gw_count_row *first_of[GW_USER_PEDESTRIAN + 1];
     double vehicles[GW_USER_PEDESTRIAN + 1], cells[GW_USER_PEDESTRIAN + 1];
+    uint16_t with_cars[GW_COMPASS_POINTS], with_totals[GW_COMPASS_POINTS];  // as survey->from_totals
     bool bare, has_zero, has_one;
 } stock;
 
@@ -37,6 +38,9 @@ static void see_row(gw_survey *survey, const gw_count_row *row, stock *found) {
         int count;
         if (!gw_book_count(survey->book, text, &count)) found->vehicles[stream.user] += count;
         found->cells[stream.user]++;
+        if (stream.user == GW_USER_CAR) found->with_cars[stream.leg] |= 1U << stream.veer;
+        if (stream.user == GW_USER_ALL || stream.user == GW_USER_UNSTATED)
+            found->with_totals[stream.leg] |= 1U << stream.veer;
         if (is_zero) continue;
         if (!found->first_of[stream.user]) found->first_of[stream.user] = row;
         found->legs |= 1U << stream.leg;
@@ -45,7 +49,38 @@ static void see_row(gw_survey *survey, const gw_count_row *row, stock *found) {
     }
 }
 
-static void note_doubts(gw_survey *survey, const stock *found) {
+// A column with no count above 0 loses nothing.
+static bool check_unread(gw_survey *survey, gw_error *err) {
+    bool noted = false;
+    for (const gw_count_row *row = survey->rows; row < survey->rows + survey->row_count; row++) {
+        const gw_count_header *header = &survey->headers[row->header];
+        for (int i = 0; i < header->unread_columns; i++) {
+            gw_unread_column column = header->unread[i];
+            int count;
+            if ((noted && !column.loses_traffic) || row->stream.user >= GW_USER_BICYCLE ||
+                gw_book_count(survey->book, gw_book_cell(survey->book, row->row, column.index), &count) ||
+                !count)
+                continue;
+            char heading[40];
+            gw_copy_name(heading, sizeof heading, gw_book_cell(survey->book, header->row, column.index));
+            gw_book_place place = gw_book_place_of(survey->book, header->row, column.index);
+            if (column.loses_traffic) {
+                return gw_fail(
+                    err, GW_BAD_INPUT,
+                    "%s: there are counts under \"%s\", but the headings there do not say of which "
+                    "movement or class; write one such as NBL or Trucks, or delete the column",
+                    place.text, heading);
+            }
+            gw_intersection_note(&survey->counts->junction,
+                                 "\"%s\" at %s names no movement, so its column is left out.", heading,
+                                 place.text);
+            noted = true;
+        }
+    }
+    return true;
+}
+
+static void note_doubts(gw_survey *survey, const stock *found, bool by_class) {
     gw_intersection *junction = &survey->counts->junction;
     const gw_count_row *unstated = found->first_of[GW_USER_UNSTATED],
                        *unknown = found->first_of[GW_USER_UNKNOWN];
@@ -53,36 +88,40 @@ static void note_doubts(gw_survey *survey, const stock *found) {
         gw_intersection_note(junction,
                              "A compass point alone names the leg of entry, so north is southbound traffic.");
     if (survey->unstated_is_class) unknown = unstated, unstated = NULL;
-    if (unstated && (survey->by_class || found->first_of[GW_USER_HEAVY])) {
+    if (unstated && (by_class || found->first_of[GW_USER_HEAVY])) {
         gw_intersection_note(junction, "The counts at %s name no class, so they are taken as totals%s.",
                              gw_book_place_of(survey->book, unstated->row, -1).text,
-                             survey->by_class ? " and left out" : " that include the heavy vehicles");
+                             by_class ? " and left out" : " that include the heavy vehicles");
     }
-    if (unknown && survey->by_class) {
+    if (unknown && by_class) {
         gw_intersection_note(junction, "The class at %s is unknown, and is counted as cars.",
                              gw_book_place_of(survey->book, unknown->row, -1).text);
     }
-    const gw_count_header *header = &survey->headers[survey->rows[0].header];
-    if (header->unread >= 0) {
-        char heading[40];
-        gw_copy_name(heading, sizeof heading, gw_book_cell(survey->book, header->row, header->unread));
-        gw_intersection_note(junction, "\"%s\" at %s lacks a direction or a turn, so its column is left out.",
-                             heading, gw_book_place_of(survey->book, header->row, header->unread).text);
-    }
+    if (survey->headers[survey->rows[0].header].has_initials)
+        gw_intersection_note(junction,
+                             "A heading such as NL names the direction of travel: northbound left.");
     if (survey->zoned)
         gw_intersection_note(junction, "Times are as written, in UTC, which may not be local time.");
 }
 
 bool gw_survey_take_stock(gw_survey *survey, gw_error *err) {
+    if (!check_unread(survey, err)) return false;
     stock found = {0};
     for (int i = 0; i < survey->row_count; i++) see_row(survey, &survey->rows[i], &found);
-    survey->by_class =
-        found.first_of[GW_USER_CAR] || (!found.first_of[GW_USER_ALL] && !found.first_of[GW_USER_UNSTATED]);
+    bool by_class = true;
+    for (int leg = 0; leg < GW_COMPASS_POINTS; leg++) {
+        if (found.first_of[GW_USER_ALL] || found.first_of[GW_USER_UNSTATED])
+            survey->from_totals[leg] =
+                found.with_totals[leg] & ~(found.first_of[GW_USER_CAR] ? found.with_cars[leg] : 0);
+        by_class &= !survey->from_totals[leg];
+    }
     survey->unstated_is_class =
         found.first_of[GW_USER_UNSTATED] && 2 * found.vehicles[GW_USER_UNSTATED] * found.cells[GW_USER_CAR] <
                                                 found.vehicles[GW_USER_CAR] * found.cells[GW_USER_UNSTATED];
+    if (survey->unstated_is_class)
+        memset(survey->from_totals, 0, sizeof survey->from_totals), by_class = true;
     survey->omits_zeros = found.has_one && !found.has_zero;
-    note_doubts(survey, &found);
+    note_doubts(survey, &found, by_class);
     // A leg that only takes traffic away shows in the turns towards it, but less surely.
     unsigned legs = found.legs | found.exits;
     if (__builtin_popcount(legs) > GW_BOUND_COUNT) legs = found.legs;

@@ -93,10 +93,12 @@ static bool lay_lanes(gw_synchro_node *node, gw_error *err) {
         const gw_lane_group *group = &node->groups[i];
         gw_leg *leg = &node->junction->legs[group->move / GW_WAY_COUNT];
         int way = group->move % GW_WAY_COUNT;
-        double shared = 0, storage = 0;
+        double shared = 0, storage = 0, bay_lanes = 0;
         if (!group->lanes) continue;
         if (!gw_synchro_number(node, &node->lanes, "Shared", group->column, 3, &shared, err) ||
-            !gw_synchro_number(node, &node->lanes, "Storage", group->column, 1e5, &storage, err))
+            !gw_synchro_number(node, &node->lanes, "Storage", group->column, 1e5, &storage, err) ||
+            !gw_synchro_number(node, &node->lanes, "StLanes", group->column, GW_MAX_LEG_LANES, &bay_lanes,
+                               err))
             return false;
         if (leg->lane_count + group->lanes > GW_MAX_LEG_LANES) {
             return gw_fail(err, GW_UNSUPPORTED, "the %s approach has more than %d lanes, the limit",
@@ -107,9 +109,12 @@ static bool lay_lanes(gw_synchro_node *node, gw_error *err) {
         leg->lane_count += group->lanes;
         if ((int)shared & SHARES_LEFT) share_lane(node, i, -1, true, leftmost[i]);
         if ((int)shared & SHARES_RIGHT) share_lane(node, i, 1, true, leftmost[i] + group->lanes - 1);
-        if (way != GW_WAY_THROUGH)
-            *(way < GW_WAY_THROUGH ? &leg->left_bay_m : &leg->right_bay_m) =
-                round(storage * node->length_unit_m);
+        // Storage lanes beyond the group's own are through lanes that start at the bay; none means no bay.
+        if (gw_is_blank_cell(text_of(node, &node->lanes, "StLanes", group->column))) bay_lanes = 1;
+        if (way == GW_WAY_THROUGH || storage == 0 || bay_lanes == 0) continue;
+        bool left = way < GW_WAY_THROUGH;
+        *(left ? &leg->left_bay_m : &leg->right_bay_m) = round(storage * node->length_unit_m);
+        *(left ? &leg->left_bay_lanes : &leg->right_bay_lanes) += gw_least((int)bay_lanes, group->lanes);
     }
     for (int i = 0; i < node->group_count; i++) {
         if (!leftmost[i]) continue;

@@ -74,9 +74,7 @@ static bool is_new(tallier *t, struct gw_tally_mark *mark, const gw_count_row *r
 }
 
 static bool is_same_stream(const gw_survey *survey, const gw_count_row *a, const gw_count_row *b) {
-    return a->stream.series == b->stream.series && a->stream.leg == b->stream.leg &&
-           a->stream.exit == b->stream.exit && a->stream.veer == b->stream.veer &&
-           survey->headers[a->header].width == survey->headers[b->header].width;
+    return gw_rows_count_alike(a, b) && survey->headers[a->header].width == survey->headers[b->header].width;
 }
 
 // What the next bin, or with step -1 the one before, has in place of this cell. 0 if it has no count.
@@ -104,6 +102,10 @@ static void see_blank(tallier *t, const gw_count_row *row, int column, int move)
     }
 }
 
+static bool is_from_totals(const gw_survey *survey, gw_stream stream) {
+    return survey->from_totals[stream.leg] >> stream.veer & 1;
+}
+
 static bool is_left_out(const gw_survey *survey, const gw_count_row *row, gw_stream stream) {
     if (stream.user == GW_USER_BICYCLE) return false;
     if (stream.user == GW_USER_PEDESTRIAN || stream.veer == GW_VEER_CROSSING) {
@@ -112,7 +114,7 @@ static bool is_left_out(const gw_survey *survey, const gw_count_row *row, gw_str
     }
     if (stream.veer < 0) return true;  // an approach's total
     if (stream.user == GW_USER_UNSTATED && survey->unstated_is_class) return false;
-    return stream.user <= GW_USER_ALL ? survey->by_class : stream.user != GW_USER_HEAVY && !survey->by_class;
+    return stream.user != GW_USER_HEAVY && (stream.user <= GW_USER_ALL) != is_from_totals(survey, stream);
 }
 
 static void add_count(tallier *t, const gw_count_row *row, const gw_count_column *column) {
@@ -150,7 +152,7 @@ static void add_count(tallier *t, const gw_count_row *row, const gw_count_column
         tally->pedestrians[survey->compass.bounds[stream.leg]] += count;
     } else {
         if (stream.user == GW_USER_HEAVY) tally->heavy[move] += count;
-        if (stream.user != GW_USER_HEAVY || survey->by_class) tally->vehicles[move] += count;
+        if (stream.user != GW_USER_HEAVY || !is_from_totals(survey, stream)) tally->vehicles[move] += count;
     }
 }
 

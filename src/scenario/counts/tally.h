@@ -11,6 +11,7 @@ typedef struct gw_count_bin {
     int length_s;
     int first_row, end_row;  // in the survey
     int vehicles, excess;
+    uint8_t busy_bounds, idle_bounds;  // a bit for each approach with much traffic, and with none
     bool faulty;
 } gw_count_bin;
 

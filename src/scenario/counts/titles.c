@@ -93,7 +93,9 @@ void gw_titles_read(gw_titles *titles, gw_survey *survey, int row) {
         set_date(titles, survey, stamp.date, row);
         return;
     }
-    if (filled > 1 && !class_name) return;
+    bool has_remark = filled == 2 && !strpbrk(gw_book_cell(book, row, width - 1), "0123456789") &&
+                      gw_caption_read(first).stream.user > GW_USER_ALL;
+    if (filled > 1 && !class_name && !has_remark) return;
     gw_stream stream = stream_of(titles, class_name ? class_name : first);
     if (gw_stream_is_stated(stream)) {
         titles->block = over(stream, titles->block);

@@ -1,15 +1,17 @@
-// The cells of an xlsx workbook (ECMA-376), through Expat. FreeXL 2.0 will not do: it drops
+// The cells of an xlsx workbook (ECMA-376), through minizip and Expat. FreeXL 2.0 will not do: it drops
 // inline strings, which openpyxl writes, and reads a formula that was never calculated as 0.
 // Dates and times stay the numbers that Excel stores.
 
 #include <expat.h>
+#include <minizip/unzip.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "scenario/counts/book.h"
-#include "scenario/counts/zip.h"
+
+enum { CHUNK_BYTES = 1 << 16, MAX_DEPTH = 64 };
 
 typedef struct sheet_link {
     const char *name, *id, *part;
@@ -17,8 +19,7 @@ typedef struct sheet_link {
 
 typedef struct reader {
     gw_book *book;
-    const char *archive;
-    size_t archive_bytes;
+    unzFile archive;
     XML_Parser parser;
     gw_error *err;
     bool failed;
@@ -31,7 +32,7 @@ typedef struct reader {
     uint32_t *strings;  // [string_count] offsets in the book
     size_t string_count, string_capacity;
 
-    int line, column;
+    int depth, line, column;
     bool shared, holds_string, has_formula, in_text, in_phonetic;
     gw_text value;
 } reader;
@@ -90,7 +91,9 @@ static void open_cell(reader *r, const char **attributes) {
 static void open_element(void *context, const char *full_name, const char **attributes) {
     reader *r = context;
     const char *name = local_name(full_name);
-    if (is(name, "c")) {
+    if (++r->depth > MAX_DEPTH) {
+        (void)XML_StopParser(r->parser, XML_FALSE);
+    } else if (is(name, "c")) {
         open_cell(r, attributes);
     } else if (is(name, "v") || is(name, "t")) {
         r->in_text = !r->in_phonetic;
@@ -138,6 +141,7 @@ static void close_element(void *context, const char *full_name) {
     reader *r = context;
     const char *name = local_name(full_name);
     r->in_text = false;
+    r->depth--;
     if (r->failed) return;
     if (is(name, "c")) {
         stop_unless(r, close_cell(r));
@@ -156,38 +160,57 @@ static void add_text(void *context, const char *bytes, int length) {
     if (r->in_text) gw_text_add_bytes(&r->value, bytes, (size_t)length);
 }
 
-static bool parse(void *context, const char *bytes, int length) {
-    return XML_Parse(((reader *)context)->parser, bytes, length, !bytes) == XML_STATUS_OK;
+// A workbook has no document type, whose entities could swell its text.
+static void refuse_doctype(void *context, const char *name, const char *system_id, const char *public_id,
+                           int has_subset) {
+    (void)name, (void)system_id, (void)public_id, (void)has_subset;
+    (void)XML_StopParser(((reader *)context)->parser, XML_FALSE);
+}
+
+// Stops at the size that the archive states.
+static bool parse(reader *r, uint64_t size_bytes) {
+    if (unzOpenCurrentFile(r->archive) != UNZ_OK) return false;
+    bool ok = true;
+    for (int length = 1; ok && length > 0; size_bytes -= (uint64_t)length) {
+        void *chunk = XML_GetBuffer(r->parser, CHUNK_BYTES);
+        length = chunk ? unzReadCurrentFile(r->archive, chunk, CHUNK_BYTES) : -1;
+        ok = length >= 0 && (uint64_t)length <= size_bytes &&
+             XML_ParseBuffer(r->parser, length, length == 0) == XML_STATUS_OK;
+    }
+    return unzCloseCurrentFile(r->archive) == UNZ_OK && ok;  // closing compares the checksum
 }
 
 static bool read_part(reader *r, const char *part) {
-    gw_zip_member member;
-    if (!gw_zip_find(&member, r->archive, r->archive_bytes, part))
+    unz_file_info64 member;
+    if (!r->archive || unzLocateFile(r->archive, part, 0) != UNZ_OK ||
+        unzGetCurrentFileInfo64(r->archive, &member, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK)
         return gw_fail(r->err, GW_BAD_INPUT,
                        "is damaged, or not an xlsx workbook: it lacks %s; save it as xlsx or CSV", part);
-    if (member.size_bytes > GW_MAX_BOOK_BYTES - r->unpacked_bytes)
+    if (member.uncompressed_size > GW_MAX_BOOK_BYTES - r->unpacked_bytes)
         return gw_fail(r->err, GW_BAD_INPUT, "unpacks to more than %d MB, the limit",
                        GW_MAX_BOOK_BYTES >> 20);
-    r->unpacked_bytes += member.size_bytes;
+    r->unpacked_bytes += member.uncompressed_size;
     r->line = 0;
     r->parser = XML_ParserCreate(NULL);
     if (!r->parser) return gw_fail(r->err, GW_NO_MEMORY, "out of memory");
     XML_SetUserData(r->parser, r);
     XML_SetElementHandler(r->parser, open_element, close_element);
     XML_SetCharacterDataHandler(r->parser, add_text);
-    bool ok = gw_zip_unpack(&member, parse, r) && parse(r, NULL, 0);
+    XML_SetStartDoctypeDeclHandler(r->parser, refuse_doctype);
+    bool ok = parse(r, member.uncompressed_size);
     XML_ParserFree(r->parser);
     return !r->failed && (ok || gw_fail(r->err, GW_BAD_INPUT, "is a damaged workbook: cannot read %s", part));
 }
 
-bool gw_book_read_xlsx(gw_book *book, const char *bytes, size_t size_bytes, gw_error *err) {
-    reader r = {.book = book, .archive = bytes, .archive_bytes = size_bytes, .err = err};
+bool gw_book_read_xlsx(gw_book *book, const char *path, gw_error *err) {
+    reader r = {.book = book, .archive = unzOpen64(path), .err = err};
     bool ok = read_part(&r, "xl/workbook.xml") && read_part(&r, "xl/_rels/workbook.xml.rels") &&
               (!r.strings_part || read_part(&r, r.strings_part));
     for (int i = 0; ok && i < r.sheet_count; i++) {
         ok = gw_book_add_sheet(book, r.sheets[i].name, err) &&
              read_part(&r, r.sheets[i].part ? r.sheets[i].part : "a sheet");
     }
+    if (r.archive) (void)unzClose(r.archive);
     gw_arena_free(&r.arena);
     gw_text_free(&r.value);
     free(r.strings);
