@@ -5,30 +5,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "scenario/counts/header_draft.h"
 #include "scenario/counts/stamp.h"
 
 enum { MAX_UPPER_ROWS = 3, PROBED_ROWS = 6 };
-
-enum {
-    NAMES_TIME = GW_SAYS_DATE | GW_SAYS_TIME | GW_SAYS_PERIOD | GW_SAYS_START | GW_SAYS_END | GW_SAYS_MINUTE,
-    NAMES_LEG = GW_SAYS_DIRECTION | GW_SAYS_LEG | GW_SAYS_FROM | GW_SAYS_TO,
-    NAMES_NO_COUNT = NAMES_TIME | GW_SAYS_SITE | GW_SAYS_STUDY | GW_SAYS_ID | GW_SAYS_MEASURE,
-};
-
-typedef struct column {
-    gw_caption own;    // its lowest heading
-    gw_stream stream;  // with what the rows above add
-    unsigned says_above;
-    bool is_count;
-    bool leg_is_in_name;  // of a street above it, such as "I-75 NB Ramp"
-} column;
-
-typedef struct draft {
-    gw_count_header *header;
-    const gw_book *book;
-    column *columns;              // [header->width + 1]; the last has no heading
-    int clash_row, clash_column;  // where a leg and a direction disagree, or -1
-} draft;
 
 // A class beside unknown words is part of something else, as in "Bus Station Road".
 static gw_caption read_heading(const char *text) {
@@ -40,8 +20,8 @@ static gw_caption read_heading(const char *text) {
 
 // ---- The rows above ----
 
-static void inherit(draft *d, int row, int index, gw_caption above) {
-    column *c = &d->columns[index];
+static void inherit(gw_header_draft *d, int row, int index, gw_caption above) {
+    gw_draft_column *c = &d->columns[index];
     if (c->stream.bare && c->stream.leg == 4 && c->stream.veer < 0 && above.stream.leg >= 0 &&
         strlen(gw_book_cell(d->book, d->header->row, index)) == 1) {  // the S of L, S, R
         c->stream = GW_NO_STREAM;
@@ -62,7 +42,7 @@ static void inherit(draft *d, int row, int index, gw_caption above) {
 }
 
 // A heading spans the columns up to the next, as a merged cell does.
-static void add_upper_row(draft *d, int row, int first_count) {
+static void add_upper_row(gw_header_draft *d, int row, int first_count) {
     int width = d->header->width, first_stated = -1;
     for (int i = first_count; i < width && first_stated < 0; i++) {
         if (gw_stream_is_stated(read_heading(gw_book_cell(d->book, row, i)).stream)) first_stated = i;
@@ -95,22 +75,22 @@ static void add_upper_row(draft *d, int row, int first_count) {
 
 // ---- What each column is for ----
 
-static bool holds_counts(const column *c) {
+static bool holds_counts(const gw_draft_column *c) {
     const gw_stream *own = &c->own.stream;
     if ((c->own.says | c->says_above) & GW_SAYS_MEASURE) return false;
     if (own->veer >= 0) return !(c->own.says & GW_SAYS_UNKNOWN) || c->stream.leg >= 0;
-    if (c->own.says & (GW_SAYS_UNKNOWN | NAMES_NO_COUNT)) return false;
+    if (c->own.says & (GW_SAYS_UNKNOWN | GW_NAMES_NO_COUNT)) return false;
     if (gw_stream_is_stated(*own) || (!c->own.says && gw_stream_is_stated(c->stream))) return true;
     return (c->own.says & GW_SAYS_COUNT) && !(c->own.says & GW_SAYS_CLASS);
 }
 
-static const char *probe(const draft *d, int index, int nth) {
+static const char *probe(const gw_header_draft *d, int index, int nth) {
     int row = d->header->row + 1 + nth;
     bool within = row < d->book->row_count && d->book->rows[row].sheet == d->book->rows[d->header->row].sheet;
     return within ? gw_book_cell(d->book, row, index) : "";
 }
 
-static bool probe_stamp(const draft *d, int index, bool expected, gw_stamp *stamp) {
+static bool probe_stamp(const gw_header_draft *d, int index, bool expected, gw_stamp *stamp) {
     for (int nth = 0; nth < PROBED_ROWS; nth++) {
         if (gw_stamp_read(stamp, probe(d, index, nth), d->book, expected)) return true;
     }
@@ -119,7 +99,7 @@ static bool probe_stamp(const draft *d, int index, bool expected, gw_stamp *stam
 }
 
 // By their headings where those are known, and else by what the first rows hold.
-static void find_times(draft *d) {
+static void find_times(gw_header_draft *d) {
     gw_count_header *h = d->header;
     int best_start = 0;
     for (int i = 0; i < h->width; i++) {
@@ -153,12 +133,12 @@ static void find_times(draft *d) {
         h->start = h->date;
 }
 
-static void find_site(draft *d) {
+static void find_site(gw_header_draft *d) {
     gw_count_header *h = d->header;
     int best = 0;
     for (int i = 0; i < h->width; i++) {
         unsigned says = d->columns[i].own.says;
-        if (d->columns[i].is_count || (says & (NAMES_TIME | GW_SAYS_TOTAL | GW_SAYS_MEASURE))) continue;
+        if (d->columns[i].is_count || (says & (GW_NAMES_TIME | GW_SAYS_TOTAL | GW_SAYS_MEASURE))) continue;
         int number;
         bool is_id = (says & GW_SAYS_ID) || !gw_book_count(d->book, probe(d, i, 0), &number);
         if (strcmp(gw_book_cell(d->book, h->row, i), "_id") == 0) continue;  // a data portal's row number
@@ -174,7 +154,7 @@ static void find_site(draft *d) {
 }
 
 // Returns all that the labels of the first rows state. `stated` is what the count columns do.
-static gw_stream find_labels(draft *d, gw_stream stated) {
+static gw_stream find_labels(gw_header_draft *d, gw_stream stated) {
     gw_count_header *h = d->header;
     gw_stream found = GW_NO_STREAM;
     bool after_counts = false;
@@ -182,12 +162,13 @@ static gw_stream find_labels(draft *d, gw_stream stated) {
         unsigned says = d->columns[i].own.says;
         after_counts |= d->columns[i].is_count;
         if (after_counts && !says) continue;  // under a merged heading, with more headings below
-        if (d->columns[i].is_count || i == h->start || i == h->date || (says & NAMES_NO_COUNT & ~GW_SAYS_ID))
+        if (d->columns[i].is_count || i == h->start || i == h->date ||
+            (says & GW_NAMES_NO_COUNT & ~GW_SAYS_ID))
             continue;
         gw_stream held = GW_NO_STREAM;
         for (int nth = 0; nth < PROBED_ROWS; nth++) {
             gw_caption cell = gw_caption_read(probe(d, i, nth));
-            if (!(cell.says & GW_SAYS_UNKNOWN) || (says & (NAMES_LEG | GW_SAYS_MOVEMENT)))
+            if (!(cell.says & GW_SAYS_UNKNOWN) || (says & (GW_NAMES_LEG | GW_SAYS_MOVEMENT)))
                 gw_stream_inherit(&held, gw_stream_under(cell.stream, says));
         }
         bool gives_leg = stated.leg < 0 && held.leg >= 0 && (!held.bare || found.leg < 0);
@@ -203,9 +184,9 @@ static gw_stream find_labels(draft *d, gw_stream stated) {
 }
 
 // Such as "Peds Combined" or "Total Heavy", beside the columns that it adds up.
-static bool sums_others(const draft *d, const column *c) {
+static bool sums_others(const gw_header_draft *d, const gw_draft_column *c) {
     if (!(c->own.says & GW_SAYS_TOTAL) || c->stream.user <= GW_USER_ALL) return false;
-    for (const column *other = d->columns; other < d->columns + d->header->width; other++) {
+    for (const gw_draft_column *other = d->columns; other < d->columns + d->header->width; other++) {
         bool same_turn = other->stream.veer == c->stream.veer || c->stream.user == GW_USER_PEDESTRIAN;
         if (other->is_count && !(other->own.says & GW_SAYS_TOTAL) && other->stream.user == c->stream.user &&
             other->stream.leg == c->stream.leg && same_turn)
@@ -214,85 +195,28 @@ static bool sums_others(const draft *d, const column *c) {
     return false;
 }
 
-static bool is_movement(const column *c) {
-    return c->is_count && c->stream.user < GW_USER_BICYCLE &&
-           (c->stream.exit >= 0 || (c->stream.veer >= 0 && c->stream.veer != GW_VEER_CROSSING));
-}
-
-// Whether the columns leave out a way from one of their legs to another. Where the rows give the legs, any
-// one of a crossroads stands for all.
-static bool lacks_movement(const draft *d) {
-    const gw_count_header *h = d->header;
-    unsigned exits[GW_COMPASS_POINTS] = {0}, legs = 0;
-    for (const column *c = d->columns; c < d->columns + h->width; c++) {
-        int leg = h->needs_leg ? 0 : c->stream.leg;
-        if (!is_movement(c) || leg < 0) continue;
-        exits[leg] |= 1U << leg | 1U << (c->stream.exit >= 0 ? c->stream.exit
-                                                             : (leg + c->stream.veer) % GW_COMPASS_POINTS);
-        legs |= exits[leg];
-    }
-    if (h->needs_leg) return __builtin_popcount(legs) < 4;
-    for (int leg = 0; leg < GW_COMPASS_POINTS; leg++) {
-        if (legs >> leg & 1 && exits[leg] != legs) return true;
-    }
-    return false;
-}
-
-static bool has_other_use(const gw_count_header *h, int index) {
-    bool used = index == h->site || index == h->date || index == h->start || index == h->end ||
-                index == h->hour || index == h->minute;
-    for (int i = 0; i < h->label_columns; i++) used |= index == h->labels[i].index;
-    return used;
-}
-
-// Such as "NB Lfet", "Left" under "Nortbound", or no heading at all. `index` may be just past the last
-// heading.
-static bool is_unread(const draft *d, int index) {
-    const gw_count_header *h = d->header;
-    const column *c = &d->columns[index];
-    if (has_other_use(h, index) || c->stream.user == GW_USER_ALL || c->stream.user >= GW_USER_BICYCLE ||
-        ((c->own.says | c->says_above) & GW_SAYS_MEASURE) || (c->own.says & (NAMES_NO_COUNT | GW_SAYS_TOTAL)))
-        return false;
-    if (c->is_count && is_movement(c)) return c->stream.leg < 0 && !h->needs_leg;
-    if (c->is_count) return c->stream.leg >= 0 && c->stream.veer < 0 && !c->own.stream.user && !h->needs_veer;
-    if (c->own.says && !(c->own.says & GW_SAYS_UNKNOWN)) return false;
-    if (c->stream.leg >= 0 || c->stream.veer >= 0) return true;
-    if (h->needs_veer) return c->own.says && index > 0 && c[-1].is_count && c[-1].stream.user > GW_USER_ALL;
-    return (index > 0 && is_movement(c - 1)) || (index < h->width && is_movement(c + 1));
-}
-
-static bool keep_counts(draft *d, gw_arena *arena, gw_error *err) {
+static bool keep_counts(gw_header_draft *d, gw_arena *arena, gw_error *err) {
     gw_count_header *h = d->header;
     h->counts = gw_arena_alloc(arena, (size_t)h->width, sizeof *h->counts, err);
-    h->unread = gw_arena_alloc(arena, (size_t)h->width + 1, sizeof *h->unread, err);
-    if (!h->counts || !h->unread) return false;
-    bool lacking = lacks_movement(d);
-    for (int i = 0; i <= h->width; i++) {
-        const column *c = &d->columns[i];
+    for (int i = 0; h->counts && i < h->width; i++) {
+        const gw_draft_column *c = &d->columns[i];
         if (c->is_count && !sums_others(d, c))
             h->counts[h->count_columns++] = (gw_count_column){i, c->stream};
-        if (!is_unread(d, i)) continue;
-        bool misspelt = c->own.says & GW_SAYS_UNKNOWN;
-        bool among =
-            misspelt && i > 0 && is_movement(c - 1) && (is_movement(c + 1) || c->own.stream.leg >= 0);
-        bool loses_traffic = (lacking || among) && !(c->says_above & GW_SAYS_UNASSIGNED);
-        if (lacking || misspelt || is_movement(c))
-            h->unread[h->unread_columns++] = (gw_unread_column){i, loses_traffic};
     }
-    return true;
+    return h->counts && gw_find_unread_columns(d, arena, err);
 }
 
 // Count sheets write NL for northbound left.
-static void read_initials(draft *d, int index) {
+static void read_initials(gw_header_draft *d, int index) {
     gw_stream *stream = &d->columns[index].stream;
-    if (!stream->bare || !d->columns[index].own.stream.bare || !is_movement(&d->columns[index]) ||
+    if (!stream->bare || !d->columns[index].own.stream.bare || !gw_is_movement_column(&d->columns[index]) ||
         stream->veer < 0 || strlen(gw_book_cell(d->book, d->header->row, index)) != 2)
         return;
     *stream = gw_stream_under(*stream, GW_SAYS_DIRECTION);
     d->header->has_initials = true;
 }
 
-static bool has_times_across(const draft *d) {
+static bool has_times_across(const gw_header_draft *d) {
     int times = 0;
     for (int i = 0; i < d->header->width; i++) {
         gw_stamp stamp;
@@ -302,11 +226,11 @@ static bool has_times_across(const draft *d) {
     return times > 2;
 }
 
-static bool understand(draft *d, int first_row, gw_stream block, gw_arena *arena, gw_error *err) {
+static bool understand(gw_header_draft *d, int first_row, gw_stream block, gw_arena *arena, gw_error *err) {
     gw_count_header *h = d->header;
     int first_count = -1;
     for (int i = 0; i < h->width; i++) {
-        column *c = &d->columns[i];
+        gw_draft_column *c = &d->columns[i];
         const char *text = gw_book_cell(d->book, h->row, i);
         int number;
         if (*text && !gw_book_count(d->book, text, &number)) return true;
@@ -321,7 +245,7 @@ static bool understand(draft *d, int first_row, gw_stream block, gw_arena *arena
     int moves = 0;
     bool has_crossings = false;
     for (int i = 0; i < h->width; i++) {
-        column *c = &d->columns[i];
+        gw_draft_column *c = &d->columns[i];
         gw_caption below = gw_caption_read(probe(d, i, 0));
         bool holds_labels = !isdigit((unsigned char)*probe(d, i, 0)) && c->stream.leg < 0 &&
                             c->stream.veer < 0 && !(below.says & GW_SAYS_UNKNOWN) &&
@@ -368,7 +292,7 @@ bool gw_count_header_read(gw_count_header *header, const gw_book *book, int firs
     if (header->width < 2) return true;
     if (row > first_row && book->rows[row - 1].width > header->width)
         header->width = book->rows[row - 1].width;
-    draft d = {header, book, gw_alloc((size_t)header->width + 1, sizeof *d.columns, err), -1, -1};
+    gw_header_draft d = {header, book, gw_alloc((size_t)header->width + 1, sizeof *d.columns, err), -1, -1};
     bool ok = d.columns && understand(&d, first_row, block, arena, err);
     free(d.columns);
     return ok;

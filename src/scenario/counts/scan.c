@@ -79,9 +79,10 @@ static bool label_of(scanner *s, const char *text, gw_caption *caption, gw_error
 
 // The one whose heading says so, or else the first.
 static int label_column(const gw_count_header *header, unsigned says) {
-    int i = header->label_columns - 1;
-    while (i > 0 && !(header->labels[i].says & says)) i--;
-    return header->labels[i].index;
+    for (int i = 0; i < header->label_columns && i < GW_MAX_LABEL_COLUMNS; i++) {
+        if (header->labels[i].says & says) return header->labels[i].index;
+    }
+    return header->labels[0].index;
 }
 
 // An empty label repeats the one above, as under a merged cell. Sets *is_total for a row of sums or shares.
