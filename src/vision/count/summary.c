@@ -10,13 +10,6 @@ static json_t *rounded(double value) {
     return isfinite(value) ? json_real(round(value * 1000) / 1000) : json_null();
 }
 
-// Takes over `item`. Returns NULL, having released both, if either is missing.
-static json_t *appended(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) == 0) return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *turns_json(const int turns[GW_WAY_COUNT]) {
     return json_pack("{si si si si}", "left", turns[GW_WAY_LEFT], "through", turns[GW_WAY_THROUGH], "right",
                      turns[GW_WAY_RIGHT], "u_turn", turns[GW_WAY_U_TURN]);
@@ -30,8 +23,8 @@ static json_t *lane_json(const gw_counter *counter, int lane) {
     json_t *recent = json_array();
     for (int n = tally->samples - gw_least(tally->samples, GW_RECENT_SAMPLES); n < tally->samples; n++) {
         gw_lane_sample sample = tally->lanes[lane].recent[n % GW_RECENT_SAMPLES];
-        recent = appended(recent, json_pack("{si so}", "present", sample.present, "queue",
-                                            is_still ? json_null() : json_integer(sample.queue)));
+        recent = gw_json_append(recent, json_pack("{si so}", "present", sample.present, "queue",
+                                                  is_still ? json_null() : json_integer(sample.queue)));
     }
     return json_pack(
         "{ss ss ss? si so so si so so so}", "name", outline->name, "role", role_names[outline->role],
@@ -79,36 +72,36 @@ static json_t *notes_json(const gw_counter *counter) {
     const gw_drift_record *drift = &counter->drift_record;
     const char *assumed = counter->detector->head.classes.assumed;
     json_t *notes = json_array();
-    if (assumed) notes = appended(notes, json_string(assumed));
+    if (assumed) notes = gw_json_append(notes, json_string(assumed));
     if (video->is_still) return notes;
     if (!counter->outlines.entries)
-        notes = appended(
+        notes = gw_json_append(
             notes,
             json_string("no entry lanes are drawn, so directions take the top of the picture for north"));
     if (counter->job->def.stabilise && !counter->drift)
-        notes = appended(
+        notes = gw_json_append(
             notes,
             json_string("the ground has too little detail to follow, so the camera was taken to be fixed"));
     if (drift->lost_s > 0) {
-        notes = appended(
+        notes = gw_json_append(
             notes,
             json_sprintf(
                 "the view could not be matched with the first frame for %.1f s in all, first at %.1f s",
                 drift->lost_s, drift->first_lost_s));
     }
     if (video->damaged > 0)
-        notes = appended(notes, json_sprintf("%d damaged frames were skipped", video->damaged));
+        notes = gw_json_append(notes, json_sprintf("%d damaged frames were skipped", video->damaged));
     if (counter->tally.unfinished > 0) {
-        notes = appended(notes, json_sprintf("%d vehicles were not seen to finish their turn, "
-                                             "so they are in a lane's flow but in no movement",
-                                             counter->tally.unfinished));
+        notes = gw_json_append(notes, json_sprintf("%d vehicles were not seen to finish their turn, "
+                                                   "so they are in a lane's flow but in no movement",
+                                                   counter->tally.unfinished));
     }
     return notes;
 }
 
 json_t *gw_counter_summary(const gw_counter *counter, const gw_error *failure, gw_error *err) {
     json_t *lanes = json_array();
-    for (int i = 0; i < counter->outlines.count; i++) lanes = appended(lanes, lane_json(counter, i));
+    for (int i = 0; i < counter->outlines.count; i++) lanes = gw_json_append(lanes, lane_json(counter, i));
     json_t *summary = json_pack(
         "{si so so sb so si si so si si so so si so so so s{so}}", "format", GW_COUNT_FORMAT, "site",
         gw_json_name(counter->site.text), "source", gw_json_name(counter->name.text), "complete", !failure,
