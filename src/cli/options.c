@@ -82,8 +82,9 @@ static bool fail_option(int code, char **argv, gw_error *err) {
     if (optopt >= FIRST_OPTION_CODE)
         return gw_fail(err, GW_BAD_USAGE, "--%s takes no value", known[optopt - FIRST_OPTION_CODE].name);
     char letter[] = {'-', (char)optopt, '\0'};
-    return gw_fail(err, GW_BAD_USAGE, "%s has no option %s; see `greenwise %s --help`", argv[0],
-                   optopt ? letter : argv[optind - 1], argv[0]);
+    const char *word = optopt ? letter : argv[optind - 1];  // its value may hold a password
+    return gw_fail(err, GW_BAD_USAGE, "%s has no option %.*s; see `greenwise %s --help`", argv[0],
+                   (int)strcspn(word, "="), word, argv[0]);
 }
 
 // A later value replaces an earlier one, but a file that is dropped in silence is never what was meant.

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -33,6 +34,17 @@ static bool keep_query_values(gw_endpoint *endpoint, char *query, gw_error *err)
     return true;
 }
 
+// A server may repeat them as they are, or as the Authorization header has them.
+static bool keep_credentials(gw_endpoint *endpoint, const char *user, const char *password, gw_error *err) {
+    char *pair = gw_format(err, "%s:%s", user, password ? password : "");
+    size_t length = pair ? strlen(pair) : 0;
+    unsigned char *base64 = pair ? gw_arena_alloc(&endpoint->arena, length / 3 + 2, 4, err) : NULL;
+    if (base64) EVP_EncodeBlock(base64, (const unsigned char *)pair, (int)length);
+    free(pair);
+    return base64 && keep_secret(endpoint, (const char *)base64, err) && keep_secret(endpoint, user, err) &&
+           keep_secret(endpoint, password, err);
+}
+
 static bool is_loopback(const char *host) {
     struct in_addr address;
     if (inet_pton(AF_INET, host, &address) == 1) return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
@@ -53,9 +65,8 @@ static bool take_apart(gw_endpoint *endpoint, CURLU *url, const char *key, gw_er
     const char *scheme = part(endpoint, url, CURLUPART_SCHEME, 0, err);
     const char *host = part(endpoint, url, CURLUPART_HOST, 0, err);
     char *path = part(endpoint, url, CURLUPART_PATH, 0, err);
-    // An unescaped "/" in a password would leave the rest of it in the path, which is shown.
     if (!scheme || !host || !path || (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0) ||
-        strchr(path, '@') || !complete_path(url, path, err)) {
+        !complete_path(url, path, err)) {
         return false;
     }
     const char *user = part(endpoint, url, CURLUPART_USER, CURLU_URLDECODE, err);
@@ -63,9 +74,12 @@ static bool take_apart(gw_endpoint *endpoint, CURLU *url, const char *key, gw_er
     endpoint->loopback = is_loopback(host);
     endpoint->has_password = user != NULL;
     endpoint->url = part(endpoint, url, CURLUPART_URL, 0, err);
-    bool ok = keep_secret(endpoint, key, err) && keep_secret(endpoint, user, err) &&
-              keep_secret(endpoint, part(endpoint, url, CURLUPART_PASSWORD, CURLU_URLDECODE, err), err) &&
-              keep_query_values(endpoint, part(endpoint, url, CURLUPART_QUERY, 0, err), err);
+    bool ok =
+        keep_secret(endpoint, key, err) &&
+        (!user || keep_credentials(endpoint, user,
+                                   part(endpoint, url, CURLUPART_PASSWORD, CURLU_URLDECODE, err), err)) &&
+        keep_query_values(endpoint, part(endpoint, url, CURLUPART_QUERY, CURLU_URLDECODE, err), err) &&
+        keep_query_values(endpoint, part(endpoint, url, CURLUPART_QUERY, 0, err), err);
     const CURLUPart hidden[] = {CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_QUERY, CURLUPART_FRAGMENT};
     for (size_t i = 0; ok && i < GW_COUNT(hidden); i++)
         ok = curl_url_set(url, hidden[i], NULL, 0) == CURLUE_OK;
@@ -73,12 +87,19 @@ static bool take_apart(gw_endpoint *endpoint, CURLU *url, const char *key, gw_er
     return ok && endpoint->url && endpoint->address && !endpoint->arena.failed;
 }
 
+// After an unescaped "/", "?" or "#" in a password, the user would be taken for the host, and shown.
+static bool has_stray_at(const char *url) {
+    const char *host = strstr(url, "://");
+    return host && strchr(host + 3 + strcspn(host + 3, "/?#"), '@');
+}
+
 bool gw_endpoint_parse(gw_endpoint *endpoint, const char *url, const char *key, gw_error *err) {
     *endpoint = (gw_endpoint){0};
     gw_error problem = {GW_BAD_USAGE,
-                        "the model's URL cannot be read; write it as llm:http://localhost:8000/v1"};
+                        "the model's URL cannot be read; write it as llm:http://localhost:8000/v1, "
+                        "with any / ? # or @ in a password or query percent-encoded"};
     CURLU *parsed = curl_url();
-    bool ok = parsed && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+    bool ok = parsed && !has_stray_at(url) && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
               take_apart(endpoint, parsed, key, &problem);
     curl_url_cleanup(parsed);
     if (!ok) *err = problem;

@@ -5,14 +5,14 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-enum { GW_MAX_SECRETS = 16 };
+enum { GW_MAX_SECRETS = 32 };
 
 typedef struct gw_endpoint {
     const char *url;      // of chat completions
     const char *address;  // the same without its user, password and query
     bool encrypted, loopback, has_password;
     int secret_count;
-    const char *secrets[GW_MAX_SECRETS];  // the key, the user, the password and the query's values
+    const char *secrets[GW_MAX_SECRETS];  // the key, user, password and query values, as typed and as sent
     gw_arena arena;
 } gw_endpoint;
 
