@@ -6,43 +6,10 @@
 
 #include "base/unicode.h"
 #include "control/ranking/pattern.h"
-
-#define LABEL "(high|medium|moderate|low)"
-#define LABEL_KEY "(?:priority|label|rank|ranking|level|classification)"
-// Not "medium-high" or "high, medium or low", though a reason may start "High count".
-#define ALONE "\\b(?!(?:[-/–]|,? (?:or|to|and) )(?:high|medium|low)\\b|, (?:high|medium|low)(?:,| or | and ))"
-// Not "High traffic on one lane".
-#define ENDED "(?: priority)?(?=\\h*(?:[^\\w\\h]|$)| (?:because|since|as|due|with)\\b)"
-
-enum {
-    NAMED_AREA,
-    NUMBERED_ROW,
-    HEADING,
-    LEADING_LABEL,
-    STATED_LABEL,
-    KEYED_REASON,
-    PARAGRAPH,
-    AREA_KEY,
-    PATTERN_COUNT
-};
-
-static const char *const sources[PATTERN_COUNT] = {
-    [NAMED_AREA] = "(?|^[^\\w\\n]{0,20}(?:[0-9]{1,3}[.)] )?(?:for )?area[ #]{0,2}([0-9]{1,6})\\b"
-                   "(?!(?:,| and| &) (?:area )?[0-9])|\\barea ([0-9]{1,6}):)",
-    [NUMBERED_ROW] = "^[^\\w\\n]{0,20}([0-9]{1,6})\\h{0,20}[.:)|](?![0-9])",
-    [HEADING] = "^[^\\w\\n]{0,20}" LABEL "(?:[ -]priority)?(?: areas?)?[^\\w\\n]{0,20}$",
-    [LEADING_LABEL] = "\\A[\\W0-9]*+(?:" LABEL_KEY "\\W{1,9}|is )?" LABEL ALONE ENDED,
-    [STATED_LABEL] = "(?|\\b" LABEL_KEY "(?: is|\\h?[:=])\\W{1,9}" LABEL ALONE
-                     "|(?<!not |not a |n't |n't a |or |than |-)\\b" LABEL "[ -]priority"
-                     "|(?<!not |n't )\\b(?:classified|ranked|labell?ed|rated|considered)(?: as)? " LABEL ALONE
-                     "|(?:^|[|→>]|\\b(?:it|area) is)\\h{0,20}" LABEL "\\h{0,20}(?:[|.]|$))",
-    [KEYED_REASON] = "\\b(?:reason|reasoning|justification|explanation|rationale)\\h?[:=]",
-    [PARAGRAPH] = "\\w(?:[^\\n]++|\\n(?!\\h*\\n))*+",
-    [AREA_KEY] = "\\A(?:area[ _#]{0,2})?([0-9]{1,6})\\z",
-};
+#include "control/ranking/styles.h"
 
 typedef struct reader {
-    gw_pattern patterns[PATTERN_COUNT];
+    gw_pattern patterns[GW_STYLE_COUNT];
     gw_rank *ranks;
     int count;
     bool *contradicted;  // [count]
@@ -55,6 +22,19 @@ static gw_span span_of(const char *text) {
 
 static gw_span span_from(gw_span text, size_t start) {
     return (gw_span){text.bytes + start, text.size - start};
+}
+
+static gw_span first_line(gw_span text) {
+    const char *end = memchr(text.bytes, '\n', text.size);
+    return end ? (gw_span){text.bytes, (size_t)(end - text.bytes)} : text;
+}
+
+static bool next(const reader *self, int style, gw_span text, gw_match *match) {
+    return gw_pattern_next(&self->patterns[style], text, match);
+}
+
+static bool has(const reader *self, int style, gw_span text) {
+    return next(self, style, text, &(gw_match){0});
 }
 
 static int priority_named(const char *word) {
@@ -95,17 +75,27 @@ static bool note(reader *self, long area, int priority, gw_span reason) {
 
 // ---- Words ----
 
-// The one label that a passage gives, or GW_NONE. *reason_start is past a label that it begins with.
-static int find_label(const reader *self, gw_span passage, size_t *reason_start) {
-    gw_match match = {0};
-    if (gw_pattern_next(&self->patterns[LEADING_LABEL], passage, &match)) {
-        *reason_start = match.end;
-        return priority_named(match.group);
+// What follows the name of another area may be about that one.
+static gw_span own_part(const reader *self, long area, gw_span passage) {
+    for (gw_match other = {0}; next(self, GW_STYLE_MENTION, passage, &other);) {
+        if (strtol(other.group, NULL, 10) != area) return (gw_span){passage.bytes, other.start};
     }
+    return passage;
+}
+
+// The one label that a passage gives, or GW_NONE. *reason_start is past a label that it begins with, which
+// only the rest of that line can take back.
+static int find_label(const reader *self, gw_span passage, size_t *reason_start) {
+    gw_match leading = {0};
     int priority = GW_NONE;
-    while (gw_pattern_next(&self->patterns[STATED_LABEL], passage, &match)) {
-        if (priority != GW_NONE && priority != priority_named(match.group)) return GW_NONE;
-        priority = priority_named(match.group);
+    if (next(self, GW_STYLE_LEADING_LABEL, passage, &leading)) {
+        *reason_start = leading.end;
+        priority = priority_named(leading.group);
+        passage = first_line(span_from(passage, leading.end));
+    }
+    for (gw_match stated = {0}; next(self, GW_STYLE_STATED_LABEL, passage, &stated);) {
+        if (priority != GW_NONE && priority != priority_named(stated.group)) return GW_NONE;
+        priority = priority_named(stated.group);
     }
     return priority;
 }
@@ -113,19 +103,19 @@ static int find_label(const reader *self, gw_span passage, size_t *reason_start)
 // All that is said of one area. `heading` is the label that it is listed under, or GW_NONE.
 static bool read_passage(reader *self, long area, gw_span passage, int heading) {
     gw_match key = {0}, words = {0};
-    int priority = find_label(self, passage, &words.end);
-    if (gw_pattern_next(&self->patterns[KEYED_REASON], passage, &key)) words.end = key.end;
+    int priority = find_label(self, own_part(self, area, passage), &words.end);
+    if (next(self, GW_STYLE_KEYED_REASON, passage, &key)) words.end = key.end;
     gw_span reason = span_of("");
-    if (gw_pattern_next(&self->patterns[PARAGRAPH], passage, &words))
+    if (next(self, GW_STYLE_PARAGRAPH, passage, &words))
         reason = (gw_span){passage.bytes + words.start, words.end - words.start};
     return note(self, area, priority, reason) && note(self, area, heading, reason);
 }
 
-static bool read_passages(reader *self, gw_span text, const gw_pattern *starts, int heading) {
+static bool read_passages(reader *self, gw_span text, int style, int heading) {
     gw_match start = {0};
-    for (bool more = gw_pattern_next(starts, text, &start); more;) {
+    for (bool more = next(self, style, text, &start); more;) {
         gw_match own = start;
-        more = gw_pattern_next(starts, text, &start);
+        more = next(self, style, text, &start);
         gw_span passage = {text.bytes + own.end, (more ? start.start : text.size) - own.end};
         if (!read_passage(self, strtol(own.group, NULL, 10), passage, heading)) return false;
     }
@@ -135,33 +125,62 @@ static bool read_passages(reader *self, gw_span text, const gw_pattern *starts, 
 // "High priority:", and then the areas that are.
 static bool read_groups(reader *self, gw_span text) {
     gw_match heading = {0};
-    for (bool more = gw_pattern_next(&self->patterns[HEADING], text, &heading); more;) {
+    for (bool more = next(self, GW_STYLE_HEADING, text, &heading); more;) {
         gw_match own = heading;
-        more = gw_pattern_next(&self->patterns[HEADING], text, &heading);
+        more = next(self, GW_STYLE_HEADING, text, &heading);
         gw_span group = {text.bytes + own.end, (more ? heading.start : text.size) - own.end};
-        if (!read_passages(self, group, &self->patterns[NAMED_AREA], priority_named(own.group))) return false;
+        if (!read_passages(self, group, GW_STYLE_NAMED_AREA, priority_named(own.group))) return false;
     }
     return true;
 }
 
+// "High: areas 1 and 3", as the whole answer or its summary.
+static bool read_lists(reader *self, gw_span text) {
+    for (gw_match list = {0}; next(self, GW_STYLE_LIST, text, &list);) {
+        gw_span listed = {text.bytes + list.start, list.end - list.start};
+        gw_span line = first_line(span_from(text, list.end));
+        gw_match first = {0}, words = {0};
+        next(self, GW_STYLE_MENTION, listed, &first);
+        gw_span reason =
+            span_from(line, next(self, GW_STYLE_PARAGRAPH, line, &words) ? words.start : line.size);
+        for (gw_match area = {.end = first.start}; next(self, GW_STYLE_NUMBER, listed, &area);) {
+            if (!note(self, strtol(area.group, NULL, 10), priority_named(list.group), reason)) return false;
+        }
+    }
+    return true;
+}
+
+// Lines that begin with different labels explain the labels, or list what has them.
+static bool has_legend(const reader *self, gw_span text) {
+    gw_match first = {0};
+    if (!next(self, GW_STYLE_LABELLED_LINE, text, &first)) return false;
+    for (gw_match line = first; next(self, GW_STYLE_LABELLED_LINE, text, &line);) {
+        if (priority_named(line.group) != priority_named(first.group)) return true;
+    }
+    return false;
+}
+
+// With no passage that starts "Area N". Where rows name areas in some other way, their numbers are ranks.
+static bool read_unnamed(reader *self, gw_span text) {
+    if (self->count == 1) return has_legend(self, text) || read_passage(self, 1, text, GW_NONE);
+    if (has(self, GW_STYLE_RANK_COLUMN, text))
+        return read_passages(self, text, GW_STYLE_SECOND_COLUMN, GW_NONE);
+    return has(self, GW_STYLE_MENTION, text) || read_passages(self, text, GW_STYLE_NUMBERED_ROW, GW_NONE);
+}
+
 static bool read_words(reader *self, gw_span text) {
     gw_match area = {0}, heading = {0};
-    if (!gw_pattern_next(&self->patterns[NAMED_AREA], text, &area)) {
-        if (self->count == 1) return read_passage(self, 1, text, GW_NONE);
-        return read_passages(self, text, &self->patterns[NUMBERED_ROW], GW_NONE);
-    }
-    if (gw_pattern_next(&self->patterns[HEADING], text, &heading) && heading.start < area.start)
+    if (!next(self, GW_STYLE_NAMED_AREA, text, &area)) return read_unnamed(self, text);
+    if (next(self, GW_STYLE_HEADING, text, &heading) && heading.start < area.start)
         return read_groups(self, text);
-    return read_passages(self, text, &self->patterns[NAMED_AREA], GW_NONE);
+    return read_passages(self, text, GW_STYLE_NAMED_AREA, GW_NONE);
 }
 
 // ---- JSON ----
 
 static long area_named(const reader *self, const char *name) {
     gw_match match = {0};
-    return name && gw_pattern_next(&self->patterns[AREA_KEY], span_of(name), &match)
-               ? strtol(match.group, NULL, 10)
-               : 0;
+    return name && next(self, GW_STYLE_AREA_KEY, span_of(name), &match) ? strtol(match.group, NULL, 10) : 0;
 }
 
 // The value of the first key that starts with one of the words, in any case.
@@ -181,7 +200,7 @@ static const json_t *field(const json_t *object, const char *const *words) {
 // `area` is what the key above this value named, or 0. Jansson bounds the depth.
 static bool read_json(reader *self, const json_t *value, long area) {  // NOLINT(misc-no-recursion)
     static const char *const area_keys[] = {"area", "id", "number", NULL};
-    static const char *const label_keys[] = {"label", "priority", "level", "class", "rank", NULL};
+    static const char *const label_keys[] = {"label", "priority", "level", "class", "category", "rank", NULL};
     static const char *const reason_keys[] = {"reason", "explanation", "justification", "rationale", NULL};
     if (json_is_string(value)) return read_passage(self, area, span_of(json_string_value(value)), GW_NONE);
     const char *label = json_string_value(field(value, label_keys));
@@ -209,17 +228,19 @@ static bool read_json(reader *self, const json_t *value, long area) {  // NOLINT
 
 // ---- The whole answer ----
 
-// Without its thinking, which may never end, and without Markdown's emphasis.
-static void add_spoken(gw_text *text, const char *answer) {
-    static const char THOUGHT_END[] = "</think>";
-    const char *thought_end = strstr(answer, THOUGHT_END);
-    if (thought_end) answer = thought_end + strlen(THOUGHT_END);
-    if (strstr(answer, "<think>")) return;
+static void add_without_emphasis(gw_text *text, const char *answer) {
     while (*answer) {
         size_t length = strcspn(answer, "*`");
         gw_text_add_printable(text, answer, length);
         answer += length + (answer[length] != '\0');
     }
+}
+
+// Thinking may never end.
+static gw_span after_thinking(const reader *self, gw_span text) {
+    gw_match end = {0};
+    if (next(self, GW_STYLE_THOUGHT_END, text, &end)) text = span_from(text, end.end);
+    return has(self, GW_STYLE_THOUGHT_START, text) ? span_of("") : text;
 }
 
 static bool read_spoken(reader *self, gw_span text) {
@@ -228,7 +249,7 @@ static bool read_spoken(reader *self, gw_span text) {
     bool ok = read_json(self, value, 0), found = false;
     json_decref(value);
     for (int i = 0; i < self->count; i++) found |= self->ranks[i].by == GW_RANKED_BY_MODEL;
-    return ok && (found || read_words(self, text));
+    return ok && (found || (read_words(self, text) && read_lists(self, text)));
 }
 
 bool gw_ranking_answer_read(gw_rank *ranks, int count, const char *answer, gw_error *err) {
@@ -236,14 +257,14 @@ bool gw_ranking_answer_read(gw_rank *ranks, int count, const char *answer, gw_er
     reader self = {
         .ranks = ranks, .count = count, .contradicted = gw_alloc(count, sizeof(bool), err), .err = err};
     gw_text spoken = {0};
-    add_spoken(&spoken, answer);
+    add_without_emphasis(&spoken, answer);
     bool ok = self.contradicted && gw_text_check(&spoken, err) &&
-              gw_patterns_compile(self.patterns, sources, PATTERN_COUNT, err) &&
-              read_spoken(&self, span_of(gw_text_string(&spoken)));
+              gw_patterns_compile(self.patterns, gw_answer_styles, GW_STYLE_COUNT, err) &&
+              read_spoken(&self, after_thinking(&self, span_of(gw_text_string(&spoken))));
     for (int i = 0; ok && i < count; i++) {
         if (self.contradicted[i]) ranks[i] = (gw_rank){.by = GW_RANKED_BY_FALLBACK};
     }
-    gw_patterns_free(self.patterns, PATTERN_COUNT);
+    gw_patterns_free(self.patterns, GW_STYLE_COUNT);
     gw_text_free(&spoken);
     free(self.contradicted);
     return ok;

@@ -13,7 +13,9 @@ enum { VOLUME, CAPACITY, BUSIEST, NUMBER, PATTERN_COUNT };
 
 static const char *const sources[PATTERN_COUNT] = {
     [VOLUME] = "\\bmean(?: count)?" IS WHOLE,
-    [CAPACITY] = "(?<!spare |remaining |unused )\\bcapacity" IS WHOLE,
+    // In "70% of capacity (21)", the number may be the share.
+    [CAPACITY] =
+        "% of (?:its |the )?capacity \\((*SKIP)(*FAIL)|(?<!spare |remaining |unused )\\bcapacity" IS WHOLE,
     [BUSIEST] = "\\b" WHOLE " on the busiest lane",
     [NUMBER] = "(?:\\b(?:area|lane)s? [0-9]+(*SKIP)(*FAIL))|([0-9]+(?:\\.[0-9]+)?)(?: ?%| percent)?",
 };
