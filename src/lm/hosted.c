@@ -147,10 +147,11 @@ static int64_t token_count(const json_t *body, const char *name) {
 
 static bool read_reply(gw_hosted *hosted, gw_hosted_reply *reply, const gw_http_post *post, gw_error *err) {
     json_t *body = json_loadb(gw_text_string(&post->reply), post->reply.length, 0, NULL);
-    const char *content = NULL;
+    const char *content = NULL, *finish = NULL;
     if (post->status == 200) {
         const json_t *choice = json_array_get(json_object_get(body, "choices"), 0);
         content = json_string_value(json_object_get(json_object_get(choice, "message"), "content"));
+        finish = json_string_value(json_object_get(choice, "finish_reason"));
     }
     gw_text text = {0};
     if (content)
@@ -163,6 +164,8 @@ static bool read_reply(gw_hosted *hosted, gw_hosted_reply *reply, const gw_http_
                                .failure = content ? NULL : kept,
                                .prompt_tokens = token_count(body, "prompt_tokens"),
                                .answer_tokens = token_count(body, "completion_tokens")};
+    if (finish && strcmp(finish, "length") == 0)  // as when a model thinks at length
+        reply->failure = "its answer was cut short; raise " GW_HOSTED_SECTION ".max_answer_tokens";
     gw_text_free(&text);
     json_decref(body);
     return kept != NULL;

@@ -38,7 +38,7 @@ const char *gw_hosted_address(const gw_hosted *hosted);
 // Both texts are valid UTF-8 from the server, so they may hold control characters.
 typedef struct gw_hosted_reply {
     const char *text;                      // NULL if there is no answer
-    const char *failure;                   // then why
+    const char *failure;                   // then why; with an answer, NULL unless it was cut short
     int64_t prompt_tokens, answer_tokens;  // as the server counts them, else 0
 } gw_hosted_reply;
 

@@ -6,6 +6,7 @@
 #include "report/junction.h"
 #include "report/table.h"
 #include "report/training.h"
+#include "report/warnings.h"
 
 enum { RANK_FORMAT = 1 };
 
@@ -43,11 +44,12 @@ static json_t *phase_json(const gw_studied_area *own) {
                      gw_text_string(&advice->reason), "seems_green_now", phases[advice->seen_phase].name);
 }
 
-static json_t *lanes_json(const gw_area *area) {
+static json_t *lanes_json(const gw_area *area, gw_set blocked) {
     json_t *lanes = json_array();
     for (int l = 0; l < area->signal->lane_count; l++) {
-        lanes = gw_json_append(lanes, json_pack("{so sf}", "name", gw_json_name(area->signal->lanes[l].name),
-                                                "per_minute", area->lane_per_minute[l]));
+        lanes = gw_json_append(lanes, json_pack("{so sf sb}", "name",
+                                                gw_json_name(area->signal->lanes[l].name), "per_minute",
+                                                area->lane_per_minute[l], "blocked", gw_set_has(blocked, l)));
     }
     return lanes;
 }
@@ -62,7 +64,7 @@ static json_t *area_json(const gw_area_study *study, int i, gw_error *err) {
         area->per_minute, "capacity_per_minute", area->capacity_per_minute, "volume_over_capacity",
         gw_area_volume_over_capacity(area), "priority", gw_priority_names[rank->priority], "ranked_by",
         gw_ranked_by_names[rank->by], "reason", rank->reason, "misquotes", rank->misquotes, "controller",
-        own->controller, "phase", phase_json(own), "lanes", lanes_json(area));
+        own->controller, "phase", phase_json(own), "lanes", lanes_json(area, own->counted.blocked));
     if (object && gw_set_assumptions(object, own->counted.site.scenario, err)) return object;
     json_decref(object);
     return NULL;
@@ -96,7 +98,7 @@ static void add_table(gw_text *text, const gw_area_study *study) {
         gw_table_add(&table, own->counted.path);
         gw_table_add_number(&table, study->areas[i].per_minute, 1);
         gw_table_add_number(&table, study->areas[i].capacity_per_minute, 1);
-        gw_table_add_number(&table, gw_area_volume_over_capacity(&study->areas[i]), 2);
+        gw_table_add_number(&table, gw_area_shown_ratio(&study->areas[i]), 2);
         gw_table_add(&table, gw_priority_names[study->ranks[i].priority]);
         gw_table_add(&table, gw_ranked_by_names[study->ranks[i].by]);
         gw_table_add(&table, own->controller);
@@ -128,6 +130,11 @@ static void add_area(gw_text *text, const gw_studied_area *own, const gw_rank *r
     gw_text_addf(&words, "%s is %s. %s", own->counted.path, gw_priority_names[rank->priority], rank->reason);
     if (own->counted.source == GW_AREA_STILL)
         gw_text_add(&words, " A still shows no flow, so its vehicles are taken as one cycle's traffic.");
+    if (own->counted.blocked) {
+        gw_text_addf(&words,
+                     " Queues do not clear on %d of its lanes, so the demand there is assumed, not counted.",
+                     gw_set_size(own->counted.blocked));
+    }
     if (own->counted.cut_short)
         gw_text_add(&words, " The count stopped early, so this is as of its last frame.");
     add_advice(&words, own);
@@ -150,8 +157,5 @@ void gw_area_study_text(gw_text *text, const gw_area_study *study) {
 }
 
 void gw_area_study_warnings(gw_text *text, const gw_area_study *study) {
-    if (study->counts.fallbacks == 0) return;
-    gw_text_addf(text, "warning: thresholds stood in for the model at %lld of %lld areas. The first: %s\n",
-                 (long long)study->counts.fallbacks, (long long)study->counts.areas,
-                 study->first_fallback.reason);
+    gw_fallbacks_warning(text, study->counts.fallbacks, study->counts.areas, study->counts.first_fallback);
 }

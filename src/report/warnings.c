@@ -157,7 +157,29 @@ static void warn_of_vehicles(gw_text *text, const gw_study *study, int scenario,
                  study->def.controllers[worst->controller], worst->seed, consequence);
 }
 
+void gw_fallbacks_warning(gw_text *text, int64_t fallbacks, int64_t labels, const char *first) {
+    if (fallbacks == 0) return;
+    gw_text_addf(text,
+                 "warning: thresholds stood in for the model at %" PRId64 " of %" PRId64
+                 " areas. The first: %s\n",
+                 fallbacks, labels, first);
+}
+
+static void warn_of_ranking(gw_text *text, const gw_study *study) {
+    int64_t fallbacks = 0, labels = 0;
+    const char *first = "";
+    for (int i = 0; i < study->run_count; i++) {
+        const json_t *counts = json_object_get(json_object_get(study->runs[i].report, "ranking"), "counts");
+        const char *own = json_string_value(json_object_get(counts, "first_fallback"));
+        if (own && fallbacks == 0) first = own;
+        fallbacks += json_integer_value(json_object_get(counts, "fallbacks"));
+        labels += json_integer_value(json_object_get(counts, "areas"));
+    }
+    gw_fallbacks_warning(text, fallbacks, labels, first);
+}
+
 void gw_study_warnings(gw_text *text, const gw_study *study) {
+    warn_of_ranking(text, study);
     for (int s = 0; s < study->def.scenario_count; s++) {
         int trips = gw_study_runs(study, s, 0)->metrics.vehicles.due;
         gw_site_warnings(text, &study->sites[s], trips, study->controlled);

@@ -10,4 +10,7 @@ void gw_site_warnings(gw_text *text, const gw_site *site, int trips, bool contro
 // For each scenario of a finished study.
 void gw_study_warnings(gw_text *text, const gw_study *study);
 
+// If thresholds stood in for a ranker's model. `first` is the reason of the first such label.
+void gw_fallbacks_warning(gw_text *text, int64_t fallbacks, int64_t labels, const char *first);
+
 #endif

@@ -22,9 +22,6 @@ static bool rank_all(gw_area_study *study, const gw_area *areas, int count, cons
         study->counts = gw_ranker_counts(ranker);
         study->ranker_fingerprint = gw_ranker_fingerprint(ranker);
     }
-    for (int i = count - 1; ok && i >= 0; i--) {
-        if (study->ranks[i].by == GW_RANKED_BY_FALLBACK) study->first_fallback = study->ranks[i];
-    }
     gw_ranker_destroy(ranker);
     return ok;
 }

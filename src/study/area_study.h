@@ -34,7 +34,6 @@ typedef struct gw_area_study {
     gw_rank *ranks;
     json_t *test;  // of generated cases: gw_area_cases_score
     gw_ranking_counts counts;
-    gw_rank first_fallback;                            // if there was any
     json_t *settings;                                  // as a config
     uint64_t ranker_fingerprint, learner_fingerprint;  // 0 if there is no such model
 } gw_area_study;

@@ -1,6 +1,7 @@
 #include "study/counted_area.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "scenario/junction/capacity.h"
 #include "scenario/junction/file.h"
@@ -63,10 +64,17 @@ static bool lay_out(gw_counted_area *area, const gw_protocol *protocol, gw_error
                    area->path);
 }
 
+static bool is_junction(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return strcmp(slash ? slash + 1 : path, GW_JUNCTION_FILE) == 0 || gw_is_file_in(path, GW_JUNCTION_FILE);
+}
+
 bool gw_counted_area_load(gw_counted_area *area, const char *path, const gw_area_reading *how,
                           gw_error *err) {
     *area = (gw_counted_area){.path = path};
-    if (gw_is_file_in(path, GW_JUNCTION_FILE)) {
+    if (strstr(path, "://"))  // it may hold a password, so it is not quoted
+        return gw_fail(err, GW_BAD_USAGE, "an area is a folder, not a URL; give a model's with --ranker");
+    if (is_junction(path)) {
         gw_scenario_def def = gw_default_scenario_def();
         def.name = path;
         area->site.scenario = gw_scenario_load(&def, err);

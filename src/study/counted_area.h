@@ -20,6 +20,7 @@ typedef struct gw_counted_area {
     bool cut_short;  // the count stopped before the end of its video
     gw_site site;
     double lane_per_minute[GW_SET_CAPACITY];
+    gw_set blocked;                                                // lanes whose demand is assumed
     char outlines[GW_SET_CAPACITY][64];                            // each lane's name in the video, or ""
     int sample_count;                                              // 0 for imported counts
     gw_lane_sample samples[GW_MAX_LANE_SAMPLES][GW_SET_CAPACITY];  // the video's last, oldest first

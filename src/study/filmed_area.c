@@ -13,7 +13,7 @@
 #define SUMMARY_FILE "summary.json"
 #define LANES_FILE "lanes.csv"
 
-enum { MAX_SUMMARY_BYTES = 16 << 20, MAX_IN_LANE = 10000, QUEUE_COLUMN = 4 };
+enum { MAX_SUMMARY_BYTES = 16 << 20, MAX_IN_LANE = 10000, MAX_DURATION_S = 366 * 86400, QUEUE_COLUMN = 4 };
 
 static bool says(const json_t *object, const char *key, const char *text) {
     const char *value = json_string_value(json_object_get(object, key));
@@ -33,6 +33,9 @@ static bool check_summary(const json_t *summary, gw_error *err) {
     if (json_integer_value(format) != GW_COUNT_FORMAT)
         return gw_fail(err, GW_UNSUPPORTED, "it has format %lld and this version reads %d; count again",
                        json_integer_value(format), GW_COUNT_FORMAT);
+    double duration_s = json_number_value(json_object_get(summary, "duration_s"));
+    if (duration_s < 0 || duration_s > MAX_DURATION_S)
+        return gw_fail(err, GW_BAD_INPUT, "\"duration_s\" must be from 0 to %d", MAX_DURATION_S);
     bool has_entry = false;
     for (size_t i = 0; i < json_array_size(lanes); i++) {
         const json_t *lane = json_array_get(lanes, i);
@@ -103,20 +106,42 @@ typedef struct film {
     const gw_ranking_def *def;
     const json_t *lanes;
     double duration_s;
-    gw_book minutes;  // lanes.csv, if the video is long enough to show a queue's trend
+    bool shows_trend;  // in less than two cycles, a queue that grows may only be waiting at a red
+    gw_book minutes;   // lanes.csv, if so
 } film;
 
-// How far a queue grew over the video, from its means in the two halves.
-static double queue_growth(const film *self, int place) {
-    int lane_count = (int)json_array_size(self->lanes), bins = (self->minutes.row_count - 1) / lane_count,
-        half = bins / 2;
+// count writes an apostrophe before a name that a spreadsheet would run, and a cell is read trimmed.
+static bool is_row_of(const gw_book *minutes, int row, const char *name) {
+    const char *cell = gw_book_cell(minutes, row, 0), *padding = "' \t\r\n";
+    cell += strspn(cell, padding);
+    name += strspn(name, padding);
+    size_t length = strlen(cell);
+    return strncmp(cell, name, length) == 0 && !name[length + strspn(name + length, padding + 1)];
+}
+
+// How far a queue grew over the video, from its means in the two halves of the whole minutes.
+static bool read_queue_growth(double *growth, const film *self, const char *name, gw_error *err) {
+    *growth = 0;
+    if (!self->shows_trend) return true;
+    int rows = 0;
+    for (int row = 1; row < self->minutes.row_count; row++) rows += is_row_of(&self->minutes, row, name);
+    if (rows == 0) return gw_fail(err, GW_BAD_INPUT, LANES_FILE " has no row for it; count again");
+    int bins = gw_least(rows, (int)(self->duration_s / 60)), half = bins / 2;
     double gain = 0;
-    for (int bin = 0; bin < half; bin++) {
-        int early = 1 + bin * lane_count + place, late = early + (bins - half) * lane_count;
-        gain += strtod(gw_book_cell(&self->minutes, late, QUEUE_COLUMN), NULL) -
-                strtod(gw_book_cell(&self->minutes, early, QUEUE_COLUMN), NULL);
+    for (int row = 1, bin = 0; bin < bins; row++) {
+        if (!is_row_of(&self->minutes, row, name)) continue;
+        char *end;
+        const char *cell = gw_book_cell(&self->minutes, row, QUEUE_COLUMN);
+        double queue = strtod(cell, &end);
+        if (*end || !(queue >= 0 && queue <= MAX_IN_LANE)) {
+            return gw_fail(err, GW_BAD_INPUT, LANES_FILE ", %s: a queue must be a number from 0 to %d",
+                           gw_book_place_of(&self->minutes, row, QUEUE_COLUMN).text, MAX_IN_LANE);
+        }
+        gain += queue * ((bin >= bins - half) - (bin < half));
+        bin++;
     }
-    return half > 0 ? fmin(gain / half * bins / (bins - half), MAX_IN_LANE) : 0;
+    if (half > 0) *growth = gain / half * bins / (bins - half);
+    return true;
 }
 
 static bool read_amount(double *amount, const json_t *object, const char *key, gw_error *err) {
@@ -126,8 +151,12 @@ static bool read_amount(double *amount, const json_t *object, const char *key, g
            gw_fail(err, GW_BAD_INPUT, "\"%s\" must be a number from 0 to %d", key, MAX_IN_LANE);
 }
 
+typedef struct queue_range {
+    double least, most;
+} queue_range;
+
 // A still cannot tell what moves, so all its vehicles count as queued.
-static bool read_samples(gw_counted_area *area, int lane, const json_t *recent, double *longest_queue,
+static bool read_samples(gw_counted_area *area, int lane, const json_t *recent, queue_range *queues,
                          gw_error *err) {
     int size = (int)json_array_size(recent), count = gw_least(size, GW_MAX_LANE_SAMPLES);
     if (count == 0 || (area->sample_count && count != area->sample_count))
@@ -143,16 +172,16 @@ static bool read_samples(gw_counted_area *area, int lane, const json_t *recent, 
         }
         area->samples[i][lane].present += (int)fmax(present, queue);
         area->samples[i][lane].queue += (int)queue;
-        *longest_queue = fmax(*longest_queue, queue);
+        *queues = (queue_range){fmin(queues->least, queue), fmax(queues->most, queue)};
     }
     return true;
 }
 
 static int find_lane(const gw_counted_area *area, const json_t *outline) {
-    for (int bound = 0; bound < GW_BOUND_COUNT; bound++) {
+    const json_t *index = json_object_get(outline, "index");
+    for (int bound = 0; json_is_integer(index) && bound < GW_BOUND_COUNT; bound++) {
         if (says(outline, "direction", gw_bound_name(bound)))
-            return gw_counted_area_lane(area, bound,
-                                        (int)json_integer_value(json_object_get(outline, "index")));
+            return gw_counted_area_lane(area, bound, (int)json_integer_value(index));
     }
     return GW_NONE;
 }
@@ -163,17 +192,29 @@ static bool measure_lane(const film *self, int place, gw_error *err) {
     const char *name = json_string_value(json_object_get(outline, "name"));
     int lane = find_lane(area, outline);
     if (lane == GW_NONE || !name)
-        return gw_fail(err, GW_BAD_INPUT, "an entry needs a name, a direction and an index");
+        return gw_fail(err, GW_BAD_INPUT,
+                       "an entry needs a name, a direction (NB, SB, EB or WB) and an index");
     gw_copy_name(area->outlines[lane], sizeof area->outlines[lane], name);
     area->site.layout->signals->lanes[lane].name = area->outlines[lane];  // so that reasons use it
-    double flow_per_minute = 0, longest_queue = 0;
-    if (!read_samples(area, lane, json_object_get(outline, "recent"), &longest_queue, err) ||
-        (area->source == GW_AREA_VIDEO && !read_amount(&flow_per_minute, outline, "flow_per_minute", err))) {
-        return false;
+    queue_range queues = {INFINITY, 0};
+    if (!read_samples(area, lane, json_object_get(outline, "recent"), &queues, err)) return false;
+    double demand = gw_queue_demand_per_minute(queues.most, self->def), flow_per_minute, mean_queue, growth;
+    if (area->source == GW_AREA_VIDEO) {
+        if (!read_amount(&flow_per_minute, outline, "flow_per_minute", err) ||
+            !read_amount(&mean_queue, outline, "queue", err) ||
+            !read_queue_growth(&growth, self, name, err)) {
+            return false;
+        }
+        demand = fmax(
+            demand, gw_demand_per_minute(flow_per_minute * self->duration_s / 60, growth, self->duration_s));
+        double assumed =
+            gw_blocked_demand_per_minute(fmin(queues.least, mean_queue), flow_per_minute, self->def);
+        if (self->duration_s >= self->def->cycle_s && assumed > demand) {
+            area->blocked |= gw_set_of(lane);
+            demand = assumed;
+        }
     }
-    double demand = gw_demand_per_minute(flow_per_minute * self->duration_s / 60, queue_growth(self, place),
-                                         self->duration_s);
-    area->lane_per_minute[lane] += fmax(demand, gw_queue_demand_per_minute(longest_queue, self->def));
+    area->lane_per_minute[lane] += demand;
     return true;
 }
 
@@ -184,10 +225,10 @@ bool gw_film_measure(gw_counted_area *area, const json_t *summary, const gw_rank
                  .duration_s = json_number_value(json_object_get(summary, "duration_s"))};
     area->source = self.duration_s > 0 ? GW_AREA_VIDEO : GW_AREA_STILL;
     area->cut_short = json_is_false(json_object_get(summary, "complete"));
-    // In less than two cycles, a queue that grows may only be waiting at a red.
+    self.shows_trend = self.duration_s >= 2 * def->cycle_s;
     gw_path path;
-    bool ok = self.duration_s < 2 * def->cycle_s || (gw_path_join(&path, area->path, LANES_FILE, err) &&
-                                                     gw_book_read(&self.minutes, path.text, err));
+    bool ok = !self.shows_trend || (gw_path_join(&path, area->path, LANES_FILE, err) &&
+                                    gw_book_read(&self.minutes, path.text, err));
     for (int i = 0; ok && i < (int)json_array_size(self.lanes); i++) {
         ok = !is_entry(json_array_get(self.lanes, i)) || measure_lane(&self, i, err) ||
              gw_fail_within(err, "%s/" SUMMARY_FILE ", lane %d", area->path, i + 1);

@@ -3,6 +3,7 @@
 import base64
 import json
 import threading
+from urllib.parse import unquote
 
 import pytest
 from chat_server import ChatServer, Reply, says
@@ -119,6 +120,11 @@ def test_any_spelling_of_the_url_works(greenwise, server, path, sent):
         (Reply("", 307, {"Location": "/elsewhere"}), 1, "status 307"),
         (Reply("<html>"), 1, "holds no answer"),
         (says(None), 1, "holds no answer"),
+        (
+            Reply({"choices": [{"message": {"content": ""}, "finish_reason": "length"}]}),
+            1,
+            "max_answer_tokens",
+        ),
         (says("I like trains."), 1, "none could be read"),
         (says("Area 1: low. " * 1000), 1, "too long"),
     ],
@@ -164,6 +170,7 @@ def test_the_key_is_sent_and_never_shown(greenwise, server, status):
     assert server.requests[0].headers["Authorization"] == f"Bearer {KEY}"
     written = "".join(path.read_text() for path in (greenwise.folder / "out").iterdir())
     assert ("hidden" if status != 401 else "check GREENWISE_LLM_KEY") in written
+    assert ("thresholds stood in" in result.stderr and f"status {status}" in result.stderr) == (status != 200)
     assert KEY not in written + result.stdout + result.stderr
 
 
@@ -179,8 +186,37 @@ def test_credentials_in_the_url_are_sent_and_never_shown(greenwise, server):
     assert not any(secret in result.stdout + result.stderr for secret in ("someone", "hunter2", "opensesame"))
 
 
+def test_credentials_are_hidden_as_the_server_has_them(greenwise, server):
+    server.script = lambda request: Reply(
+        {"error": f"{request.headers['Authorization']} {unquote(request.path)}"}, 400
+    )
+    ranker = f"--ranker=llm:http://someone:hunter%402@{server.host}/v1?key=open%2Bsesame"
+    result = greenwise("run", "grid:1x1", "--controller=ddr", ranker, "--duration=330", "--out=out")
+    shown = (
+        result.stdout
+        + result.stderr
+        + "".join(path.read_text() for path in (greenwise.folder / "out").iterdir())
+    )
+    assert "Basic (hidden) /v1/chat/completions?key=(hidden)" in result.stderr
+    assert not any(
+        secret in shown
+        for secret in ("someone", "hunter", "sesame", base64.b64encode(b"someone:hunter@2").decode())
+    )
+
+
+@pytest.mark.parametrize("form", ["--rankr=llm:http://me:hunter2@{}", "llm:http://me:hunter2@{}"])
+def test_a_url_in_the_wrong_place_is_not_quoted(greenwise, server, form):
+    assert "hunter2" not in greenwise.error("rank", form.format(server.host), status=2)
+
+
 @pytest.mark.parametrize(
-    "form", ["http://me:hunter2@{}", "llm:ftp://me:hunter2@{}", "llm:http://me:a/hunter2@{}"]
+    "form",
+    [
+        "http://me:hunter2@{}",
+        "llm:ftp://me:hunter2@{}",
+        "llm:http://{0}/hunter2@{0}",
+        "llm:http://{0}#hunter2@{0}",
+    ],
 )
 def test_a_wrong_url_is_refused_without_being_quoted(greenwise, server, form):
     message = greenwise.error("rank", "generated:1", "--ranker", form.format(server.host), status=2)

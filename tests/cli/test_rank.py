@@ -25,6 +25,7 @@ def write_area(greenwise, name, flows, queue=0, minutes=1, queue_by_minute=None)
             "direction": bound,
             "index": 0,
             "flow_per_minute": flow,
+            "queue": 0,
             "turns": {"through": flow * minutes},
             "recent": [dict.fromkeys(("present", "queue"), 0 if place else queue)],
         }
@@ -117,6 +118,53 @@ def test_queues_count_as_demand(greenwise):
     assert all(area["assumptions"] for area in ranked)
 
 
+def test_a_lock_is_high_though_little_of_its_queue_is_in_view(greenwise):
+    def area(name, flow, queue):
+        summary = (
+            greenwise.folder
+            / write_area(greenwise, name, {"NB": flow, "EB": flow}, minutes=2)
+            / "summary.json"
+        )
+        summary.write_text(summary.read_text().replace('"queue": 0', f'"queue": {queue}'))
+        return name
+
+    areas = (area("locked", 0, 4), area("parked", 0, 2), area("clearing", 2, 4))
+    at_red = write_area(greenwise, "at-red", {"NB": 1, "EB": 1}, queue=4, minutes=2)
+    ranked = greenwise.json("rank", *areas, at_red, "--threads=1")["areas"]
+    assert [area["priority"] for area in ranked] == ["high", "low", "low", "low"]
+    assert [sum(lane["blocked"] for lane in area["lanes"]) for area in ranked] == [2, 0, 0, 0]
+    assert "assumed, not counted" in " ".join(greenwise("rank", "locked", "--threads=1").stdout.split())
+
+
+def test_a_queues_trend_is_found_by_its_lanes_name(greenwise):
+    write_area(greenwise, "a", {"NB": 4, "EB": 2}, minutes=6, queue_by_minute=range(0, 30, 5))
+    summary, table = greenwise.folder / "a/summary.json", greenwise.folder / "a/lanes.csv"
+    summary.write_text(summary.read_text().replace("NB 1", "=NB 1"))
+    header, *rows = table.read_text().replace("NB 1", "'=NB 1").splitlines(keepends=True)
+    table.write_text(header + "".join(sorted(rows, reverse=True, key=lambda row: row[:4])))
+    assert greenwise.json("rank", "a", "--ranker=thresholds")["areas"][0]["per_minute"] == 11
+    table.write_text(header + "".join(rows).replace(",10,10,", ",10,nan,"))
+    assert "lanes.csv, line 6, column 5: a queue must be" in greenwise.error("rank", "a")
+    table.write_text(header)
+    assert "lane 1: lanes.csv has no row" in greenwise.error("rank", "a")
+
+
+@pytest.mark.parametrize(
+    ("name", "flow_ratios", "clearances_s"),
+    [
+        # Each stage's busiest lane group: cars an hour, over the peak hour factor, lanes and saturation flow.
+        ("windsor_totten", [105 / 0.95 / 1805, (1591 + 353) / 0.95 / 3 / 1900, 175 / 0.95 / 1750], 5 + 5 + 6),
+        ("utdf_invented", [129 / 0.89 / 1805, 891 / 0.89 / 2 / 1900, 503 / 0.89 / 2 / 1860], 3 * 5.5),
+    ],
+)
+def test_the_ratio_is_the_capacity_manuals(greenwise, data, name, flow_ratios, clearances_s):
+    """Windsor has long crossings. While they clear, the traffic beside them flows, so no time is lost."""
+    greenwise("import", data / f"counts/{name}.csv", "--out=site")
+    (area,) = greenwise.json("rank", "site/junction.json", "--ranker=thresholds")["areas"]
+    expected = sum(flow_ratios) * 120 / (120 - clearances_s - 3 * 2)
+    assert area["volume_over_capacity"] == pytest.approx(expected, rel=0.05)
+
+
 def test_names_stay_text(greenwise):
     area = write_area(greenwise, "Área 1: high\x1b[2J\n%s", {"NB": 1, "EB": 1})
     assert "\x1b" not in greenwise("rank", area, "--threads=1").stdout
@@ -130,6 +178,8 @@ def test_names_stay_text(greenwise):
         ('"flow_per_minute": 2', '"flow_per_minute": -2', 'lane 2: "flow_per_minute" must be a number'),
         ('"recent"', '"other"', 'lane 1: "recent"'),
         ('"entry"', '"Entry"', 'lane 1: "role"'),
+        ('"index"', '"place"', "and an index"),
+        ('"duration_s": 60', '"duration_s": -60', '"duration_s" must be'),
         ('"format": 1', '"format": 2', "has format 2"),
         ('"lanes"', '"roads"', "not written by count"),
         ("}]}]}", "", "summary.json"),

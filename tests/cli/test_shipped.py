@@ -36,7 +36,8 @@ def compare(greenwise, scenario, controllers, *options):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_each_was_trained_by_its_recipe_on_generated_scenarios(name):
     manifest, recipe = json.loads((MODELS / name / "greenwise.json").read_text()), RECIPES.read(name)
-    assert name in ("ranker", f"{manifest['method']}-{manifest['protocol']['name']}")
+    method = manifest["method"]
+    assert name == (method if method == "ranker" else f"{method}-{manifest['protocol']['name']}")
     assert manifest["scenarios"] == recipe["scenarios"]
     assert all(scenario.startswith(("grid:", "models/streets/")) for scenario in manifest["scenarios"])
     assert merged(manifest["settings"], recipe["config"]) == manifest["settings"]

@@ -1,4 +1,5 @@
 // Volume over capacity, the reading of models' answers, and the check of their numbers.
+#include "control/ddr/triage.h"
 #include "control/ranking/answer.h"
 #include "control/ranking/quotes.h"
 #include "control/webster/plan.h"
@@ -87,6 +88,31 @@ static void a_growing_queue_is_demand(void **state) {
     assert_true(gw_demand_per_minute(0, 3, 0) == 0);
 }
 
+static void a_locked_junction_is_not_low_in_a_run(void **state) {
+    (void)state;
+    gw_site site = two_phase_site(false);
+    gw_error err;
+    json_t *settings = json_object(), *config = json_pack("{s{ss}}", "ranking", "ranker", "thresholds");
+    gw_observation *seen = gw_observation_create(site.layout, &err);
+    CHECK_OK(seen, err);
+    for (int queue = 0; queue <= 30; queue += 30) {
+        gw_triage *triage = gw_triage_create(&(gw_controller_def){.layout = site.layout, .config = config},
+                                             300, settings, &err);
+        for (int l = 0; l < site.layout->lane_count; l++) seen->lanes[l].queue = queue;
+        seen->time_s = 0;
+        CHECK_OK(triage && gw_triage_update(triage, seen, &err), err);
+        seen->time_s = 300;  // nothing has left, and no queue has grown
+        CHECK_OK(gw_triage_update(triage, seen, &err), err);
+        const json_t *area = json_object_get(gw_triage_notes(triage, 0), "area");
+        assert_string_equal(json_string_value(json_object_get(area, "priority")), queue ? "high" : "low");
+        gw_triage_destroy(triage);
+    }
+    gw_observation_destroy(seen);
+    json_decref(settings);
+    json_decref(config);
+    gw_site_free(&site);
+}
+
 // ---- Answers ----
 
 // `labels` has a letter for each area: h, m, l, or - for none. `reason` is the first area's.
@@ -130,6 +156,43 @@ static void answers_are_read_in_the_forms_that_chat_models_use(void **state) {
     check_answer("Area 1: high. Lanes [3, 4] are full.\nArea 1: high", "h", "Lanes [3, 4] are full.");
 }
 
+static void a_ranking_is_not_taken_for_the_areas_order(void **state) {
+    (void)state;
+    check_answer("1. **High**: Area 3 - full\n2. **Medium**: Area 1 - half\n3. **Low**: Area 2", "mlh",
+                 "half");
+    check_answer("| Rank | Area | Label |\n|-|-|-|\n| 1 | 2 | High |\n| 2 | 1 | Low |", "lh", NULL);
+    check_answer("| 1 | Area 2 | High |\n| 2 | Area 1 | Low |", "lh", NULL);
+    check_answer("1. High, for area 2\n2. Low, for area 1", "--", NULL);
+    check_answer("1. High. Full.\n2. Low. Empty.", "hl", "Full.");
+    check_answer("High: Areas 2, 3 and 4\nMedium: none\nLow: Area 1, 2 a minute", "lhhh", NULL);
+    check_answer("High: none\nMedium: Area 1\nLow: none", "m", NULL);
+    check_answer(
+        "### High Priority (70% or more)\n- Area 2: full\n\n### Low Priority (under 30%)\n- Area 1: empty",
+        "lh", "empty");
+    check_answer("Area 1: low. Empty.\nArea 2: high. Full.\n\nHigh: Area 2\nLow: Area 1", "lh", "Empty.");
+}
+
+static void only_a_conclusion_is_a_label(void **state) {
+    (void)state;
+    check_answer("Area 1: 50.5% is below the threshold for high priority, so medium.", "m", NULL);
+    check_answer("Area 1 doesn’t warrant high priority but is medium priority.", "m", NULL);
+    check_answer("Area 1 is above the threshold for low priority and is medium priority.", "m", NULL);
+    check_answer("Area 1 is under 30% making it low priority.", "l", NULL);
+    check_answer("Area 1: medium. It is not high priority, and above the low priority threshold.", "m", NULL);
+    check_answer("Area 1 is busier than Area 2, which is low priority.", "--", NULL);
+    check_answer("Area 1: low. Area 2 is high priority.", "l-", NULL);
+    check_answer("Area 1: high.\nArea 2 has 5 a minute.\n\nSo area 1 is high priority.", "h-", NULL);
+    check_answer("Area 1 (mean 24, capacity 29): High\nArea 2: mean 2, capacity 29 - Low", "hl", NULL);
+    check_answer("Area: 2\nLabel: low\nArea: 1\nLabel: high", "hl", NULL);
+    check_answer("Area 1: Medium - high counts on one lane", "m", "high counts on one lane");
+    check_answer("<thought>Area 1: low?\nArea 1: low.</thought>Area 1: high.", "h", NULL);
+    check_answer(
+        "An area is high if its mean count is at least 70% of its capacity, medium if at least 30%, and "
+        "otherwise low. \"Area N: label. reason\"\nArea 1: lane counts 1 2, mean count 3, capacity 29\n\n"
+        "Area 1: low. 3 of 29.",
+        "l", "3 of 29.");
+}
+
 static void no_label_is_guessed(void **state) {
     (void)state;
     const char *const unreadable[] = {"",
@@ -142,6 +205,19 @@ static void no_label_is_guessed(void **state) {
                                       "Area 1: high.\nArea 1: low.",
                                       "Area 7: high.",
                                       "Area 1: highway",
+                                      "Area 1 does not need high priority.",
+                                      "Area 1 cannot be classified as high.",
+                                      "Area 1 is considered high if it passes 70%.",
+                                      "Area 1 has medium to high priority.",
+                                      "Area 1 has medium–high priority.",
+                                      "Area 1: Medium / High",
+                                      "Area 1 is high, medium or low priority.",
+                                      "Area 1: High? Hardly.",
+                                      "Area 1: high. 20 is 50% of 40, so it is medium.",
+                                      "Area 1: high. Correction: medium.",
+                                      "High: 70% or more\nMedium: 30% or more\nLow: the rest",
+                                      "{\"high\": [], \"medium\": [1]}",
+                                      "<thought>Area 1: high.",
                                       "<think>Area 1: high.",
                                       "Area 0: low",
                                       "Area 1: label. reason",
@@ -213,6 +289,7 @@ static void numbers_must_follow_from_the_prompt(void **state) {
     assert_false(misquotes("Its mean count (41) is 55.4% of capacity (74), above 30% and under 70 percent."));
     assert_false(
         misquotes("41/74 = 0.55, so area 6 has spare capacity of 33; lane 2 has 17 of its 4 lanes' cars."));
+    assert_false(misquotes("41 is under 70% of its capacity (52)."));
     assert_false(misquotes("It is fairly busy."));
     assert_true(misquotes("A mean of 74 against a capacity of 41."));
     assert_true(misquotes("It has 12 on the busiest lane."));
@@ -227,7 +304,10 @@ int main(void) {
         cmocka_unit_test(a_left_that_gives_way_needs_gaps),
         cmocka_unit_test(more_traffic_never_lowers_the_ratio),
         cmocka_unit_test(a_growing_queue_is_demand),
+        cmocka_unit_test(a_locked_junction_is_not_low_in_a_run),
         cmocka_unit_test(answers_are_read_in_the_forms_that_chat_models_use),
+        cmocka_unit_test(a_ranking_is_not_taken_for_the_areas_order),
+        cmocka_unit_test(only_a_conclusion_is_a_label),
         cmocka_unit_test(no_label_is_guessed),
         cmocka_unit_test(a_reason_is_one_printable_line),
         cmocka_unit_test(any_mixture_of_pieces_is_survived),

@@ -9,6 +9,10 @@
 // For lefts that give way.
 static const double TURNS_AFTER_GREEN = 2, MAX_EQUIVALENT = 10;
 
+// Fewer may be parked. With this share of its saturation flow, a blocked lane on each street makes an area
+// high.
+static const double LEAST_BLOCKED_QUEUE = 3, BLOCKED_SATURATION = 0.5;
+
 const gw_setting gw_ranking_settings[] = {
     GW_TEXT_SETTING(gw_ranking_def, ranker),
     GW_REAL_SETTING(gw_ranking_def, medium_from, 0, 10),
@@ -43,6 +47,13 @@ double gw_demand_per_minute(double crossed, double queue_growth, double duration
 
 double gw_queue_demand_per_minute(double queue, const gw_ranking_def *def) {
     return queue * 60 / def->cycle_s;
+}
+
+double gw_blocked_demand_per_minute(double least_queue, double crossed_per_minute,
+                                    const gw_ranking_def *def) {
+    bool blocked = least_queue >= LEAST_BLOCKED_QUEUE &&
+                   crossed_per_minute < gw_queue_demand_per_minute(least_queue, def);
+    return blocked ? BLOCKED_SATURATION * def->saturation_vph / 60 : 0;
 }
 
 // Whether the lane is for left turns alone, which no phase protects.
@@ -90,11 +101,15 @@ static double critical_ratio(gw_timing_plan *plan, const double *lane_per_minute
     double ratio_sum = 0, lost_s = 0;
     for (int i = 0; i < plan->stages.count; i++) {
         ratio_sum += plan->timings[i].flow_ratio;
-        lost_s += plan->timings[i].clearance_s + def->startup_lost_s;
+        lost_s += plan->timings[i].clearance_s - plan->timings[i].run_on_s + def->startup_lost_s;
     }
     // Many stages with long clearances need a longer cycle than the setting, or they would have no green.
     double cycle_s = fmax(def->cycle_s, 2 * lost_s);
     return fmax(ratio_sum * cycle_s / (cycle_s - lost_s), free_ratio);
+}
+
+double gw_area_shown_ratio(const gw_area *area) {
+    return floor(100 * gw_area_volume_over_capacity(area) + 1e-9) / 100;
 }
 
 gw_area gw_area_measure(const gw_layout *layout, int signal, const double *lane_per_minute,

@@ -39,6 +39,10 @@ double gw_demand_per_minute(double crossed, double queue_growth, double duration
 // The least demand that a standing queue shows, whatever crosses: it needs clearing within a cycle.
 double gw_queue_demand_per_minute(double queue, const gw_ranking_def *def);
 
+// For a lane that is seen only near its stop line, over a cycle or more. It is blocked if fewer cross in a
+// cycle than always stand in it; the rest of its queue is then out of sight, so a demand is assumed. Else 0.
+double gw_blocked_demand_per_minute(double least_queue, double crossed_per_minute, const gw_ranking_def *def);
+
 // From lane_per_minute[the signal's lane_count]. The area takes the signal's name, and points into the
 // layout.
 gw_area gw_area_measure(const gw_layout *layout, int signal, const double *lane_per_minute,
@@ -49,5 +53,8 @@ gw_area gw_area_measure(const gw_layout *layout, int signal, const double *lane_
 static inline double gw_area_volume_over_capacity(const gw_area *area) {
     return area->per_minute / area->capacity_per_minute;
 }
+
+// Rounded down to hundredths, so that a ratio just under a threshold does not read as equal to it.
+double gw_area_shown_ratio(const gw_area *area);
 
 #endif

@@ -1,6 +1,6 @@
 #include "control/ranking/asking.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "base/least.h"
 #include "control/ranking/answer.h"
@@ -21,9 +21,8 @@ typedef struct survey {
 
 static void add_threshold_reason(gw_text *text, const gw_area *area, gw_priority priority,
                                  const gw_ranking_def *def) {
-    // Rounded down, so that a ratio just under a threshold does not read as equal to it.
     gw_text_addf(text, "%.1f vehicles a minute against a capacity of %.1f is %.2f, ", area->per_minute,
-                 area->capacity_per_minute, floor(100 * gw_area_volume_over_capacity(area) + 1e-9) / 100);
+                 area->capacity_per_minute, gw_area_shown_ratio(area));
     if (priority == GW_PRIORITY_HIGH) gw_text_addf(text, "at or above %g.", def->high_from);
     if (priority == GW_PRIORITY_MEDIUM)
         gw_text_addf(text, "between %g and %g.", def->medium_from, def->high_from);
@@ -58,17 +57,23 @@ static bool accept(survey *self, int i, gw_error *err) {
     return true;
 }
 
+static bool fall_back(survey *self, int i, const char *failure, gw_error *err) {
+    gw_rank *rank = &self->ranks[i];
+    if (!rank_by_thresholds(rank, &self->areas[i], failure, self->asking->def, err)) return false;
+    if (self->counts->fallbacks++ == 0)
+        memcpy(self->counts->first_fallback, rank->reason, sizeof rank->reason);
+    return true;
+}
+
 static bool take_reply(survey *self, int prompt, const gw_hosted_reply *reply, gw_error *err) {
     int first = prompt * self->per_prompt, count = gw_least(self->per_prompt, self->count - first);
     self->counts->prompt_tokens += reply->prompt_tokens;
     self->counts->answer_tokens += reply->answer_tokens;
     bool ok = gw_ranking_answer_read(self->ranks + first, count, reply->text ? reply->text : "", err);
-    const char *failure = reply->text ? "none could be read in its answer" : reply->failure;
+    const char *failure = reply->failure ? reply->failure : "none could be read in its answer";
     for (int i = first; ok && i < first + count; i++) {
-        bool read = self->ranks[i].by == GW_RANKED_BY_MODEL;
-        self->counts->fallbacks += !read;
-        ok = read ? accept(self, i, err)
-                  : rank_by_thresholds(&self->ranks[i], &self->areas[i], failure, self->asking->def, err);
+        ok =
+            self->ranks[i].by == GW_RANKED_BY_MODEL ? accept(self, i, err) : fall_back(self, i, failure, err);
     }
     return ok;
 }

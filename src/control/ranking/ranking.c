@@ -142,11 +142,12 @@ gw_ranking_counts gw_ranker_counts(const gw_ranker *ranker) {
 }
 
 json_t *gw_ranking_counts_json(const gw_ranking_counts *counts) {
-    return json_pack("{sI sI sI sI sI sI sI}", "areas", (json_int_t)counts->areas, "by_model",
+    return json_pack("{sI sI sI sI sI sI sI ss*}", "areas", (json_int_t)counts->areas, "by_model",
                      (json_int_t)counts->by_model, "fallbacks", (json_int_t)counts->fallbacks, "agreeing",
                      (json_int_t)counts->agreeing, "misquoting", (json_int_t)counts->misquoting,
                      "prompt_tokens", (json_int_t)counts->prompt_tokens, "answer_tokens",
-                     (json_int_t)counts->answer_tokens);
+                     (json_int_t)counts->answer_tokens, "first_fallback",
+                     counts->fallbacks ? counts->first_fallback : NULL);
 }
 
 bool gw_ranker_record(const gw_ranker *ranker, json_t *settings, gw_error *err) {

@@ -42,6 +42,7 @@ typedef struct gw_ranking_counts {
     int64_t areas, by_model, fallbacks;
     int64_t agreeing, misquoting;  // of by_model: with the thresholds' label; with `misquotes`
     int64_t prompt_tokens, answer_tokens;
+    char first_fallback[GW_RANK_REASON_BYTES];  // its reason, or ""
 } gw_ranking_counts;
 
 gw_priority gw_threshold_priority(const gw_area *area, const gw_ranking_def *def);
