@@ -9,6 +9,7 @@ import itertools
 import json
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,7 @@ def main() -> None:
     parser.add_argument("--duration", type=int, default=12, help="of the short run, in seconds")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--together", action="store_true", help="so that all meet a busy machine's load")
     parser.add_argument("--tracker", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.tracker:
@@ -60,10 +62,14 @@ def main() -> None:
         return
     durations_s = args.duration, 10 * args.duration
     program.print_header("", "Frames", "Wall s", "CPU s", "Wall ms a frame", "CPU ms a frame", "Peak MB")
-    for name, run in contenders(args).items():
-        short, long = (
-            min((run(d) for _ in range(args.repeats)), key=lambda r: r.wall_s) for d in durations_s
-        )
+    runs = contenders(args)
+
+    def best(run: Callable[[int], program.Run]) -> list[program.Run]:
+        return [min((run(d) for _ in range(args.repeats)), key=lambda r: r.wall_s) for d in durations_s]
+
+    with ThreadPoolExecutor(len(runs) if args.together else 1) as pool:
+        results = list(pool.map(best, runs.values()))
+    for name, (short, long) in zip(runs, results, strict=True):
         assert [r.summary["frames"] for r in (short, long)] == [d * RATE_HZ for d in durations_s]
         more_frames = long.summary["frames"] - short.summary["frames"]
         program.print_row(
