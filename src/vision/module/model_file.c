@@ -65,6 +65,11 @@ static bool start_session(gw_model_file *model, const char *path, gw_error *err)
         check(model, ort->DisableTelemetryEvents(model->environment), err) &&
         check(model, ort->CreateSessionOptions(&options), err) &&
         check(model, ort->SetIntraOpNumThreads(options, 1), err) &&
+        // Fused, YOLO's activations leave the convolutions' blocked layout, and each costs two reorderings.
+        check(model,
+              ort->AddSessionConfigEntry(options, "optimization.disable_specified_optimizers",
+                                         "QuickGeluFusion"),
+              err) &&
         check(model, ort->CreateSession(model->environment, path, options, &model->session), err) &&
         check(model, ort->GetAllocatorWithDefaultOptions(&model->allocator), err) &&
         check(model, ort->CreateCpuMemoryInfo(OrtArenaAllocator, OrtMemTypeDefault, &model->memory), err);
