@@ -4,11 +4,12 @@
 
 #include "control/rules.h"
 #include "control/stages.h"
+#include "signal/sequencer.h"
 
 typedef struct actuated_def {
     double min_green_s, passage_s, call_s;
     double max_green_s, max_turn_green_s;
-    bool overlaps;
+    bool overlaps, lane_by_lane;
 } actuated_def;
 
 const gw_setting gw_actuated_settings[] = {
@@ -18,24 +19,30 @@ const gw_setting gw_actuated_settings[] = {
     GW_REAL_SETTING(actuated_def, max_green_s, 1, 3600),
     GW_REAL_SETTING(actuated_def, max_turn_green_s, 1, 3600),
     GW_BOOL_SETTING(actuated_def, overlaps),
+    GW_BOOL_SETTING(actuated_def, lane_by_lane),
     {0},
 };
 
-static actuated_def default_def(const gw_protocol *protocol) {
-    bool seldom = gw_asks_seldom(protocol);
+static actuated_def default_def(const gw_layout *layout) {
+    // An isolated junction has random arrivals on many lanes, which seldom all leave a long gap at once.
+    bool seldom = gw_asks_seldom(&layout->protocol), isolated = layout->network->isolated;
     return (actuated_def){.min_green_s = 5,
-                          .passage_s = seldom ? 2 : 5,
-                          .call_s = seldom ? 0 : 10,
+                          .passage_s = seldom || isolated ? 2 : 5,
+                          .call_s = seldom     ? 0
+                                    : isolated ? 3
+                                               : 10,
                           .max_green_s = 60,
                           .max_turn_green_s = seldom ? 25 : 30,
-                          .overlaps = true};
+                          .overlaps = true,
+                          .lane_by_lane = isolated};
 }
 
 // What one signal remembers.
 typedef struct ring {
     gw_stages stages;
     int stage;
-    int chosen;  // the last phase chosen; any other on display is the guard's
+    int chosen;     // the last phase chosen; any other on display is the guard's
+    gw_set gapped;  // lanes that have had their gap in this stage
     bool max_timer_runs;
     double max_timer_from_s;
 } ring;
@@ -49,6 +56,7 @@ typedef struct actuated_rule {
 // One signal at the moment of a decision.
 typedef struct moment {
     const actuated_def *def;
+    const gw_layout *layout;
     const gw_signal *signal;
     const gw_signal_observation *seen;
     ring *ring;
@@ -57,8 +65,8 @@ typedef struct moment {
     gw_set extending;  // green lanes whose passage timer runs
 } moment;
 
-// The last two end the stage.
-typedef enum verdict { RESTS, MIN_GREEN, EXTENDS, GAPS_OUT, MAXES_OUT } verdict;
+// The last three end the stage.
+typedef enum verdict { RESTS, MIN_GREEN, EXTENDS, GAPS_OUT, RUNS_OUT, MAXES_OUT } verdict;
 
 // The passage detector lies passage_s before the line, so a vehicle that restarts the timer reaches the line
 // as it expires: the timer runs exactly while a moving vehicle is between the two.
@@ -69,7 +77,7 @@ static void read_detectors(moment *now) {
         if (lane->queue || arrival_s <= now->def->call_s) now->calling |= gw_set_of(l);
         if (arrival_s <= now->def->passage_s) now->extending |= gw_set_of(l);
     }
-    now->extending &= now->signal->phases[now->seen->phase].lanes;
+    now->extending &= now->signal->phases[now->seen->phase].lanes & ~now->ring->gapped;
 }
 
 static int stage_phase(const moment *now) {
@@ -112,12 +120,36 @@ static double run_max_timer_s(const moment *now, gw_set calls) {
     return now->time_s - own->max_timer_from_s;
 }
 
+// How long the green goes on after it is ended, while its crossings clear.
+static double run_on_s(const moment *now) {
+    const gw_phase *phase = &now->signal->phases[now->seen->phase];
+    int steps = gw_walk_clearance_steps(now->signal, phase->movements, now->layout);
+    return steps * now->layout->step_s - phase->yellow_s - phase->all_red_s;
+}
+
+// Whether that is enough for the traffic on `lanes`. It can be told only where the saturation flow is known.
+static bool run_on_clears(const moment *now, gw_set lanes) {
+    double time_s = run_on_s(now), vehicles = time_s * now->layout->network->saturation_vph / 3600;
+    GW_EACH(l, lanes) {
+        const gw_lane_observation *lane = &now->seen->lanes[l];
+        if (lane->queue + gw_arriving_within(lane, time_s) >= vehicles) return false;
+    }
+    return true;
+}
+
 static verdict judge(const moment *now) {
     gw_set calls = all_calls(now);
     double timer_s = run_max_timer_s(now, calls);
-    if (!calls) return RESTS;
+    if (!calls) {
+        now->ring->gapped = 0;
+        return RESTS;
+    }
     if (now->seen->green_s < now->def->min_green_s) return MIN_GREEN;
-    if (!(now->extending & now->signal->phases[stage_phase(now)].lanes)) return GAPS_OUT;
+    gw_set lanes = now->signal->phases[stage_phase(now)].lanes;
+    if (now->def->lane_by_lane)
+        now->ring->gapped |= lanes & now->signal->phases[now->seen->phase].lanes & ~now->extending;
+    if (!(now->extending & lanes)) return GAPS_OUT;
+    if (run_on_clears(now, now->extending & lanes)) return RUNS_OUT;
     return timer_s >= max_green_s(now) ? MAXES_OUT : EXTENDS;
 }
 
@@ -128,6 +160,7 @@ static void next_stage(const moment *now) {
     do {
         own->stage = (own->stage + 1) % own->stages.count;
     } while (!calls_for(now, stage_phase(now)) && !(demand_for(now, stage_phase(now)) & ~ended));
+    own->gapped = 0;
     own->max_timer_runs = false;
 }
 
@@ -159,15 +192,23 @@ static void explain_verdict(gw_text *reason, const moment *now, verdict found) {
     } else if (found == MIN_GREEN) {
         gw_text_addf(reason, "%s has had %g s of its %g s minimum green.", name, now->seen->green_s,
                      def->min_green_s);
+    } else if (found == RUNS_OUT) {
+        gw_text_addf(
+            reason,
+            "%s ends: its traffic can leave in the %g s of green that remain while the crossing clears.",
+            name, run_on_s(now));
     } else if (found == MAXES_OUT) {
         gw_text_addf(reason, "%s maxed out: a call has waited through its %g s maximum.", name,
                      max_green_s(now));
     } else {
         gw_set own =
             now->signal->phases[stage_phase(now)].lanes & now->signal->phases[now->seen->phase].lanes;
-        if (found == GAPS_OUT)
-            gw_text_addf(reason, "%s gapped out: nothing is moving within %g s of the line", name,
-                         def->passage_s);
+        if (found == GAPS_OUT) {
+            gw_text_addf(reason,
+                         def->lane_by_lane ? "%s gapped out: there has been a gap of %g s"
+                                           : "%s gapped out: nothing is moving within %g s of the line",
+                         name, def->passage_s);
+        }
         if (found == EXTENDS)
             gw_text_addf(reason, "The green is extended: traffic is within %g s of the line", def->passage_s);
         gw_text_add(reason, own ? " on " : "");
@@ -205,6 +246,7 @@ static void decide_signal(gw_decision *decision, moment *now, bool explain) {
     ring *own = now->ring;
     if (now->seen->phase != own->chosen) {
         own->stage = gw_nearest_stage(&own->stages, now->signal, now->seen->phase);
+        own->gapped = 0;
         own->max_timer_runs = false;
     }
     read_detectors(now);
@@ -222,6 +264,7 @@ static bool decide(gw_controller *self, const gw_observation *observation, bool 
     for (int s = 0; s < observation->layout->signal_count; s++) {
         if (!observation->signals[s].asked) continue;
         moment now = {.def = &rule->def,
+                      .layout = observation->layout,
                       .signal = &observation->layout->signals[s],
                       .seen = &observation->signals[s],
                       .ring = &rule->rings[s],
@@ -236,7 +279,7 @@ gw_controller *gw_actuated_create(const gw_controller_def *def, gw_error *err) {
     actuated_rule *rule =
         gw_rule_create(sizeof *rule + (size_t)layout->signal_count * sizeof(ring), decide, err);
     if (!rule) return NULL;
-    rule->def = default_def(&layout->protocol);
+    rule->def = default_def(layout);
     for (int s = 0; s < layout->signal_count; s++)
         rule->rings[s] = (ring){.stages = gw_find_stages(&layout->signals[s]), .chosen = GW_NONE};
     return gw_rule_configure(&rule->controller, &rule->def, gw_actuated_settings, def->config, "actuated",
