@@ -7,7 +7,7 @@
 #include "scenario/junction/capacity.h"
 #include "traffic/survey.h"
 
-enum { SEEDS = 20, QUEUED = 12 };
+enum { SEEDS = 20, DAYS = 5, QUEUED = 12 };
 
 static const double SPEEDS_KMH[] = {30, 50, 65, 80};
 
@@ -38,29 +38,28 @@ static void delay_row(delay_case trial) {
     static const double LOADS[] = {0.2, 0.4, 0.6, 0.7, 0.8, 0.9};
     printf("%4.0f %3.0f %d %4.0f %3.0f ", trial.saturation_vph, trial.speed_kmh, trial.lane_count,
            trial.cycle_s, trial.green_s);
-    for (int even = 0; even < 2; even++) {
-        trial.even_bins = even;
-        for (size_t i = 0; i < GW_COUNT(LOADS); i++) {
-            trial.load = LOADS[i];
-            printf(" %+6.1f%%", 100 * survey_webster_error(trial, SEEDS));
-        }
-        printf(even ? "\n" : " |");
+    for (size_t i = 0; i < GW_COUNT(LOADS); i++) {
+        trial.load = LOADS[i];
+        printf(" %+6.1f%%", 100 * survey_webster_error(trial, SEEDS));
     }
+    printf(" | %+6.1f%%", 100 * ideal_webster_error(trial, SEEDS));
+    trial.counts = RANDOM_DAY;
+    printf(" | %+6.1f%%\n", 100 * survey_webster_error(trial, DAYS));
 }
 
 static void delay(void) {
     static const double TIMINGS_S[][2] = {{40, 15}, {60, 25},  {90, 20}, {90, 40},
                                           {90, 60}, {120, 55}, {150, 70}};
     puts("\nDelay against Webster's. Saturation, km/h, lanes, cycle, green; v/c 0.2, 0.4, 0.6, 0.7, 0.8, 0.9 "
-         "with\n"
-         "counts that vary by chance | with even counts");
+         "for an hour\n"
+         "of even counts | an ideal queue at 0.9 in those hours | 0.9 for days of random counts");
     for (int lanes = 1; lanes <= 3; lanes++) {
         for (size_t i = 0; i < GW_COUNT(TIMINGS_S); i++)
-            delay_row((delay_case){1900, 50, TIMINGS_S[i][0], TIMINGS_S[i][1], 0, lanes, false});
+            delay_row((delay_case){1900, 50, TIMINGS_S[i][0], TIMINGS_S[i][1], 0, lanes, EVEN_HOUR});
     }
     for (int vph = 1400; vph <= 2200; vph += 400) {
         for (size_t i = 0; i < GW_COUNT(SPEEDS_KMH); i++)
-            delay_row((delay_case){vph, SPEEDS_KMH[i], 70, 30, 0, 1, false});
+            delay_row((delay_case){vph, SPEEDS_KMH[i], 70, 30, 0, 1, EVEN_HOUR});
     }
 }
 

@@ -6,7 +6,7 @@
 #include "report/table.h"
 #include "study/queues.h"
 
-enum { MOST_AREAS_SHOWN = 20 };
+enum { MOST_AREAS_SHOWN = 20, MOST_LANES_NAMED = 3 };
 
 static long long count_at(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));
@@ -80,6 +80,33 @@ static void add_waits(gw_text *text, const gw_study *study, int scenario, int sh
     gw_table_finish(&table, "  ", text);
 }
 
+// Names the first lanes that leave the means undefined, and gives the means without them.
+static void add_full_lanes(gw_text *text, const char *controller, const json_t *all) {
+    const json_t *below = json_object_get(all, "below_capacity"), *area, *lane;
+    if (count_at(below, "vehicles") == count_at(all, "vehicles")) return;
+    gw_text words = {0};
+    gw_text_addf(&words, "At or over capacity with the green that %s gave:", controller);
+    size_t a, l;
+    int count = 0;
+    json_array_foreach(json_object_get(all, "areas"), a, area) {
+        json_array_foreach(json_object_get(area, "lanes"), l, lane) {
+            if (!json_is_null(json_object_get(lane, "webster_delay_s")) || ++count > MOST_LANES_NAMED)
+                continue;
+            gw_text_addf(&words, "%s %s at %s", count > 1 ? "," : "",
+                         json_string_value(json_object_get(lane, "lane")),
+                         json_string_value(json_object_get(area, "junction")));
+        }
+    }
+    if (count > MOST_LANES_NAMED) gw_text_addf(&words, " and %d more", count - MOST_LANES_NAMED);
+    if (count_at(below, "vehicles") > 0) {
+        gw_text_addf(&words, ". For the %lld vehicles on other lanes, M/M/1 gives %.1f s and Webster %.1f s",
+                     count_at(below, "vehicles"), json_number_value(json_object_get(below, "mm1_wait_s")),
+                     json_number_value(json_object_get(below, "webster_delay_s")));
+    }
+    gw_text_add(&words, ".");
+    add_paragraph(text, &words);
+}
+
 static void add_distribution(gw_text *text, const gw_study *study, int scenario) {
     gw_table table = {.text_columns = gw_set_of(0)};
     char cell[64];
@@ -125,6 +152,8 @@ void gw_areas_text(gw_text *text, const gw_study *study, int scenario) {
         gw_text_addf(&words, " These are the first %d areas; --json has all %d.", MOST_AREAS_SHOWN, areas);
     add_paragraph(text, &words);
     add_waits(text, study, scenario, gw_least(areas, MOST_AREAS_SHOWN));
+    for (int c = 0; c < study->def.controller_count; c++)
+        add_full_lanes(text, study->def.controllers[c], part_of(study, scenario, c, "queueing"));
     add_distribution(text, study, scenario);
     for (int c = 0; c < study->def.controller_count; c++) {
         const json_t *ranking = part_of(study, scenario, c, "ranking");

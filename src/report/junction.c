@@ -9,7 +9,6 @@
 #include "report/table.h"
 #include "scenario/junction/capacity.h"
 #include "scenario/junction/file.h"
-#include "signal/queueing.h"
 
 // ---- Assumptions ----
 
@@ -71,17 +70,12 @@ static analysis analyse(const gw_intersection *site) {
     gw_flows mean = gw_mean_flows(site), design = gw_design_flows(site);
     analysis found = {.capacity = gw_intersection_capacity(site, &mean)};
     gw_capacity peak = gw_intersection_capacity(site, &design);
-    double cycle_s = found.capacity.cycle_s, flow_vph = 0;
     for (int i = 0; i < found.capacity.group_count; i++) {
-        const gw_lane_group *group = &found.capacity.groups[i];
-        found.loads[i] = load_of(group);
+        found.loads[i] = load_of(&found.capacity.groups[i]);
         found.peak_loads[i] = load_of(&peak.groups[i]);
-        found.delays_s[i] = gw_webster_delay_s(cycle_s, group->green_s, group->flow_vph / 3600,
-                                               group->capacity_vph / 3600 * cycle_s / group->green_s);
-        if (group->flow_vph > 0) found.mean_delay_s += group->flow_vph * found.delays_s[i];
-        flow_vph += group->flow_vph;
+        found.delays_s[i] = gw_group_delay_s(&found.capacity.groups[i], found.capacity.cycle_s);
     }
-    found.mean_delay_s = flow_vph > 0 ? found.mean_delay_s / flow_vph : NAN;
+    found.mean_delay_s = gw_mean_delay_s(&found.capacity);
     return found;
 }
 

@@ -57,6 +57,7 @@ typedef struct gw_lane {
     double width_m;
     double max_speed_mps;
     double bay_m;  // if over 0, only this much of it exists, before the line, and is entered from the side
+    double saturation_vph;         // with right of way, for its own turns and heavy vehicles; 0 if not known
     int first_exit, exit_count;    // in `exits`: the links that leave it
     int first_point, point_count;  // its centre line
 } gw_lane;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "control/critic/model.h"
-#include "signal/queueing.h"
+#include "scenario/queueing.h"
 
 const double gw_delay_limits_s[GW_DELAY_LIMITS] = {10, 20, 35, 55, 80};
 
@@ -11,6 +11,7 @@ enum { LEAST_SPELLS = 10 };
 static const double START_UP_S = 5;  // of a green, in which its queue has yet to reach full flow
 
 typedef struct lane_tally {
+    double factor;  // its saturation flow over the pooled one
     int greens;
     double green_s;
     double age_s;         // of its green; 0 at red
@@ -21,8 +22,8 @@ typedef struct lane_tally {
 
 // Spells between two notes in which a lane had a standing queue to release.
 typedef struct discharge {
-    int spells, vehicles;
-    double green_s;
+    int spells;
+    double vehicles, green_s;
 } discharge;
 
 enum { STARTING, FLOWING, ENDING, STAGES };  // of a green; the last is its clearance
@@ -39,6 +40,17 @@ struct gw_queue_meter {
     gw_arena arena;
 };
 
+// Where the scenario knows it, a lane full of trucks is slower than one of cars.
+static void find_factors(gw_queue_meter *meter) {
+    const gw_network *network = meter->layout->network;
+    for (int l = 0; l < network->lane_count; l++) {
+        int slot = meter->layout->lane_slots[l];
+        double known_vph = network->lanes[l].saturation_vph;
+        if (slot != GW_NONE)
+            meter->lanes[slot].factor = known_vph > 0 ? known_vph / network->saturation_vph : 1;
+    }
+}
+
 gw_queue_meter *gw_queue_meter_create(const gw_layout *layout, double assumed_saturation_vph, gw_error *err) {
     gw_queue_meter *meter = gw_alloc(1, sizeof *meter, err);
     if (!meter) return NULL;
@@ -51,6 +63,7 @@ gw_queue_meter *gw_queue_meter_create(const gw_layout *layout, double assumed_sa
         return NULL;
     }
     gw_critic_find_owners(meter->owners, layout);
+    find_factors(meter);
     return meter;
 }
 
@@ -96,11 +109,11 @@ static void note_lane(gw_queue_meter *meter, const gw_episode *episode, int s, i
     int crossed = seen->departed - lane->departed;
     // Whether the queue outlasts the spell is judged beforehand: judging afterwards would pick the slow ones.
     if ((was_green || green_s > 0) && lane->is_protected &&
-        lane->backlog > green_s * meter->assumed_saturation_vps + 1) {
+        lane->backlog > green_s * lane->factor * meter->assumed_saturation_vps + 1) {
         int stage = lane->age_s > START_UP_S ? FLOWING : STARTING;
         discharge *sum = &meter->discharges[lane->age_s == 0 ? ENDING : stage];
         sum->spells++;
-        sum->vehicles += crossed;
+        sum->vehicles += crossed / lane->factor;
         sum->green_s += green_s;
     }
     lane->green_s += green_s;
@@ -125,9 +138,10 @@ void gw_queue_meter_watch(void *watcher, const gw_episode *episode) {
 
 // ---- The figures ----
 
-// Sums over vehicles, each of which has its lane's figures. One undefined wait makes its sum undefined.
+// Sums over vehicles, each of which has its lane's figures.
 typedef struct sums {
-    double vehicles, mm1_s, webster_s, simulated_s;
+    double vehicles, simulated_s;
+    double mm1_s, webster_s;  // of the vehicles on lanes below capacity
     double binned[GW_DELAY_BINS];
 } sums;
 
@@ -161,6 +175,7 @@ static void add_vehicles(sums *sum, int vehicles, double mm1_s, double webster_s
     while (bin < GW_DELAY_LIMITS && webster_s > gw_delay_limits_s[bin]) bin++;
     sum->binned[isnan(webster_s) ? GW_DELAY_BINS - 1 : bin] += vehicles;
     sum->vehicles += vehicles;
+    if (isnan(webster_s)) return;
     sum->mm1_s += vehicles * mm1_s;
     sum->webster_s += vehicles * webster_s;
 }
@@ -170,9 +185,10 @@ static json_t *lane_json(const gw_queue_meter *meter, const lane_tally *lane, co
     int vehicles = lane->departed + lane->queue;
     double greens = fmax(lane->greens, 1), cycle_s = meter->time_s / greens;
     double green_s = lane->greens ? fmin(fmax(lane->green_s / greens + green_gain_s(meter), 0), cycle_s) : 0;
-    double arrival_vps = vehicles / meter->time_s, service_vps = saturation_vps(meter) * green_s / cycle_s;
+    double own_saturation_vps = lane->factor * saturation_vps(meter);
+    double arrival_vps = vehicles / meter->time_s, service_vps = own_saturation_vps * green_s / cycle_s;
     double mm1_s = gw_mm1_wait_s(arrival_vps, service_vps);
-    double webster_s = gw_webster_delay_s(cycle_s, green_s, arrival_vps, saturation_vps(meter));
+    double webster_s = gw_webster_delay_s(cycle_s, green_s, arrival_vps, own_saturation_vps);
     add_vehicles(area, vehicles, mm1_s, webster_s);
     add_vehicles(all, vehicles, mm1_s, webster_s);
     return json_pack("{s:s, s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "lane", name, "vehicles", vehicles,
@@ -186,11 +202,14 @@ static json_t *with_figures(json_t *object, const sums *sum) {
     json_t *shares = json_array();
     for (int bin = 0; bin < GW_DELAY_BINS; bin++)
         json_array_append_new(shares, json_real(sum->binned[bin] / fmax(sum->vehicles, 1)));
-    json_t *figures = json_pack("{s:i, s:o, s:o, s:o, s:O}", "vehicles", (int)sum->vehicles, "mm1_wait_s",
-                                figure(sum->mm1_s / sum->vehicles), "webster_delay_s",
-                                figure(sum->webster_s / sum->vehicles), "simulated_delay_s",
-                                figure(sum->simulated_s / sum->vehicles), "webster_shares",
-                                json_array_size(shares) == GW_DELAY_BINS ? shares : NULL);
+    // One lane at capacity leaves the mean over all undefined.
+    double below = sum->vehicles - sum->binned[GW_DELAY_BINS - 1], all = below < sum->vehicles ? NAN : below;
+    json_t *figures = json_pack(
+        "{s:i, s:o, s:o, s:{s:i, s:o, s:o}, s:o, s:O}", "vehicles", (int)sum->vehicles, "mm1_wait_s",
+        figure(sum->mm1_s / all), "webster_delay_s", figure(sum->webster_s / all), "below_capacity",
+        "vehicles", (int)below, "mm1_wait_s", figure(sum->mm1_s / below), "webster_delay_s",
+        figure(sum->webster_s / below), "simulated_delay_s", figure(sum->simulated_s / sum->vehicles),
+        "webster_shares", json_array_size(shares) == GW_DELAY_BINS ? shares : NULL);
     json_decref(shares);
     if (json_object_update_new(object, figures) == 0) return object;
     json_decref(object);

@@ -181,6 +181,7 @@ def test_a_comparison_gives_each_areas_waits_with_and_without_ranking(greenwise,
     text = greenwise("compare", "grid:1x2", *options).stdout
     for name in (r"ddr +\d+/\d+/\d+", "ddr-unranked"):
         assert len(re.findall(rf"intersection_\w+ +{name} +\d+ +{wait} +{wait} +\d+\.\d\n", text)) == 2
+    assert ("At or over capacity with the green that ddr gave: " in text) == (wait == "undefined")
     for result in greenwise.json("compare", "grid:1x2", *options)["results"]:
         assert sum(result["runs"][0]["queueing"]["webster_shares"]) == pytest.approx(1)
 

@@ -82,6 +82,56 @@ def test_an_edited_or_confirmed_value_is_no_longer_assumed(greenwise, imported):
     assert "Timing" in assumed(greenwise)
 
 
+def test_an_assumed_value_that_an_edit_outdates_says_so(greenwise, imported):
+    assert "Out of date" not in assumed(greenwise)
+    cycle_s = greenwise.json("check", "j")["junction"]["cycle_s"]
+    imported["legs"]["north"]["speed_kmh"] = 90
+    save(greenwise, imported)
+    lines = assumed(greenwise)
+    assert "timing was worked out before" in lines["Out of date"]
+    assert any("yellow of 3.5 s is too short for the speed, which needs 5.5 s" in line for line in lines)
+    assert greenwise.json("check", "j")["junction"]["cycle_s"] == cycle_s
+
+    del imported["timing"]
+    save(greenwise, imported)
+    assert not any("Out of date" in line or "yellow" in line for line in assumed(greenwise))
+
+
+def test_a_bay_with_no_turn_lane_is_not_ignored_in_silence(greenwise):
+    save(greenwise, counts(legs={"north": {"lanes": ["L", "TR"], "left_bay_m": 30, "right_bay_m": 30}}))
+    unused = [line for line in assumed(greenwise) if "not used" in line]
+    assert unused == ["north.right_bay_m is not used"]
+
+
+def test_the_assumed_plan_favours_a_busy_street_over_a_quiet_one(greenwise):
+    save(greenwise, counts(volumes={"NBT": [140] * 4, "SBT": [140] * 4, "EBT": [6] * 4}))
+    main, _, side = greenwise.json("check", "j")["junction"]["lane_groups"]
+    assert side["green_s"] == 10 and main["green_s"] > 30
+
+
+@pytest.mark.parametrize(
+    ("pedestrians", "words"), [(0, "there has been a gap of 2 s"), (20, "while the crossing clears")]
+)
+def test_actuated_keeps_up_with_the_plan_on_wide_streets(greenwise, pedestrians, words):
+    flows = {"NBL": 25, "NBT": 280, "SBL": 25, "SBT": 300, "EBT": 140, "WBT": 130}
+    legs = {leg: {"pedestrians": pedestrians} for leg in ("north", "south", "east", "west")}
+    save(greenwise, counts(volumes={move: [count] * 4 for move, count in flows.items()}, legs=legs))
+    plan, actuated = greenwise.json(
+        "compare", "j", "--controller=plan", "--controller=actuated", "--seeds=3"
+    )["results"]
+    assert actuated["delay_s"] < 1.1 * plan["delay_s"]
+    greenwise("run", "j", "--controller=actuated", "--out", "run")
+    assert words in (greenwise.folder / "run/decisions.jsonl").read_text()
+
+
+def test_queueing_figures_use_each_lanes_own_saturation_flow(greenwise):
+    volumes = {"NBT": [100] * 4, "EBT": [100] * 4}
+    save(greenwise, counts(volumes=volumes, heavy={"NBT": [50] * 4}))
+    lanes = greenwise.json("run", "j", "--controller=ddr-unranked")["queueing"]["areas"][0]["lanes"]
+    found = {lane["lane"]: lane["service_vph"] * lane["cycle_s"] / lane["green_s"] for lane in lanes}
+    assert found == pytest.approx({"WT": 1900, "ST": 1900 / 1.5, "ST2": 1900 / 1.5}, rel=0.1)
+
+
 def test_check_gives_capacity_and_websters_delay(greenwise):
     timing = [stage(40, "NBT"), stage(40, "EBT")]
     legs = {"south": {"lanes": ["T"]}, "west": {"lanes": ["T"]}}

@@ -65,14 +65,18 @@ static void over_capacity_the_formulas_are_undefined(void **state) {
     gw_metrics metrics;
     json_t *figures = measure(3, &metrics), *lane;
     assert_true(json_is_true(json_object_get(figures, "saturation_measured")));
-    double undefined = 0;
+    double undefined = 0, below = 0, below_s = 0;
     size_t i;
     json_array_foreach(lanes_of(figures), i, lane) {
         bool over = number(lane, "arrival_vph") >= number(lane, "service_vph");
         assert_int_equal(json_is_null(json_object_get(lane, "mm1_wait_s")), over);
         assert_int_equal(json_is_null(json_object_get(lane, "webster_delay_s")), over);
         undefined += over * number(lane, "vehicles") / number(figures, "vehicles");
+        if (over) continue;
+        below += number(lane, "vehicles");
+        below_s += number(lane, "vehicles") * number(lane, "webster_delay_s");
     }
+    CHECK_CLOSE(number(json_object_get(figures, "below_capacity"), "webster_delay_s"), below_s / below, 1e-9);
     assert_true(undefined > 0.3 && json_is_null(json_object_get(figures, "mm1_wait_s")));
     CHECK_CLOSE(
         json_number_value(json_array_get(json_object_get(figures, "webster_shares"), GW_DELAY_BINS - 1)),

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "signal/queueing.h"
+#include "scenario/queueing.h"
 #include "support/support.h"
 
 gw_intersection *new_site(double saturation_vph, double speed_kmh) {
@@ -108,23 +108,52 @@ double survey_delay_s(gw_intersection *site, uint64_t seed) {
     return totals.delay_s;
 }
 
-double survey_webster_error(delay_case trial, int seed_count) {
+// With no drivers: `free_s` is the green time that will have passed when the stop line is next free.
+static double ideal_delay_s(gw_intersection *site, uint64_t seed) {
+    gw_scenario *scenario = scenario_of(site);
+    gw_traffic *traffic = traffic_of(scenario, seed);
+    double cycle_s = gw_cycle_s(site), green_s = site->stages[0].green_s, free_s = 0, sum_s = 0;
+    int count = gw_intersection_volume(site, NBT);
+    for (int id = 0; id < count; id++) {
+        double due_s = gw_traffic_trip(traffic, id).due_step * scenario->step_s;
+        free_s = fmax(free_s, floor(due_s / cycle_s) * green_s + fmin(fmod(due_s, cycle_s), green_s));
+        sum_s += fmin(floor(free_s / green_s) * cycle_s + fmod(free_s, green_s), site->period_s) - due_s;
+        free_s += 3600 / site->saturation_flow_vph / site->legs[GW_NB].lane_count;
+    }
+    gw_traffic_destroy(traffic);
+    gw_scenario_destroy(scenario);
+    return sum_s / count;
+}
+
+static double webster_error(delay_case trial, int seed_count,
+                            double (*delay_s)(gw_intersection *, uint64_t)) {
+    int hours = trial.counts == RANDOM_DAY ? 24 : 1, bins = 4 * hours;
     double saturation_vph = trial.lane_count * trial.saturation_vph, sum_s = 0;
-    int volume = (int)(trial.load * saturation_vph * trial.green_s / trial.cycle_s);
+    int volume = (int)(hours * trial.load * saturation_vph * trial.green_s / trial.cycle_s);
     for (int seed = 0; seed < seed_count; seed++) {
         gw_intersection *site = new_site(trial.saturation_vph, trial.speed_kmh);
         gw_random random = gw_random_stream((uint64_t)seed, 0);
+        site->period_s = hours * 3600;
         site->bin_s = 900;
         for (int lane = 0; lane < trial.lane_count; lane++) add_lane(site, NBT, 0);
         for (int i = 0; i < volume; i++)
-            site->volumes[NBT][trial.even_bins ? i % 4 : gw_random_below(&random, 4)]++;
+            site->volumes[NBT][trial.counts == EVEN_HOUR ? i % bins : gw_random_below(&random, bins)]++;
         set_green(site, 1U << NBT, 0, trial.green_s, trial.cycle_s);
-        sum_s += survey_delay_s(site, (uint64_t)seed);
+        sum_s += delay_s(site, (uint64_t)seed);
         free(site);
     }
+    double flow_vps = volume / (hours * 3600.0);
     return sum_s / seed_count /
-               gw_webster_delay_s(trial.cycle_s, trial.green_s, volume / 3600.0, saturation_vph / 3600) -
+               gw_webster_delay_s(trial.cycle_s, trial.green_s, flow_vps, saturation_vph / 3600) -
            1;
+}
+
+double survey_webster_error(delay_case trial, int seed_count) {
+    return webster_error(trial, seed_count, survey_delay_s);
+}
+
+double ideal_webster_error(delay_case trial, int seed_count) {
+    return webster_error(trial, seed_count, ideal_delay_s);
 }
 
 double survey_served(gw_intersection *site, int move, int seed_count) {

@@ -45,15 +45,20 @@ double survey_saturation_vph(double saturation_vph, double speed_kmh, int move, 
 // Under the site's own plan.
 double survey_delay_s(gw_intersection *site, uint64_t seed);
 
-// The delay of one approach as a share of Webster's, less 1. With `even_bins` each quarter of an hour has the
-// same count; otherwise counts vary by chance, as real ones do.
+// Webster's formula is for the steady state of random arrivals, which takes a day to measure near capacity.
+typedef enum delay_counts { EVEN_HOUR, RANDOM_DAY } delay_counts;
+
 typedef struct delay_case {
     double saturation_vph, speed_kmh, cycle_s, green_s, load;
     int lane_count;
-    bool even_bins;
+    delay_counts counts;  // four equal ones, or 96 that vary by chance
 } delay_case;
 
+// The delay of one approach as a share of Webster's, less 1.
 double survey_webster_error(delay_case trial, int seed_count);
+
+// The same for the queue that the formula describes, which leaves at exactly the saturation flow in green.
+double ideal_webster_error(delay_case trial, int seed_count);
 
 // Vehicles of one move that enter the junction, under its plan, over seeds from 0.
 double survey_served(gw_intersection *site, int move, int seed_count);

@@ -25,11 +25,21 @@ static void a_heavy_vehicle_costs_two_cars(void **state) {
 static void delay_below_capacity_is_websters(void **state) {
     (void)state;
     static const delay_case trials[] = {
-        {1900, 50, 40, 15, 0.6, 1, true},  {1900, 50, 90, 40, 0.3, 1, true},
-        {1800, 50, 90, 40, 0.75, 1, true}, {1900, 50, 120, 55, 0.8, 2, true},
-        {1400, 30, 70, 30, 0.7, 1, true},  {2200, 80, 90, 20, 0.8, 3, true},
+        {1900, 50, 40, 15, 0.6, 1, EVEN_HOUR},  {1900, 50, 90, 40, 0.3, 1, EVEN_HOUR},
+        {1800, 50, 90, 40, 0.75, 1, EVEN_HOUR}, {1900, 50, 120, 55, 0.8, 2, EVEN_HOUR},
+        {1400, 30, 70, 30, 0.7, 1, EVEN_HOUR},  {2200, 80, 90, 20, 0.8, 3, EVEN_HOUR},
     };
     for (size_t i = 0; i < GW_COUNT(trials); i++) CHECK_CLOSE(survey_webster_error(trials[i], 6), 0, 0.15);
+}
+
+static void near_capacity_it_takes_the_steady_state_that_webster_assumed(void **state) {
+    (void)state;
+    delay_case trial = {1800, 50, 70, 30, 0.9, 1, RANDOM_DAY};
+    CHECK_CLOSE(survey_webster_error(trial, 2), 0, 0.15);
+    trial.counts = EVEN_HOUR;
+    double ideal = ideal_webster_error(trial, 10);
+    assert_true(ideal < -0.15);
+    CHECK_CLOSE(survey_webster_error(trial, 10), ideal, 0.08);
 }
 
 static void a_green_serves_its_length_at_the_saturation_flow(void **state) {
@@ -199,6 +209,7 @@ int main(void) {
         cmocka_unit_test(queues_leave_at_the_saturation_flow),
         cmocka_unit_test(a_heavy_vehicle_costs_two_cars),
         cmocka_unit_test(delay_below_capacity_is_websters),
+        cmocka_unit_test(near_capacity_it_takes_the_steady_state_that_webster_assumed),
         cmocka_unit_test(a_green_serves_its_length_at_the_saturation_flow),
         cmocka_unit_test(an_open_road_costs_no_delay),
         cmocka_unit_test(permitted_lefts_have_the_capacity_of_gap_acceptance),

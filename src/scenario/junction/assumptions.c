@@ -1,9 +1,11 @@
 // What was assumed, as keys that name values of junction.json, and in words.
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/memory.h"
 #include "scenario/junction/file.h"
 #include "scenario/junction/parts.h"
 
@@ -15,7 +17,7 @@ static const struct {
 } FIELDS[FIELD_COUNT] = {
     {"timing", "Timing", "",
      "worked out by Webster's method, with no right turn on red; not taken from the street", false},
-    {"lanes", "Lanes", "", "chosen to suit the counted turns", true},
+    {"lanes", "Lanes", "", "chosen to suit the turns as first counted", true},
     {"speed_kmh", "Speed", " km/h", "usual in towns", true},
     {"length_m", "Approach length", " m", "room for the queues", true},
     {"crossing_m", "Crossing length", " m", "the width of the lanes", true},
@@ -129,7 +131,49 @@ bool gw_add_assumed_value(gw_text *text, const gw_intersection *site, const char
     return true;
 }
 
+// ---- Values that edits have outdated ----
+
+// Lanes are left alone, since a video may have shown them. The rest depend on no other value.
+static void forget(gw_intersection *site, int bound, field what) {
+    if (what == TIMING) site->stage_count = 0;
+    if (what == LENGTH) site->legs[bound].length_m = 0;
+    if (what == CROSSING) site->legs[bound].crossing_m = 0;
+}
+
+bool gw_mark_outdated(gw_intersection *site, gw_error *err) {
+    gw_intersection *afresh = gw_alloc(1, sizeof *afresh, err);
+    gw_text then = {0}, now = {0};
+    bool ok = afresh;
+    for (gw_assumption *assumed = site->assumptions;
+         ok && assumed < site->assumptions + site->assumption_count; assumed++) {
+        int bound;
+        field what;
+        if (!find_key(assumed->key, &bound, &what)) continue;
+        *afresh = *site;
+        forget(afresh, bound, what);
+        ok = gw_intersection_complete(afresh, err);
+        gw_text_clear(&then);
+        gw_text_clear(&now);
+        add_value(&then, site, bound, what);
+        add_value(&now, afresh, bound, what);
+        ok = ok && gw_text_check(&then, err) && gw_text_check(&now, err);
+        assumed->outdated = strcmp(gw_text_string(&then), gw_text_string(&now)) != 0;
+    }
+    gw_text_free(&then);
+    gw_text_free(&now);
+    free(afresh);
+    return ok;
+}
+
 // ---- The list for reports ----
+
+static bool note_outdated(json_t *lines, const gw_assumption *assumed) {
+    if (!assumed->outdated) return true;
+    return json_array_append_new(lines,
+                                 json_sprintf("Out of date: %s was worked out before the file was edited, "
+                                              "and still applies. Delete it to have it worked out again.",
+                                              assumed->key)) == 0;
+}
 
 // One value serves if every leg has it. Adds nothing if the field is not assumed.
 static void add_assumed_values(gw_text *text, const gw_intersection *site, field what) {
@@ -184,6 +228,27 @@ static bool note_crossing(json_t *lines, const gw_intersection *site, int bound)
     return json_array_append_new(lines, line) == 0;
 }
 
+static bool note_unused_bay(json_t *lines, const gw_intersection *site, int bound, int side) {
+    const gw_leg *leg = &site->legs[bound];
+    bool unused = (side == GW_WAY_LEFT ? leg->left_bay_m : leg->right_bay_m) > 0;
+    for (int lane = 0; lane < leg->lane_count; lane++) unused &= gw_bay_side(leg, lane) != side;
+    if (!unused) return true;
+    return json_array_append_new(lines, json_sprintf("%s.%s_bay_m is not used: a bay is a lane that only "
+                                                     "turns, beside one that runs the whole length.",
+                                                     gw_leg_name(bound),
+                                                     side == GW_WAY_LEFT ? "left" : "right")) == 0;
+}
+
+// Turning drivers have slowed down, and the formula's result is rounded up by as much as half a second.
+static bool note_short_yellow(json_t *lines, const gw_intersection *site, int stage) {
+    double shown_s = site->stages[stage].yellow_s,
+           needed_s = gw_needed_yellow_s(site, gw_ending_moves(site, stage) & GW_THROUGH_MOVES);
+    if (shown_s > needed_s - 0.5) return true;
+    return json_array_append_new(
+               lines, json_sprintf("Stage %d's yellow of %g s is too short for the speed, which needs %g s.",
+                                   stage + 1, shown_s, needed_s)) == 0;
+}
+
 json_t *gw_intersection_assumptions(const gw_intersection *site) {
     json_t *lines = json_array();
     gw_text values = {0};
@@ -195,8 +260,11 @@ json_t *gw_intersection_assumptions(const gw_intersection *site) {
         ok = json_array_append_new(lines, json_sprintf("%s: %s (%s).", FIELDS[what].label, values.bytes,
                                                        FIELDS[what].why)) == 0;
     }
+    for (int i = 0; ok && i < site->assumption_count; i++) ok = note_outdated(lines, &site->assumptions[i]);
+    for (int stage = 0; ok && stage < site->stage_count; stage++) ok = note_short_yellow(lines, site, stage);
     for (int bound = 0; ok && bound < GW_BOUND_COUNT; bound++) {
-        ok = note_crossing(lines, site, bound);
+        ok = note_crossing(lines, site, bound) && note_unused_bay(lines, site, bound, GW_WAY_LEFT) &&
+             note_unused_bay(lines, site, bound, GW_WAY_RIGHT);
     }
     for (int i = 0; ok && i < site->assumption_count; i++) {
         if (!site->assumptions[i].key[0])

@@ -186,6 +186,22 @@ static double mixed_saturation_vph(const gw_intersection *site) {
     return round(site->saturation_flow_vph * (vehicles > 0 ? vehicles / through_cars : 1));
 }
 
+// Groups are in the order of their lanes.
+static void set_lane_saturations(const builder *b) {
+    gw_flows flows = gw_mean_flows(b->site);
+    gw_capacity capacity = gw_intersection_capacity(b->site, &flows);
+    const gw_lane_group *group = capacity.groups;
+    for (int bound = 0; bound < GW_BOUND_COUNT; bound++) {
+        for (int lane = 0; lane < b->site->legs[bound].lane_count; group++) {
+            gw_lane *lanes = &b->network->lanes[b->network->roads[b->roads_in[bound]].first_lane];
+            for (int i = 0; i < group->lane_count; i++, lane++) {
+                if (group->flow_vph > 0)
+                    lanes[lane].saturation_vph = group->flow_vph / group->flow_ratio / group->lane_count;
+            }
+        }
+    }
+}
+
 bool gw_build_intersection(gw_scenario *scenario, gw_error *err) {
     builder b = {.site = scenario->intersection, .network = gw_network_create(err), .err = err};
     scenario->network = b.network;
@@ -197,6 +213,7 @@ bool gw_build_intersection(gw_scenario *scenario, gw_error *err) {
     if (!add_legs(&b) || !add_movements(&b) ||
         !gw_add_site_plan(b.network, b.site, b.movements, b.walks, err) || !gw_network_finish(b.network, err))
         return false;
+    set_lane_saturations(&b);
     scenario->demand = make_demand(&b);
     return scenario->demand != NULL;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "scenario/junction/parts.h"
+#include "scenario/queueing.h"
 
 static const double HOUR_S = 3600, QUARTER_S = 900;
 static const double SNEAKERS = 2;  // wait in the junction, and turn as the green ends
@@ -170,4 +171,21 @@ gw_capacity gw_intersection_capacity(const gw_intersection *site, const gw_flows
     for (int i = 0; i < a.capacity.group_count; i++) load_group(&a, &a.capacity.groups[i]);
     for (int i = 0; i < a.capacity.group_count; i++) serve_group(&a, &a.capacity.groups[i]);
     return a.capacity;
+}
+
+// ---- Delay ----
+
+double gw_group_delay_s(const gw_lane_group *group, double cycle_s) {
+    return gw_webster_delay_s(cycle_s, group->green_s, group->flow_vph / HOUR_S,
+                              group->capacity_vph / HOUR_S * cycle_s / group->green_s);
+}
+
+double gw_mean_delay_s(const gw_capacity *capacity) {
+    double sum_s = 0, flow_vph = 0;
+    for (const gw_lane_group *group = capacity->groups; group < capacity->groups + capacity->group_count;
+         group++) {
+        if (group->flow_vph > 0) sum_s += group->flow_vph * gw_group_delay_s(group, capacity->cycle_s);
+        flow_vph += group->flow_vph;
+    }
+    return flow_vph > 0 ? sum_s / flow_vph : NAN;
 }

@@ -40,4 +40,8 @@ typedef struct gw_capacity {
 
 gw_capacity gw_intersection_capacity(const gw_intersection *site, const gw_flows *flows);
 
+// Webster's delay, of one group and over all vehicles. NAN at or over capacity, and the mean without traffic.
+double gw_group_delay_s(const gw_lane_group *group, double cycle_s);
+double gw_mean_delay_s(const gw_capacity *capacity);
+
 #endif

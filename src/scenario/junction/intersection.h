@@ -53,6 +53,7 @@ typedef struct gw_timing_stage {
 typedef struct gw_assumption {
     char key[32];  // the value's place in junction.json, such as "south.lanes"; "" for a note on the counts
     char why[200];
+    bool outdated;  // the rule that chose it would now choose otherwise, after other values were edited
 } gw_assumption;
 
 typedef struct gw_intersection {

@@ -48,6 +48,7 @@ static inline unsigned gw_moves_of(int bound, unsigned ways) {
 enum {
     GW_LEFT_WAYS = 1 << GW_WAY_U_TURN | 1 << GW_WAY_LEFT,
     GW_ALL_WAYS = (1 << GW_WAY_COUNT) - 1,
+    GW_THROUGH_MOVES = 0x1111 << GW_WAY_THROUGH,
 };
 
 static inline unsigned gw_stage_moves(const gw_timing_stage *stage) {
@@ -74,6 +75,9 @@ double gw_cycle_s(const gw_intersection *site);
 void gw_assume(gw_intersection *site, int bound, const char *field);
 void gw_assume_key(gw_intersection *site, const char *key);
 
+// Of a completed junction: works each assumed value out again, and marks those that would differ.
+bool gw_mark_outdated(gw_intersection *site, gw_error *err);
+
 // Adds the value that an assumption's key names, in a few words. False if there is no such key.
 bool gw_add_assumed_value(gw_text *text, const gw_intersection *site, const char *key);
 
@@ -91,6 +95,9 @@ bool gw_check_timing(const gw_intersection *site, gw_error *err);
 // ---- timing.c ----
 
 void gw_assume_timing(gw_intersection *site);
+
+// By the ITE formula, for the fastest of these moves; 0 for none.
+double gw_needed_yellow_s(const gw_intersection *site, unsigned moves);
 
 // Whether a bound's left turn is busy enough, or so opposed, that it should have an arrow.
 bool gw_left_needs_arrow(const gw_intersection *site, int bound, int opposing_lanes);

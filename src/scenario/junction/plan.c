@@ -24,10 +24,9 @@ static bool suits_walk(const gw_timing_stage *stage, unsigned with_lanes, int bo
 
 // A stage for pedestrians alone comes first, then one with through traffic, then the longest.
 static double walk_merit(const gw_timing_stage *stage, unsigned with_lanes) {
-    static const unsigned THROUGH_MOVES = 0x1111 << GW_WAY_THROUGH;
     static const double LONGER_THAN_ANY_S = 1e4;
     unsigned moves = gw_stage_moves(stage) & with_lanes;
-    return stage->green_s + LONGER_THAN_ANY_S * (!moves ? 2 : (moves & THROUGH_MOVES) != 0);
+    return stage->green_s + LONGER_THAN_ANY_S * (!moves ? 2 : (moves & GW_THROUGH_MOVES) != 0);
 }
 
 int gw_walk_stage(const gw_intersection *site, int bound) {

@@ -267,7 +267,7 @@ bool gw_intersection_read(gw_intersection *site, const char *path, gw_error *err
     const gw_node *root = gw_document_root(document);
     bool ok = read_site(&f, root, site) &&
               (gw_intersection_complete(site, err) || gw_fail_within(err, "%s", path)) &&
-              read_assumptions(&f, root, site);
+              read_assumptions(&f, root, site) && gw_mark_outdated(site, err);
     gw_document_destroy(document);
     return ok;
 }

@@ -11,6 +11,7 @@ static const double ARROW_CROSS_PRODUCTS[] = {50000, 90000, 110000};  // by oppo
 static const double REACTION_S = 1, BRAKING_MPS2 = 3.05, VEHICLE_M = 6.1, STOP_LINE_SETBACK_M = 3;
 static const double MIN_YELLOW_S = 3, MAX_YELLOW_S = 6, MIN_ALL_RED_S = 1, MAX_ALL_RED_S = 6;
 static const double MIN_ARROW_S = 5, MIN_GREEN_S = 10, MAX_CYCLE_S = 150, HIGHEST_LOAD = 0.9;
+static const double WORTHWHILE_S = 0.05;  // of delay per vehicle, saved by a second of green
 
 // ---- Stages ----
 
@@ -88,15 +89,24 @@ static double leg_width_m(const gw_intersection *site, int bound) {
     return GW_LANE_WIDTH_M * (site->legs[bound].lane_count + gw_exit_lane_count(site, bound));
 }
 
+double gw_needed_yellow_s(const gw_intersection *site, unsigned moves) {
+    double speed_mps = 0;
+    for (int bound = 0; bound < GW_BOUND_COUNT; bound++) {
+        if (moves & gw_moves_of(bound, GW_ALL_WAYS))
+            speed_mps = fmax(speed_mps, site->legs[bound].speed_kmh / 3.6);
+    }
+    return moves ? to_half_second(REACTION_S + speed_mps / (2 * BRAKING_MPS2), MIN_YELLOW_S, MAX_YELLOW_S)
+                 : 0;
+}
+
 static void time_clearance(const gw_intersection *site, gw_timing_stage *stage) {
+    stage->yellow_s = gw_needed_yellow_s(site, gw_stage_moves(stage));
     for (int bound = 0; bound < GW_BOUND_COUNT; bound++) {
         if (!(gw_stage_moves(stage) & gw_moves_of(bound, GW_ALL_WAYS))) continue;
         double speed_mps = site->legs[bound].speed_kmh / 3.6;
         double width_m =
             STOP_LINE_SETBACK_M + fmax(leg_width_m(site, gw_move_exit(gw_move(bound, GW_WAY_LEFT))),
                                        leg_width_m(site, gw_move_exit(gw_move(bound, GW_WAY_RIGHT))));
-        stage->yellow_s = fmax(stage->yellow_s, to_half_second(REACTION_S + speed_mps / (2 * BRAKING_MPS2),
-                                                               MIN_YELLOW_S, MAX_YELLOW_S));
         stage->all_red_s = fmax(stage->all_red_s, to_half_second((width_m + VEHICLE_M) / speed_mps,
                                                                  MIN_ALL_RED_S, MAX_ALL_RED_S));
     }
@@ -192,6 +202,28 @@ static void share_cycle(gw_intersection *site) {
     memcpy(site->stages, best, sizeof best);
 }
 
+// Minimum greens can also leave a main street with no more green than a quiet side street, which no engineer
+// would run. So the cycle grows while each second is worth having.
+static void trim_delay(gw_intersection *site) {
+    gw_flows flows = gw_design_flows(site);
+    while (gw_cycle_s(site) + 1 <= MAX_CYCLE_S) {
+        gw_capacity capacity = gw_intersection_capacity(site, &flows);
+        double least_s = gw_mean_delay_s(&capacity) - WORTHWHILE_S, highest;
+        int best = GW_NONE;
+        for (int i = 0; i < site->stage_count; i++) {
+            site->stages[i].green_s++;
+            capacity = gw_intersection_capacity(site, &flows);
+            strain(site, &flows, &highest);
+            site->stages[i].green_s--;
+            if (highest > HIGHEST_LOAD || !(gw_mean_delay_s(&capacity) < least_s)) continue;
+            best = i;
+            least_s = gw_mean_delay_s(&capacity);
+        }
+        if (best == GW_NONE) return;
+        site->stages[best].green_s++;
+    }
+}
+
 static int street_volume(const gw_intersection *site, int bound) {
     int volume = 0;
     for (int move = gw_move(bound, 0); move < gw_move(bound + 2, 0); move++)
@@ -206,4 +238,5 @@ void gw_assume_timing(gw_intersection *site) {
     for (int i = 0; i < site->stage_count; i++) time_clearance(site, &site->stages[i]);
     give_minimum_greens(site);
     share_cycle(site);
+    trim_delay(site);
 }

@@ -1,7 +1,7 @@
 // Closed-form waits at a signal. Flows are in vehicles per second. Each is NAN where its formula is
 // undefined: at or over capacity, or with no capacity.
-#ifndef GW_SIGNAL_QUEUEING_H
-#define GW_SIGNAL_QUEUEING_H
+#ifndef GW_SCENARIO_QUEUEING_H
+#define GW_SCENARIO_QUEUEING_H
 
 #include <math.h>
 
