@@ -7,7 +7,7 @@ from dataclasses import replace
 from .__main__ import ROOT, count, full_path
 from .benchmarks import figure_table, measure
 from .cache import Cache
-from .cells import Json, Refusal
+from .cells import Refusal
 from .estimates import estimate
 from .evidence import CITIES, Controller, Evidence, rule
 from .markdown import NOT_RUN, cpu_seconds, interval, table
@@ -20,15 +20,6 @@ REWARDS = {"ddr-field": "Best lane", "ddr-queue-fall": "Fall in queue"}
 LOCAL = {"ddr-hangzhou1": "Best lane, on `hangzhou1`"}
 TRAINING_FIGURES = (("best_lane_share", 100), ("chance_share", 100), ("reward_per_episode", 1))
 QUEUEING_FIGURES = ("mm1_wait_s", "webster_delay_s", "simulated_delay_s")
-
-
-class RankedByThresholds(Evidence):
-    """So that the figures are the learner's, whichever language model ships."""
-
-    def run(self, who: Controller, city: str, protocol: str) -> Json | None:
-        return self.output(
-            "run", who, city, protocol, *(("--ranker", "thresholds") if who.kind == "ddr" else ())
-        )
 
 
 def unranked(who: Controller) -> Controller:
@@ -91,10 +82,10 @@ def main() -> bool:
     parser.add_argument("--cache", type=full_path, default=ROOT / "build/results", help="(build/results)")
     options = parser.parse_args()
     cache, recipes = Cache(options.cache, options.program), Recipes(ROOT / "models/recipes")
-    wanted = RankedByThresholds(cache, recipes, ROOT / "models")
+    wanted = Evidence(cache, recipes, ROOT / "models")
     render(wanted)
     complete = Runner(cache, wanted.asked, options.jobs, threads=1).run()
-    print(render(RankedByThresholds(cache, recipes, ROOT / "models")))
+    print(render(Evidence(cache, recipes, ROOT / "models")))
     return complete
 
 
