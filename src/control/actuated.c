@@ -26,11 +26,10 @@ const gw_setting gw_actuated_settings[] = {
 static actuated_def default_def(const gw_layout *layout) {
     // An isolated junction has random arrivals on many lanes, which seldom all leave a long gap at once.
     bool seldom = gw_asks_seldom(&layout->protocol), isolated = layout->network->isolated;
+    double call_s = isolated ? 3 : 10;
     return (actuated_def){.min_green_s = 5,
                           .passage_s = seldom || isolated ? 2 : 5,
-                          .call_s = seldom     ? 0
-                                    : isolated ? 3
-                                               : 10,
+                          .call_s = seldom ? 0 : call_s,
                           .max_green_s = 60,
                           .max_turn_green_s = seldom ? 25 : 30,
                           .overlaps = true,
