@@ -53,15 +53,15 @@ static bool describe_source(gw_counter *counter, gw_video_def *video, gw_error *
 
 static bool open_inputs(gw_counter *counter, gw_image *first, gw_error *err) {
     const gw_count_job *job = counter->job;
-    gw_video_def video;
-    if (!describe_source(counter, &video, err)) return false;
+    gw_video_def *video = &counter->video_def;
+    if (!describe_source(counter, video, err)) return false;
     const gw_media *media = counter->media = gw_media_load(err);
     counter->detector = media ? gw_detector_open(media, job->detector, &job->def, err) : NULL;
-    counter->video = counter->detector ? media->video_open(&video, &counter->video_state, err) : NULL;
+    counter->video = counter->detector ? media->video_open(video, &counter->video_state, err) : NULL;
     if (!counter->video) return false;
     gw_video_result result = media->video_read(counter->video, first, &counter->video_state, err);
     if (result == GW_VIDEO_END)
-        return gw_fail(err, GW_RUN_FAILED, "%s: stopped before the first frame", video.name);
+        return gw_fail(err, GW_RUN_FAILED, "%s: stopped before the first frame", video->name);
     if (result == GW_VIDEO_FAILED) return false;
     counter->width = first->width;
     counter->height = first->height;

@@ -36,6 +36,7 @@ typedef struct gw_counter {
     int shrink;  // from a frame to its small picture
 
     // Used by one thread at a time, to read frames.
+    gw_video_def video_def;
     gw_video *video;
     gw_video_state video_state;
     int frames_read;
@@ -54,6 +55,11 @@ typedef struct gw_counter {
     gw_path film_path;
     gw_error count_error;
 } gw_counter;
+
+gw_region gw_counter_region(const gw_counter *counter, gw_view view);
+
+// If the first frame did not settle the scale, tries later ones of a file before any is counted.
+bool gw_counter_scout(gw_counter *counter, int threads, gw_error *err);
 
 // Counts `first`, which holds only its image so far, and all that follow. Failures are left in the counter.
 void gw_counter_run(gw_counter *counter, gw_frame *first);

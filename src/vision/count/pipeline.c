@@ -19,8 +19,8 @@ void gw_frame_free(gw_frame *frame) {
     gw_detections_free(&frame->found);
 }
 
-static gw_region region_of(const gw_counter *counter, const gw_frame *frame) {
-    return (gw_region){counter->outlines.watched, counter->outlines.watched_count, frame->view};
+gw_region gw_counter_region(const gw_counter *counter, gw_view view) {
+    return (gw_region){counter->outlines.watched, counter->outlines.watched_count, view};
 }
 
 static bool wants_film(const gw_counter *counter) {
@@ -170,7 +170,7 @@ static void work(queue *q) {
     gw_frame frame = {0};
     while (take_frame(q, &frame)) {
         gw_error err;
-        gw_region region = region_of(counter, &frame);
+        gw_region region = gw_counter_region(counter, frame.view);
         bool ok = gw_detect(counter->detector, &frame.image, &region, counter->search.scale, 1, &frame.found,
                             &(int){0}, &err);
         pthread_mutex_lock(&q->counting);
@@ -208,16 +208,27 @@ static bool start_drift(gw_counter *counter, const gw_frame *first, gw_error *er
     return true;
 }
 
+static bool settle_scale(gw_counter *counter, gw_frame *first, int threads, gw_error *err) {
+    double first_scale = counter->search.scale;
+    if (!gw_counter_scout(counter, threads, err)) return false;
+    gw_region region = gw_counter_region(counter, first->view);
+    return counter->search.scale == first_scale ||
+           gw_detect(counter->detector, &first->image, &region, counter->search.scale, threads, &first->found,
+                     &(int){0}, err);
+}
+
 void gw_counter_run(gw_counter *counter, gw_frame *first) {
     gw_frame *frame = first;
     int threads = gw_least(counter->job->threads, MAX_WORKERS);
     gw_error err;
     bool ok = prepare(counter, frame, &err);
     while (ok) {
-        gw_region region = region_of(counter, frame);
+        gw_region region = gw_counter_region(counter, frame->view);
         ok = gw_scale_try(&counter->search, counter->detector, &frame->image, &region, frame->time_s, threads,
                           &frame->found, &err) &&
-             (frame->number > 0 || start_drift(counter, frame, &err)) && count_frame(counter, frame, &err);
+             (frame->number > 0 ||
+              (settle_scale(counter, frame, threads, &err) && start_drift(counter, frame, &err))) &&
+             count_frame(counter, frame, &err);
         if (ok && !(work_side_by_side(counter, threads) && read_frame(counter, frame))) return;
     }
     counter->count_error = err;

@@ -1,85 +1,114 @@
 #include "vision/detect/scale.h"
 
-enum { MAX_SCALES = 12, MAX_TILES_ACROSS = 16 };
+enum { COARSE_SCALES = 3, MAX_TILES_ACROSS = 16 };
 
-static const double MIN_STEP = 1.25;       // between scales worth telling apart
-static const double EVEN_SCORE = 0.4;      // a box that scores this is about as likely false as true
+static const double MIN_STEP = 1.25;          // between scales worth telling apart
+static const double EVEN_SCORE = 0.4;         // a box that scores this is about as likely false as true
+static const double EVEN_COARSE_SCORE = 0.5;  // higher, since a shrunken roof looks much like a car
+static const double SURE_SCORE = 0.6;
+static const double PART_SHARE = 1 / 3.0;  // of a vehicle's area, at most
 static const double MIN_GAIN = 1.1;        // in evidence, to be worth more tiles
 static const double SOME_EVIDENCE = 0.15;  // one vehicle, fairly sure
 static const double AMPLE_EVIDENCE = 3;    // six or seven, quite sure
 static const double PRIOR_SIDE = 1280;     // of the scaled frame, until a vehicle has been seen
-static const double FIRST_WAIT_S = 2, MAX_WAIT_S = 60;
+static const double FIRST_WAIT_S = 1, WAIT_GROWTH = 1.25, MAX_WAIT_S = 60;
 
-// From the whole frame in one pass up to its own resolution, each filling its tiles.
-static int list_scales(double *scales, const gw_detector *detector, const gw_image *frame,
-                       const gw_region *region) {
+// Finer scales go up to the frame's own resolution, each filling its tiles. Coarser ones are for a model that
+// was trained from higher up than the camera is.
+static void list_scales(gw_scale_search *search, const gw_detector *detector, const gw_image *frame,
+                        const gw_region *region) {
     const gw_count_def *def = detector->def;
-    bool is_given = def->tiles && def->scale > 0;
+    bool is_given = def->tiles && def->scale > 0, is_open = def->tiles && !is_given;
+    double *scales = search->scales;
     scales[0] = is_given ? def->scale : gw_fitting_scale(frame, detector->window);
     int count = 1;
-    for (int across = 1; def->tiles && !is_given && across <= MAX_TILES_ACROSS && count < MAX_SCALES;
+    for (int across = 1; is_open && across <= MAX_TILES_ACROSS && count < GW_MAX_SCALES - COARSE_SCALES;
          across++) {
         double scale = fmin(1, gw_tiling_scale(frame, region, detector->window, def->tile_overlap, across));
         if (scale >= MIN_STEP * scales[count - 1]) scales[count++] = scale;
     }
-    return count;
+    search->first_coarse = count;
+    for (int halvings = 1; is_open && halvings <= COARSE_SCALES; halvings++)
+        scales[count++] = scales[0] / (1 << halvings);
+    search->count = count;
+}
+
+static int prior_choice(const gw_scale_search *search, const gw_image *frame) {
+    int i = search->first_coarse - 1;
+    while (i > 0 && search->scales[i] * fmax(frame->width, frame->height) > MIN_STEP * PRIOR_SIDE) i--;
+    return i;
+}
+
+// What each scale shows in one frame.
+typedef struct trial {
+    gw_detections found[GW_MAX_SCALES];
+    int tile_counts[GW_MAX_SCALES];
+} trial;
+
+static bool is_vehicle(const gw_detection *item, double min_score) {
+    return !item->duplicate && item->kind != GW_NO_VEHICLE && item->score >= min_score;
+}
+
+// Seen from too close, a windscreen or a mirror passes for a car.
+static bool is_part(gw_rectangle box, const gw_scale_search *search, const trial *now) {
+    double area = box.width * box.height;
+    for (int i = search->first_coarse; i < search->count; i++) {
+        for (int j = 0; j < now->found[i].count; j++) {
+            const gw_detection *whole = &now->found[i].items[j];
+            if (is_vehicle(whole, SURE_SCORE) && area < PART_SHARE * whole->box.width * whole->box.height &&
+                gw_rectangles_shared_area(box, whole->box) > area / 2)
+                return true;
+        }
+    }
+    return false;
 }
 
 // Finer scales always find more boxes, so doubtful ones must count against them.
-static double evidence(const gw_detections *found, const gw_region *region, double min_score) {
-    double sum = 0;
-    for (const gw_detection *item = found->items; item && item < found->items + found->count; item++) {
-        if (!item->duplicate && item->score >= min_score && gw_region_has(region, item->box.centre))
-            sum += item->score - EVEN_SCORE;
+static double evidence(const gw_scale_search *search, const trial *now, int scale, const gw_region *region,
+                       double min_score) {
+    double sum = 0, even_score = scale < search->first_coarse ? EVEN_SCORE : EVEN_COARSE_SCORE;
+    for (int i = 0; i < now->found[scale].count; i++) {
+        const gw_detection *item = &now->found[scale].items[i];
+        if (is_vehicle(item, min_score) && gw_region_has(region, item->box.centre) &&
+            !is_part(item->box, search, now))
+            sum += item->score - even_score;
     }
     return fmax(0, sum);
 }
 
-typedef struct trial {
-    double scale, evidence;
-    int tile_count;
-} trial;
-
-static double prior_scale(const double *scales, int count, const gw_image *frame) {
-    while (count > 1 && scales[count - 1] * fmax(frame->width, frame->height) > MIN_STEP * PRIOR_SIDE)
-        count--;
-    return scales[count - 1];
-}
-
 bool gw_scale_try(gw_scale_search *search, const gw_detector *detector, const gw_image *frame,
                   const gw_region *region, double time_s, int threads, gw_detections *found, gw_error *err) {
-    double scales[MAX_SCALES];
-    int count = list_scales(scales, detector, frame, region), misses = 0;
-    double prior = prior_scale(scales, count, frame);
-    trial best = {0};
-    gw_detections tried = {0};
+    if (search->trials == 0) list_scales(search, detector, frame, region);
+    trial now = {0};
     bool ok = true;
-    for (int i = 0; ok && i < count && misses < (best.evidence >= AMPLE_EVIDENCE ? 1 : 2); i++) {
-        trial now = {.scale = scales[i]};
-        ok = gw_detect(detector, frame, region, now.scale, threads, &tried, &now.tile_count, err);
-        now.evidence = evidence(&tried, region, detector->def->confidence);
-        bool is_blind = best.evidence < SOME_EVIDENCE && now.evidence < SOME_EVIDENCE;
-        bool is_better = is_blind ? now.scale <= prior
-                                  : best.evidence < SOME_EVIDENCE ||
-                                        now.evidence > MIN_GAIN * best.evidence + SOME_EVIDENCE;
-        if (!is_better) {
-            misses += !is_blind;
-            continue;
+    for (int i = search->first_coarse; ok && i < search->count; i++)
+        ok = gw_detect(detector, frame, region, search->scales[i], threads, &now.found[i],
+                       &now.tile_counts[i], err);
+    int prior = prior_choice(search, frame), best = 0, misses = 0;
+    double *sums = search->evidence;
+    for (int i = 0; ok && i < search->count; i++) {
+        if (i < search->first_coarse) {
+            // Finer scales cost ever more, so they are given up once they stop helping.
+            if (misses >= (sums[best] >= AMPLE_EVIDENCE ? 1 : 2)) continue;
+            ok = gw_detect(detector, frame, region, search->scales[i], threads, &now.found[i],
+                           &now.tile_counts[i], err);
         }
-        gw_detections replaced = *found;
-        *found = tried;
-        tried = replaced;
-        best = now;
-        misses = 0;
+        sums[i] += evidence(search, &now, i, region, detector->def->confidence);
+        bool is_blind = sums[best] < SOME_EVIDENCE && sums[i] < SOME_EVIDENCE;
+        bool is_better = is_blind
+                             ? i <= prior
+                             : sums[best] < SOME_EVIDENCE || sums[i] > MIN_GAIN * sums[best] + SOME_EVIDENCE;
+        if (is_better) best = i;
+        misses = i == best ? 0 : misses + !is_blind;
     }
-    gw_detections_free(&tried);
-    if (search->trials++ == 0 || best.evidence > fmax(SOME_EVIDENCE, search->best_evidence)) {
-        search->scale = best.scale;
-        search->tile_count = best.tile_count;
-        search->best_evidence = best.evidence;
-    }
-    search->total_evidence += best.evidence;
-    bool settled = count == 1 || search->total_evidence >= AMPLE_EVIDENCE;
-    search->next_trial_s = settled ? INFINITY : time_s + fmin(MAX_WAIT_S, FIRST_WAIT_S + time_s / 2);
+    gw_detections replaced = *found;
+    *found = now.found[best];
+    now.found[best] = replaced;
+    for (int i = 0; i < search->count; i++) gw_detections_free(&now.found[i]);
+    search->scale = search->scales[best];
+    search->tile_count = now.tile_counts[best];
+    bool is_settled = search->count == 1 || sums[best] >= AMPLE_EVIDENCE;
+    double wait_s = fmin(MAX_WAIT_S, FIRST_WAIT_S * pow(WAIT_GROWTH, search->trials++));
+    search->next_trial_s = is_settled ? INFINITY : time_s + wait_s;
     return ok;
 }
