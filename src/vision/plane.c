@@ -54,6 +54,12 @@ gw_bounds gw_rectangle_bounds(gw_rectangle box) {
     return gw_polygon_bounds((gw_polygon){corners, 4});
 }
 
+bool gw_rectangle_has(gw_rectangle box, gw_xy point) {
+    gw_xy apart =
+        gw_xy_turned(gw_xy_minus(point, box.centre), (gw_xy){cos(box.angle_rad), -sin(box.angle_rad)});
+    return fabs(apart.x) < box.width / 2 && fabs(apart.y) < box.height / 2;
+}
+
 gw_rectangle gw_view_rectangle(gw_view view, gw_rectangle box) {
     double zoom = gw_xy_length(view.turn);
     return (gw_rectangle){gw_view_point(view, box.centre), box.width * zoom, box.height * zoom,

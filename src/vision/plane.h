@@ -89,6 +89,7 @@ typedef struct gw_rectangle {
 void gw_rectangle_corners(gw_xy corners[4], gw_rectangle box);
 gw_bounds gw_rectangle_bounds(gw_rectangle box);
 gw_rectangle gw_view_rectangle(gw_view view, gw_rectangle box);
+bool gw_rectangle_has(gw_rectangle box, gw_xy point);
 double gw_rectangles_shared_area(gw_rectangle a, gw_rectangle b);
 
 // The least rectangle at a's angle that holds both.

@@ -166,6 +166,17 @@ def test_traffic_on_bare_ground_is_not_taken_for_drift(count, tmp_path, noise):
     assert (summary["vehicles"], summary["drift"], summary["lanes"][0]["queue"]) == (30, None, 0)
 
 
+def test_a_close_camera_on_an_empty_road_misses_none_of_the_first_cars(count, tmp_path):
+    frames = [Canvas(64, 64) for _ in range(150)]
+    for first, heading in ((58, 1), (90, -1), (120, 1)):
+        for step in range(14):
+            frames[first + step].vehicle(32 + 30j + heading * (6 * step - 39), heading)
+    encode(frames, tmp_path / "close.mp4", "-vf", "scale=256:256")
+    summary, again = (count("close.mp4", f"--threads={threads}") for threads in (1, 3))
+    assert (summary["vehicles"], made(summary["movements"])) == (3, {"EBT": 2, "WBT": 1})
+    assert summary["detector"]["scale"] == 0.25 and summary == again
+
+
 # ---- Detectors ----
 
 
@@ -217,6 +228,25 @@ def test_a_vehicle_found_as_two_classes_counts_once_and_a_boat_not_at_all(count,
     values = [value for row in zip(*columns, strict=True) for value in row]
     model = make_constant(tmp_path / "m.onnx", (1, 7, 3), values, names="{0: 'car', 1: 'truck', 2: 'boat'}")
     assert count(still, model=model, tiles=False)["vehicles"] == 1
+
+
+@pytest.mark.parametrize(("rows", "car", "truck", "other"), [(84, 2, 7, 0), (20, 10, 9, 1), (14, 3, 5, 0)])
+def test_known_data_sets_need_no_names(detections, tmp_path, rows, car, truck, other):
+    values = [[0.0] * 84 for _ in range(rows)]
+    for column, label in enumerate((car, truck, other)):
+        for row, value in ((0, 10 + 20 * column), (1, 30), (2, 12), (3, 6), (4 + label, 0.9)):
+            values[row][column] = value
+    model = make_constant(tmp_path / "m.onnx", (1, rows, 84), [value for row in values for value in row])
+    found = detections(Canvas(64, 64).save(tmp_path / "a.png"), model=model, tiles=False)
+    assert found == close([[10, 30, 12, 6, 0, "car"], [30, 30, 12, 6, 0, "truck"]])
+
+
+def test_oriented_boxes_end_to_end(detections, tmp_path):
+    values = [20, 30, 12, 6, 0.9, 1, 0.5] + [50, 30, 12, 6, 0.9, 0, 0] + [0] * 7 * 298
+    names = "{0: 'ship', 1: 'small vehicle'}"
+    model = make_constant(tmp_path / "m.onnx", (1, 300, 7), values, names=names, task="obb")
+    found = detections(Canvas(64, 64).save(tmp_path / "a.png"), model=model, tiles=False)
+    assert found == close([[20, 30, 12, 6, 0.5, "car"]], 0.01)
 
 
 def test_a_large_frame_finds_its_scale_and_joins_its_seams(count, detections, tmp_path):
@@ -400,7 +430,10 @@ def test_files_that_are_no_video_or_model_are_named(greenwise, detector, short, 
     ffmpeg("-i", short.video, "-frames:v", 1, tmp_path / "whole.jpg")
     whole = (tmp_path / "whole.jpg").read_bytes()
     (tmp_path / "cut.jpg").write_bytes(whole[: len(whole) // 2])
-    for name in ("noise.mp4", "empty.jpg", "cut.jpg", "missing.mp4"):
+    (tmp_path / "empty.mp4").touch()
+    ffmpeg("-f", "lavfi", "-i", "sine=d=1", tmp_path / "sound.mp4")
+    assert "it holds no video" in greenwise.error("count", "sound.mp4", "--detector", detector)
+    for name in ("noise.mp4", "empty.jpg", "empty.mp4", "cut.jpg", "missing.mp4"):
         assert greenwise.error("count", name, "--detector", detector).startswith(f"greenwise: {name}: ")
     assert "noise.mp4: ONNX Runtime: " in greenwise.error("count", still, "--detector=noise.mp4")
 

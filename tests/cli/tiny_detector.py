@@ -102,7 +102,8 @@ def boxes(g, pixels, oriented):
     size = [g("Sqrt", g("Add", g("Mul", g("Relu", variance), 12), 1)) for variance in (xx, yy)]
     centred = g("Relu", g("Sub", 0.95, g("Div", g("Add", dx2, dy2), 60)))
     alone = g("Clip", g("Sub", 4, g("Div", extent, g("Add", g("Mul", mass, 0.4), 0.001))), 0, 1)
-    sureness = g("Mul", g("Mul", centred, alone), g("Clip", g("Div", mass, 60), 0, 1))
+    sized = g("Clip", g("Min", g("Div", mass, 60), g("Sub", 5, g("Div", mass, 40))), 0, 1)
+    sureness = g("Mul", g("Mul", centred, alone), sized)
     cell = g("AveragePool", colours, kernel_shape=[STRIDE] * 2, strides=[STRIDE] * 2)
     scores = g("Mul", g("Clip", g("Mul", cell, 2), 0, 1), sureness)
     rows = g("Concat", *centre, *size, scores, *angle, axis=1)

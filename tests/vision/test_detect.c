@@ -123,9 +123,22 @@ static void a_bus_longer_than_the_overlap_is_joined(void **state) {
         {.box = {{612, 100}, 200, 40, 0}, .score = 0.7F, .tile = 1, .cut = true},
         {.box = {{612, 145}, 200, 40, 0}, .score = 0.6F, .tile = 1, .cut = true},  // in the next lane
     };
-    gw_detections_merge(&(gw_detections){items, 3, 3}, 0.5);
+    gw_detections_merge(&(gw_detections){items, 3, 3}, 0.5, false);
     assert_true(!items[0].duplicate && items[1].duplicate && !items[2].duplicate);
     CHECK_CLOSE(items[0].box.width, 712 - 460, 1e-9);
+}
+
+static void crossed_boxes_are_one_vehicle_and_its_neighbour_another(void **state) {
+    (void)state;
+    gw_detection items[] = {
+        {.box = {{100, 100}, 30, 13, M_PI / 4}, .score = 0.9F},
+        {.box = {{90, 110}, 30, 13, M_PI / 4}, .score = 0.8F},
+        {.box = {{103, 102}, 30, 13, -M_PI / 4}, .score = 0.5F},
+        {.box = {{100, 100}, 30, 13, M_PI / 4}, .score = 0.95F, .kind = GW_NO_VEHICLE},
+    };
+    gw_detections_merge(&(gw_detections){items, 4, 4}, 0.5, true);
+    assert_true(!items[0].duplicate && !items[1].duplicate && items[2].duplicate && items[3].duplicate);
+    CHECK_CLOSE(items[0].score, 0.9, 1e-6);
 }
 
 // Two boxes 12 wide, d apart, have a Bhattacharyya distance of d^2 / 96, so ProbIoU is 0.7 at d = 3.009.
@@ -165,6 +178,7 @@ int main(void) {
         cmocka_unit_test(tiles_cover_the_region_at_any_scale),
         cmocka_unit_test(a_diagonal_lane_takes_few_tiles),
         cmocka_unit_test(a_bus_longer_than_the_overlap_is_joined),
+        cmocka_unit_test(crossed_boxes_are_one_vehicle_and_its_neighbour_another),
         cmocka_unit_test(oriented_boxes_are_suppressed_by_probabilistic_iou),
         cmocka_unit_test(classes_are_known_by_name),
     };

@@ -89,16 +89,22 @@ static void take_bin(void *context, const gw_bin *bin) {
     b->binned_flow[bin->minute] = bin->lanes[0].flow + bin->lanes[1].flow;
 }
 
-// Two eastbound lanes, 16 pixels wide, end at x = 400. A car is 20 long.
-static int open_bench(void **state) {
+static bench *create_bench(const char *lanes, int width, int height) {
     gw_error err;
-    bench *b = *state = gw_alloc(1, sizeof *b, &err);
+    bench *b = gw_alloc(1, sizeof *b, &err);
     CHECK_OK(b, err);
     b->def = gw_default_count_def();
     b->tracker.def = &b->def;
     b->tally.outlines = &b->outlines;
     b->tally.take_bin = take_bin;
     b->tally.context = b;
+    CHECK_OK(gw_outlines_read(&b->outlines, lanes, width, height, &err), err);
+    CHECK_OK(gw_image_shape(&b->frame, width, height, GW_RGB, &err), err);
+    return b;
+}
+
+// Two eastbound lanes, 16 pixels wide, end at x = 400. A car is 20 long.
+static int open_bench(void **state) {
     gw_path lanes =
         scratch_file("lanes.json",
                      "{\"shapes\": [{\"label\": \"EB\", \"shape_type\": \"rectangle\", \"points\": [[0, "
@@ -106,8 +112,7 @@ static int open_bench(void **state) {
                      "{\"label\": \"EB\", \"shape_type\": \"rectangle\", \"points\": [[0, 100], [400, 116]]},"
                      "{\"label\": \"Eastbound exit\", \"shape_type\": \"rectangle\", \"points\": [[500, "
                      "100], [600, 132]]}]}");
-    CHECK_OK(gw_outlines_read(&b->outlines, lanes.text, 600, 200, &err), err);
-    CHECK_OK(gw_image_shape(&b->frame, 600, 200, GW_RGB, &err), err);
+    *state = create_bench(lanes.text, 600, 200);
     return 0;
 }
 
@@ -199,6 +204,64 @@ static void a_turn_that_was_not_seen_is_not_guessed(void **state) {
     assert_int_equal(b->tally.lanes[1].turns[GW_WAY_THROUGH], 0);
 }
 
+// Its front shows beyond the gantry while its back is still, ever more faintly, seen before it.
+static void a_car_that_creeps_under_a_gantry_stays_one(void **state) {
+    bench *b = *state;
+    for (int frame = 0; frame < 200; frame++) {
+        double x = 300 + 1.5 * frame;
+        gw_detection items[] = {car_at(x, 108, 0.9F), car_at(x + 7, 108, 0.5F)};
+        bool is_under = fabs(x - 350) < 5;
+        if (is_under) items[0] = car_at(344, 108, 0.26F);
+        step(b, items, x < 590 ? 1 + is_under : 0, frame / 5.0);
+    }
+    finish(b);
+    assert_int_equal(b->tally.vehicles, 1);
+    assert_int_equal(b->tally.total.turns[GW_EB][GW_WAY_THROUGH][GW_CAR], 1);
+}
+
+static void a_flickering_mark_is_no_vehicle_but_a_faint_parked_car_is(void **state) {
+    bench *b = *state;
+    for (int frame = 0; frame < 100; frame++) {
+        gw_detection items[] = {car_at(100, 108, 0.3F), car_at(200, 108, frame % 20 < 4 ? 0.4F : 0.15F)};
+        step(b, items, 2, frame / 5.0);
+    }
+    finish(b);
+    assert_int_equal(b->tally.vehicles, 1);
+}
+
+// The part in the frame of a car 300 pixels long that has driven this far into it.
+static gw_detection close_car(double x, double driven, bool is_northbound) {
+    double top = is_northbound ? 432 - driven : driven - 300, bottom = fmin(432, top + 300);
+    top = fmax(0, top);
+    return (gw_detection){.box = {{x, (top + bottom) / 2}, 140, bottom - top, 0}, .score = 0.5F};
+}
+
+// Each takes the way that the last left by. It is a car, a bus or no vehicle at all by turns, or is missed.
+static void cars_that_nearly_fill_the_frame_are_counted_once_each(void **state) {
+    (void)state;
+    enum { CARS = 40, FRAMES_EACH = 50 };
+    gw_random random = {5};
+    bench *b = create_bench(NULL, 768, 432);
+    for (int car = 0; car < CARS; car++) {
+        double speed = 120 + 180 * gw_random_uniform(&random), x = 300 + 60 * gw_random_uniform(&random);
+        double odd_from = 100 + 200 * gw_random_uniform(&random), odd_to = odd_from + 300;
+        for (int frame = 0; frame < FRAMES_EACH; frame++) {
+            double driven = speed * frame / 5;
+            gw_detection seen = close_car(x + 3 * gw_random_normal(&random), driven, car % 2);
+            seen.kind = driven > odd_from && driven < odd_to ? GW_NO_VEHICLE : frame % 4 ? GW_CAR : GW_BUS;
+            bool is_found = seen.box.height > 50 && gw_random_uniform(&random) > 0.15;
+            step(b, &seen, is_found, (car * FRAMES_EACH + frame) / 5.0);
+        }
+    }
+    finish(b);
+    assert_int_equal(b->tally.vehicles, CARS);
+    for (gw_bound bound = GW_NB; bound <= GW_SB; bound++) {
+        const int *kinds = b->tally.total.turns[bound][GW_WAY_THROUGH];
+        assert_int_equal(kinds[GW_CAR] + kinds[GW_BUS], CARS / 2);
+    }
+    close_bench(&(void *){b});
+}
+
 #define BENCH_TEST(test) cmocka_unit_test_setup_teardown(test, open_bench, close_bench)
 
 int main(void) {
@@ -208,6 +271,9 @@ int main(void) {
         BENCH_TEST(platoons_are_counted_through_poor_detections_in_flat_memory),
         BENCH_TEST(a_long_stop_is_one_car_counted_when_it_crosses_the_line),
         BENCH_TEST(a_turn_that_was_not_seen_is_not_guessed),
+        BENCH_TEST(a_car_that_creeps_under_a_gantry_stays_one),
+        BENCH_TEST(a_flickering_mark_is_no_vehicle_but_a_faint_parked_car_is),
+        cmocka_unit_test(cars_that_nearly_fill_the_frame_are_counted_once_each),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

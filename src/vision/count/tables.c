@@ -81,6 +81,7 @@ void gw_count_tables_add_frame(gw_count_tables *tables, int frame, double time_s
                                const gw_classes *classes) {
     for (int i = 0; i < found->count && tables->detections.stream; i++) {
         const gw_detection *item = &found->items[i];
+        if (item->kind == GW_NO_VEHICLE) continue;
         (void)fprintf(tables->detections.stream, "%d,%.3f,%s,%s,%.4f,%.2f,%.2f,%.2f,%.2f,%.4f,%d\n", frame,
                       time_s, classes->labels[item->label].name, gw_kind_names[item->kind], item->score,
                       item->box.centre.x, item->box.centre.y, item->box.width, item->box.height,

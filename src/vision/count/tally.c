@@ -45,9 +45,9 @@ static void add_passage(gw_tally *tally, const gw_passage *passage, const gw_jou
             passage->entry ? passage->entry == &outlines->items[i] : journey->visited[i];
 }
 
-static void follow(gw_tally *tally, gw_journey *journey, const gw_track *track) {
+static void follow(gw_tally *tally, gw_journey *journey, const gw_tracker *tracker, const gw_track *track) {
     if (track->state == GW_TRACK_SEEN) gw_journey_extend(journey, track, tally->outlines);
-    if (track->number && journey->in_outlines && !journey->is_tallied) {
+    if (journey->in_outlines && !journey->is_tallied && gw_tracker_believes(tracker, track)) {
         journey->is_tallied = true;
         tally->vehicles++;
     }
@@ -66,7 +66,8 @@ static void add_presence(gw_tally *tally, const gw_tracker *tracker, const gw_tr
     double patience_s = is_slow ? tracker->def->moving_memory_s : PRESENT_MISSED_S;
     bool is_hidden =
         track->state == GW_TRACK_MISSED && track->number && tracker->time_s - track->seen_s <= patience_s;
-    if (track->state != GW_TRACK_SEEN && !is_hidden) return;
+    bool is_seen = track->state == GW_TRACK_SEEN && (track->number || track->sure_s == track->seen_s);
+    if (!is_seen && !is_hidden) return;
     for (int i = 0; i < tally->outlines->count; i++) {
         if (!gw_outline_has(&tally->outlines->items[i], is_hidden ? track->motion.place : track->box.centre))
             continue;
@@ -103,7 +104,7 @@ bool gw_tally_frame(gw_tally *tally, const gw_tracker *tracker, gw_error *err) {
     for (int i = 0; i < tally->outlines->count; i++) tally->lanes[i].now = (gw_lane_sample){0};
     for (int i = 0; i < tracker->count; i++) {
         if (tracker->tracks[i].state == GW_TRACK_FREE) continue;
-        follow(tally, &tally->journeys[i], &tracker->tracks[i]);
+        follow(tally, &tally->journeys[i], tracker, &tracker->tracks[i]);
         add_presence(tally, tracker, &tracker->tracks[i]);
     }
     add_frame(&tally->total, tally);
@@ -115,7 +116,7 @@ bool gw_tally_frame(gw_tally *tally, const gw_tracker *tracker, gw_error *err) {
 void gw_tally_finish(gw_tally *tally, const gw_tracker *tracker) {
     for (int i = 0; i < tracker->count && (size_t)i < tally->journey_capacity; i++) {
         if (tracker->tracks[i].state == GW_TRACK_ENDED)
-            follow(tally, &tally->journeys[i], &tracker->tracks[i]);
+            follow(tally, &tally->journeys[i], tracker, &tracker->tracks[i]);
     }
     while (tally->open_count > 0) close_oldest_bin(tally);
 }

@@ -25,8 +25,13 @@ static int compare(double a, double b) {
     return (a > b) - (a < b);
 }
 
+static bool is_vehicle(const gw_detection *item) {
+    return item->kind != GW_NO_VEHICLE;
+}
+
 static int best_first(const void *first, const void *second) {
     const gw_detection *a = first, *b = second;
+    if (is_vehicle(a) != is_vehicle(b)) return is_vehicle(b) - is_vehicle(a);
     if (a->cut != b->cut) return a->cut - b->cut;
     if (a->score != b->score) return compare(b->score, a->score);
     if (a->box.centre.y != b->box.centre.y) return compare(a->box.centre.y, b->box.centre.y);
@@ -95,10 +100,16 @@ void gw_detections_suppress(gw_detections *list, double max_iou, bool oriented) 
     }
 }
 
+// Where its angle wraps round, a model gives one vehicle several boxes that cross each other.
+static bool cross(gw_rectangle a, gw_rectangle b) {
+    return area(a) < 2 * area(b) && area(b) < 2 * area(a) && gw_rectangle_has(a, b.centre);
+}
+
 // Whether `other` shows the same vehicle as `kept`, which may grow to hold it.
-static bool absorb(gw_detection *kept, const gw_detection *other, double max_iou) {
+static bool absorb(gw_detection *kept, const gw_detection *other, double max_iou, bool oriented) {
     double shared = gw_rectangles_shared_area(kept->box, other->box);
-    bool same = iou(kept->box, other->box, shared) > max_iou;
+    bool same = iou(kept->box, other->box, shared) > max_iou || (oriented && cross(kept->box, other->box));
+    if (!is_vehicle(other)) return same;
     if (other->cut && other->tile != kept->tile) {
         double share = shared / fmin(area(kept->box), area(other->box));
         same |= share > (kept->cut ? JOINED_SHARE : PART_SHARE);
@@ -108,13 +119,13 @@ static bool absorb(gw_detection *kept, const gw_detection *other, double max_iou
     return same;
 }
 
-void gw_detections_merge(gw_detections *list, double max_iou) {
+void gw_detections_merge(gw_detections *list, double max_iou, bool oriented) {
     sort(list);
     list->count = gw_least(list->count, GW_MAX_DETECTIONS);
     for (int i = 0; i < list->count; i++) {
         gw_detection *other = &list->items[i];
         for (gw_detection *kept = list->items; kept < other && !other->duplicate; kept++)
             other->duplicate =
-                !kept->duplicate && are_near(kept->box, other->box) && absorb(kept, other, max_iou);
+                !kept->duplicate && are_near(kept->box, other->box) && absorb(kept, other, max_iou, oriented);
     }
 }

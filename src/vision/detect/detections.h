@@ -12,8 +12,8 @@ enum { GW_MAX_DETECTIONS = 3000 };  // in a tile or a frame; the least sure go f
 typedef struct gw_detection {
     gw_rectangle box;
     float score;
-    int label;  // the model's class
-    gw_kind kind;
+    int label;     // the model's class
+    gw_kind kind;  // GW_NO_VEHICLE serves only to keep a track going
     int tile;
     bool cut;        // by the edge of its tile, within the frame
     bool duplicate;  // of another that is not
@@ -33,6 +33,6 @@ void gw_detections_free(gw_detections *list);
 void gw_detections_suppress(gw_detections *list, double max_iou, bool oriented);
 
 // Marks duplicates across classes and tiles, and joins the parts of a vehicle that no tile holds whole.
-void gw_detections_merge(gw_detections *list, double max_iou);
+void gw_detections_merge(gw_detections *list, double max_iou, bool oriented);
 
 #endif

@@ -176,6 +176,6 @@ bool gw_detect(const gw_detector *detector, const gw_image *frame, const gw_regi
         }
         gw_detections_free(&own);
     }
-    if (ok) gw_detections_merge(found, detector->def->duplicate_iou);
+    if (ok) gw_detections_merge(found, detector->def->duplicate_iou, detector->head.oriented);
     return ok;
 }

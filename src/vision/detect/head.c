@@ -86,7 +86,7 @@ static bool add(const gw_head *head, gw_rectangle box, float score, int label, g
     gw_kind kind = head->classes.labels[label].kind;
     bool is_real = isfinite(box.centre.x + box.centre.y + box.width + box.height + box.angle_rad + score) &&
                    box.width > 0 && box.height > 0;
-    if (kind == GW_NO_VEHICLE || !is_real) return true;
+    if (!is_real) return true;
     return gw_detections_add(found, (gw_detection){.box = box, .score = score, .label = label, .kind = kind},
                              err);
 }

@@ -17,7 +17,7 @@ typedef struct gw_head {
 bool gw_head_recognise(gw_head *head, const char *task, const gw_shape *input, const float *output,
                        const gw_shape *shape, gw_error *err);
 
-// Adds the vehicles that score over `min_score`, in the pixels of the model's input.
+// Adds the boxes that score over `min_score`, in the pixels of the model's input.
 bool gw_head_decode(const gw_head *head, const float *output, const gw_shape *shape, double min_score,
                     gw_detections *found, gw_error *err);
 

@@ -39,12 +39,12 @@ struct gw_drift {
 
 static bool is_on_vehicle(gw_xy centre, const gw_detections *vehicles, int factor) {
     for (int i = 0; i < vehicles->count; i++) {
+        if (vehicles->items[i].kind == GW_NO_VEHICLE) continue;
         gw_rectangle box = vehicles->items[i].box;
-        gw_xy apart = gw_xy_minus(gw_xy_times(centre, factor), box.centre);
         double margin = GW_PATCH_SIDE * factor * 0.6 + fmin(box.width, box.height) / 4;  // for its shadow
-        if (gw_xy_length(apart) > box.width + box.height + 2 * margin) continue;
-        apart = gw_xy_turned(apart, (gw_xy){cos(box.angle_rad), -sin(box.angle_rad)});
-        if (fabs(apart.x) < box.width / 2 + margin && fabs(apart.y) < box.height / 2 + margin) return true;
+        box.width += 2 * margin;
+        box.height += 2 * margin;
+        if (gw_rectangle_has(box, gw_xy_times(centre, factor))) return true;
     }
     return false;
 }

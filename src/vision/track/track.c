@@ -1,8 +1,14 @@
 #include "vision/track/track.h"
 
+#include <string.h>
+
 enum { COLOUR_SPOTS = 4 };
 
 static const double CAR_M = 4.5, CAR_WIDTHS = 2.4;
+// A vehicle that nearly fills the frame has a heading once it has gone this share of the shorter side.
+static const double FRAME_STRIDE = 0.15;
+static const double FADED = 0.6;  // of a successor's score
+static const double SAME_IOU = 0.5, SAME_IOU_AT_EDGE = 0.25, MAX_UNSURE_S = 3;
 static const double PART_SHARE = 0.7;  // of the smaller box
 
 // Distances are in car lengths, and costs in twice the negative log of a likelihood.
@@ -10,13 +16,18 @@ static const double SIGHTING_ERROR = 0.07, HEADING_STEP = 0.7, MAX_REVERSING = 0
 static const double MAX_SURPRISE = 16, MAX_COST = 20, MISS_COST = 2, COASTING_COST_PER_S = 4;
 static const double ABRUPT_SLACK = 0.35, ABRUPT_SPEED = 5;
 static const double SIZE_ERROR = 0.25, MAX_SIZE_COST = 10, COLOUR_ERROR = 20, MAX_COLOUR_COST = 10;
+static const double SAME_ALONG = 0.8, SAME_ACROSS = 0.35;  // too near to be two vehicles
 
 // ---- Sightings ----
+
+static double length_of(gw_rectangle box) {
+    return fmax(box.width, box.height);
+}
 
 // A bus is as wide as a car, or nearly; a two-wheeler is half as long.
 static double car_length(gw_rectangle box, gw_kind kind) {
     double length = fmin(fmax(box.width, box.height), CAR_WIDTHS * fmin(box.width, box.height));
-    return fmax(1, kind >= GW_MOTORCYCLE ? 2 * length : length);
+    return fmax(1, kind == GW_MOTORCYCLE || kind == GW_BICYCLE ? 2 * length : length);
 }
 
 static void add_colour(double *colour, const gw_image *frame, gw_rectangle box) {
@@ -45,6 +56,7 @@ gw_sighting gw_sighting_of(const gw_detection *found, const gw_image *frame, gw_
                    bounds.high.y > frame->height;
     // The edge may have cut off any share of its length, leaving its width as the longer side.
     if (seen.at_edge) seen.car = fmax(seen.car, fmin(fmax(seen.box.width, seen.box.height), 3 * seen.car));
+    seen.stride = FRAME_STRIDE * fmin(frame->width, frame->height);
     add_colour(seen.colour, frame, found->box);
     return seen;
 }
@@ -70,11 +82,20 @@ static void record(gw_track *track, const gw_sighting *seen) {
     track->misses = 0;
     track->seen_s = seen->time_s;
     track->box = seen->box;
-    track->votes[seen->kind] += seen->at_edge ? seen->score / 10 : seen->score;
+    track->length += weight * (length_of(seen->box) - track->length);
+    track->score = seen->score;
+    if (seen->is_sure) {
+        track->best_score = fmax(track->best_score, seen->score);
+        track->sure_sightings++;
+        track->sure_s = seen->time_s;
+    }
+    track->left_view = false;
+    if (seen->kind != GW_NO_VEHICLE)
+        track->votes[seen->kind] += seen->at_edge ? seen->score / 10 : seen->score;
     if (!seen->at_edge || seen->car > track->car) track->car += weight * (seen->car - track->car);
     for (int c = 0; c < GW_RGB; c++) track->colour[c] += weight * (seen->colour[c] - track->colour[c]);
     gw_xy moved = gw_xy_minus(track->motion.place, track->anchor);
-    if (gw_xy_length(moved) > HEADING_STEP * fmax(track->car, fmax(seen->box.width, seen->box.height) / 2)) {
+    if (gw_xy_length(moved) > fmin(seen->stride, HEADING_STEP * fmax(track->car, length_of(seen->box) / 2))) {
         track->heading = gw_xy_times(moved, 1 / gw_xy_length(moved));
         track->anchor = track->motion.place;
     }
@@ -98,6 +119,32 @@ bool gw_track_covers(const gw_track *track, const gw_sighting *seen) {
     double smaller = fmin(seen->box.width * seen->box.height, track->box.width * track->box.height);
     return gw_rectangles_shared_area(track->box, seen->box) > PART_SHARE * smaller &&
            !gw_xy_is_zero(long_axis(track->box));
+}
+
+bool gw_track_succeeds(const gw_track *young, const gw_track *old) {
+    bool is_fading = old->state == GW_TRACK_MISSED || old->score < FADED * young->score;
+    if (!is_fading || old->left_view || gw_xy_dot(young->heading, old->heading) < 0) return false;
+    gw_xy apart = gw_xy_minus(young->motion.place, old->motion.place), axis = axis_of(old);
+    double along = gw_xy_dot(apart, axis), across = gw_xy_distance(apart, gw_xy_times(axis, along));
+    return fabs(along) < SAME_ALONG * fmax(old->length, young->length) &&
+           across < SAME_ACROSS * fmin(old->car, young->car);
+}
+
+void gw_track_take_over(gw_track *old, const gw_track *young) {
+    old->state = young->state;
+    old->misses = young->misses;
+    old->seen_s = young->seen_s;
+    old->box = young->box;
+    old->motion = young->motion;
+    old->score = young->score;
+    memcpy(old->colour, young->colour, sizeof old->colour);
+}
+
+gw_xy gw_track_nose(const gw_track *track) {
+    gw_rectangle box = track->box;
+    gw_xy own = gw_xy_turned(track->heading, (gw_xy){cos(box.angle_rad), -sin(box.angle_rad)});
+    return gw_xy_plus(box.centre,
+                      gw_xy_times(track->heading, (fabs(own.x) * box.width + fabs(own.y) * box.height) / 2));
 }
 
 gw_kind gw_track_kind(const gw_track *track) {
@@ -170,4 +217,16 @@ static void take_abruptly(gw_track *track, const gw_sighting *seen) {
     take_smoothly(track, seen);
 }
 
+static float overlap_cost(const gw_track *track, const gw_sighting *seen) {
+    if (seen->time_s - track->sure_s > MAX_UNSURE_S ||
+        gw_xy_distance(seen->box.centre, track->motion.place) > track->length)
+        return 0;
+    gw_rectangle expected = track->box;
+    expected.centre = track->motion.place;
+    double shared = gw_rectangles_shared_area(expected, seen->box);
+    double iou = shared / (expected.width * expected.height + seen->box.width * seen->box.height - shared);
+    return (float)((seen->at_edge ? SAME_IOU_AT_EDGE : SAME_IOU) - iou);
+}
+
+const gw_fit gw_overlap_fit = {overlap_cost, take_smoothly};
 const gw_fit gw_smooth_fit = {smooth_cost, take_smoothly}, gw_abrupt_fit = {abrupt_cost, take_abruptly};

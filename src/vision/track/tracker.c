@@ -5,11 +5,15 @@
 #include "base/memory.h"
 #include "vision/track/assignment.h"
 
-static const double FRESH_S = 0.7;  // a track missed for longer waits until the others have chosen
-static const double PROOF_S = 0.9;  // sightings over this long may be one short of the usual number
+static const double FRESH_S = 0.7;     // a track missed for longer waits until the others have chosen
+static const double PROOF_S = 0.9;     // sightings over this long may be one short of the usual number
+static const double CONVINCING = 2.5;  // times the score that starts a track
+static const double JITTER = 0.2;      // of a box's length
+static const double STEADY_SHARE = 0.75, STEADY_S = 2;
+static const double EDGE_MARGIN = 0.1, CREEPING_SPEED = 0.1;  // in car lengths and seconds
 
 static bool is_standing(const gw_tracker *tracker, const gw_track *track) {
-    return track->number && gw_track_speed_mps(track) < tracker->def->queue_speed_mps;
+    return track->number && !track->left_view && gw_track_speed_mps(track) < tracker->def->queue_speed_mps;
 }
 
 static bool is_fresh(const gw_tracker *tracker, const gw_track *track) {
@@ -28,7 +32,7 @@ static void predict(const gw_tracker *tracker, gw_track *track, double step_s) {
 
 // ---- Matching ----
 
-enum { FRESH = 1, STALE = 2, UNPROVEN = 4, SURE = 1, DOUBTFUL = 2 };
+enum { FRESH = 1, STALE = 2, UNPROVEN = 4, SURE = 1, DOUBTFUL = 2, OTHER_CLASS = 4 };
 
 // Each pairs off what the passes before it left.
 typedef struct pass {
@@ -41,7 +45,8 @@ static const pass passes[] = {
     {FRESH, DOUBTFUL, &gw_smooth_fit},
     {FRESH, SURE, &gw_abrupt_fit},
     {STALE, SURE, &gw_smooth_fit},
-
+    // From above, a model that was trained at street level often takes a car for a phone or a suitcase.
+    {FRESH | UNPROVEN, OTHER_CLASS, &gw_overlap_fit},
 };
 
 static bool match(gw_tracker *tracker, const pass *now, gw_sighting *sightings, int sighting_count,
@@ -55,7 +60,7 @@ static bool match(gw_tracker *tracker, const pass *now, gw_sighting *sightings, 
         if (track->state == GW_TRACK_MISSED && group & now->tracks) rows[row_count++] = i;
     }
     for (int i = 0; i < sighting_count; i++) {
-        int group = sightings[i].score >= tracker->def->confidence ? SURE : DOUBTFUL;
+        int group = sightings[i].is_sure ? SURE : sightings[i].kind == GW_NO_VEHICLE ? OTHER_CLASS : DOUBTFUL;
         if (!sightings[i].taken && group & now->sightings) columns[column_count++] = i;
     }
     float *costs = gw_alloc((size_t)row_count * column_count, sizeof *costs, err);
@@ -92,25 +97,46 @@ static bool start_track(gw_tracker *tracker, const gw_sighting *seen, gw_error *
         return false;
     tracker->count += place == tracker->count;
     tracker->tracks[place] = gw_track_start(seen);
+    tracker->tracks[place].frames_before = tracker->frames - 1;
     return true;
+}
+
+static gw_track *forerunner(const gw_tracker *tracker, const gw_track *young) {
+    for (gw_track *old = tracker->tracks; old < tracker->tracks + tracker->count; old++) {
+        bool is_live = old->state == GW_TRACK_SEEN || old->state == GW_TRACK_MISSED;
+        if (is_live && old->number && gw_track_succeeds(young, old)) return old;
+    }
+    return NULL;
 }
 
 static void prove(gw_tracker *tracker, gw_track *track) {
     int needed = tracker->def->min_sightings - (track->seen_s - track->born_s >= PROOF_S);
-    if (!track->number && track->sightings >= needed) track->number = ++tracker->vehicles;
+    if (track->number || track->sure_sightings < needed) return;
+    gw_track *old = forerunner(tracker, track);
+    if (old) {
+        gw_track_take_over(old, track);
+        track->state = GW_TRACK_ENDED;
+    } else {
+        track->number = ++tracker->vehicles;
+    }
 }
 
 static void age(const gw_tracker *tracker, gw_track *track, const gw_image *frame, gw_view view) {
     const gw_count_def *def = tracker->def;
+    gw_bounds whole = {.high = {frame->width, frame->height}};
+    // However slowly one is driving out, it must not be waited for, or it would take the next that comes in.
+    gw_xy ahead = gw_xy_plus(gw_track_nose(track), gw_xy_times(track->heading, EDGE_MARGIN * track->car));
+    track->left_view |= gw_xy_dot(track->motion.velocity, track->heading) > CREEPING_SPEED * track->car &&
+                        !gw_bounds_have(whole, gw_view_point(view, ahead));
     double memory_s = is_standing(tracker, track) ? def->standing_memory_s : def->moving_memory_s;
     // What was seen only briefly is not waited for long.
     memory_s =
         fmin(memory_s, track->number ? def->moving_memory_s + 2 * (track->seen_s - track->born_s) : FRESH_S);
-    gw_bounds whole = {.high = {frame->width, frame->height}};
-    track->left_view =
+    bool is_out =
         !is_standing(tracker, track) && !gw_bounds_have(whole, gw_view_point(view, track->motion.place));
+    track->left_view |= is_out;
     bool is_overdue = track->misses++ > 0 && tracker->time_s - track->seen_s > memory_s;
-    if (is_overdue || track->left_view) track->state = GW_TRACK_ENDED;
+    if (is_overdue || is_out) track->state = GW_TRACK_ENDED;
 }
 
 bool gw_tracker_step(gw_tracker *tracker, const gw_detections *found, const gw_image *frame, gw_view view,
@@ -119,8 +145,10 @@ bool gw_tracker_step(gw_tracker *tracker, const gw_detections *found, const gw_i
     if (!sightings) return false;
     int count = 0;
     for (int i = 0; i < found->count; i++) {
-        if (!found->items[i].duplicate)
-            sightings[count++] = gw_sighting_of(&found->items[i], frame, gw_view_inverse(view), time_s);
+        const gw_detection *item = &found->items[i];
+        if (item->duplicate) continue;
+        sightings[count] = gw_sighting_of(item, frame, gw_view_inverse(view), time_s);
+        sightings[count++].is_sure = item->kind != GW_NO_VEHICLE && item->score >= tracker->def->confidence;
     }
     double step_s = time_s - tracker->time_s;
     tracker->time_s = time_s;
@@ -135,15 +163,27 @@ bool gw_tracker_step(gw_tracker *tracker, const gw_detections *found, const gw_i
         ok = match(tracker, &passes[i], sightings, count, err);
     for (int i = 0; ok && i < count; i++) {
         gw_sighting *seen = &sightings[i];
-        if (!seen->taken && seen->score >= tracker->def->confidence && !is_part_of_another(tracker, seen))
+        if (!seen->taken && seen->is_sure && !is_part_of_another(tracker, seen))
             ok = start_track(tracker, seen, err);
     }
     for (int i = 0; i < tracker->count; i++) {
         if (tracker->tracks[i].state == GW_TRACK_SEEN) prove(tracker, &tracker->tracks[i]);
+    }
+    for (int i = 0; i < tracker->count; i++) {
         if (tracker->tracks[i].state == GW_TRACK_MISSED) age(tracker, &tracker->tracks[i], frame, view);
     }
     free(sightings);
     return ok;
+}
+
+bool gw_tracker_believes(const gw_tracker *tracker, const gw_track *track) {
+    if (!track->number) return false;
+    bool has_moved = !gw_xy_is_zero(track->heading) ||
+                     gw_xy_distance(track->box.centre, track->anchor) > JITTER * track->length;
+    if (has_moved || track->best_score >= CONVINCING * tracker->def->confidence) return true;
+    int frames = tracker->frames - track->frames_before;
+    return track->sure_sightings >= STEADY_SHARE * frames &&
+           (track->seen_s - track->born_s >= STEADY_S || track->state == GW_TRACK_ENDED);
 }
 
 void gw_tracker_finish(gw_tracker *tracker) {
@@ -151,7 +191,7 @@ void gw_tracker_finish(gw_tracker *tracker) {
         gw_track *track = &tracker->tracks[i];
         bool is_live = track->state == GW_TRACK_SEEN || track->state == GW_TRACK_MISSED;
         track->state = is_live ? GW_TRACK_ENDED : GW_TRACK_FREE;
-        if (is_live && !track->number && track->sightings == tracker->frames)
+        if (is_live && !track->number && track->sure_sightings == tracker->frames)
             track->number = ++tracker->vehicles;
     }
 }

@@ -21,6 +21,10 @@ typedef struct gw_tracker {
 bool gw_tracker_step(gw_tracker *tracker, const gw_detections *found, const gw_image *frame, gw_view view,
                      double time_s, gw_error *err);
 
+// Whether it is surely a vehicle. A mark on the road passes for one now and then, so what has never moved
+// must have been seen clearly once, or else steadily.
+bool gw_tracker_believes(const gw_tracker *tracker, const gw_track *track);
+
 // Ends every track. In a still, or a clip too short for the usual proof, each is then a vehicle.
 void gw_tracker_finish(gw_tracker *tracker);
 void gw_tracker_free(gw_tracker *tracker);
