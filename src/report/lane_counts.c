@@ -51,8 +51,8 @@ static void add_movements(gw_text *text, const json_t *movements) {
 void gw_lane_counts_text(gw_text *text, const json_t *summary) {
     const json_t *detector = json_object_get(summary, "detector"), *drift = json_object_get(summary, "drift");
     bool is_still = number(summary, "duration_s") == 0;
-    gw_text_addf(text, "%s: %.0f vehicles", json_string_value(json_object_get(summary, "site")),
-                 number(summary, "vehicles"));
+    gw_text_addf(text, "%s: %.0f vehicle%s", json_string_value(json_object_get(summary, "site")),
+                 number(summary, "vehicles"), number(summary, "vehicles") == 1 ? "" : "s");
     if (!is_still)
         gw_text_addf(text, " in %.1f s (%.0f frames)", number(summary, "duration_s"),
                      number(summary, "frames"));

@@ -256,7 +256,8 @@ def test_a_large_frame_finds_its_scale_and_joins_its_seams(count, detections, tm
         canvas.vehicle(place, 1, TRUCK)
     picture = canvas.save(tmp_path / "large.png")
     assert detections(picture) == close([[at.real, at.imag, 16, 6, 0, "truck"] for at in places], 1.5)
-    assert count(picture, tiles=False)["vehicles"] == 0
+    blind = count(picture, tiles=False)
+    assert blind["vehicles"] == 0 and "no vehicle was found" in blind["notes"][0]
     whole = count(picture, scale=1)
     corner = count(
         picture,
@@ -405,6 +406,7 @@ def test_damage_stops_a_count_unless_it_is_to_be_skipped(count, short, tmp_path)
     (tmp_path / "damaged.mp4").write_bytes(damaged)
     summary, message = count("damaged.mp4", status=1)
     assert "damaged.mp4: the video is damaged at" in message and summary["vehicles"] > 0
+    assert count("damaged.mp4", "--threads=1", status=1) == count("damaged.mp4", "--threads=3", status=1)
     summary = count("damaged.mp4", skip_damage=True)
     assert summary["duration_s"] == 20 and any(
         "damaged frames were skipped" in note for note in summary["notes"]

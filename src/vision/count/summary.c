@@ -73,6 +73,10 @@ static json_t *notes_json(const gw_counter *counter) {
     const char *assumed = counter->detector->head.classes.assumed;
     json_t *notes = json_array();
     if (assumed) notes = gw_json_append(notes, json_string(assumed));
+    if (counter->tally.vehicles == 0)
+        notes =
+            gw_json_append(notes, json_string("no vehicle was found; if there are some, try a detector that "
+                                              "was trained on views like this"));
     if (video->is_still) return notes;
     if (!counter->outlines.entries)
         notes = gw_json_append(

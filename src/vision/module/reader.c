@@ -187,11 +187,11 @@ static bool pass_damage(gw_video *video, gw_video_state *state, int status, gw_e
         state->damaged++;
         return true;
     }
-    explain(video, status, err);
-    if (state->is_still) return gw_fail_within(err, "the picture is damaged");
+    if (state->is_still) return explain(video, status, err) || gw_fail_within(err, "the picture is damaged");
+    // The decoder's own words are left out, since they vary with its threads.
     return gw_fail(err, GW_BAD_INPUT,
-                   "the video is damaged at %.1f s (%s); the setting count.skip_damage reads on past that",
-                   state->end_s, err->message);
+                   "the video is damaged at %.1f s; the setting count.skip_damage reads on past that",
+                   state->end_s);
 }
 
 // A frame that is not wanted, and that no other is built from, need not be decoded.
