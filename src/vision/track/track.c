@@ -134,6 +134,7 @@ void gw_track_take_over(gw_track *old, const gw_track *young) {
     old->state = young->state;
     old->misses = young->misses;
     old->seen_s = young->seen_s;
+    old->sure_s = young->sure_s;
     old->box = young->box;
     old->motion = young->motion;
     old->score = young->score;
