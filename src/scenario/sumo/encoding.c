@@ -4,6 +4,7 @@
 #include <iconv.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { INVALID = -1, INCOMPLETE = -2, MAX_CHARACTER_BYTES = 4, BYTE_VALUES = 256 };
 
@@ -36,6 +37,8 @@ static void release(void *context) {
 
 static int describe(void *unused, const char *name, XML_Encoding *encoding) {
     (void)unused;
+    // Python's XML writers spell it so, which GNU libiconv does not know.
+    if (strcasecmp(name, "utf8") == 0) name = "UTF-8";
     decoder *own = malloc(sizeof *own);
     if (own) own->converter = iconv_open("UTF-32LE", name);
     if (!own || (intptr_t)own->converter == -1) {
