@@ -262,6 +262,25 @@ static void cars_that_nearly_fill_the_frame_are_counted_once_each(void **state) 
     close_bench(&(void *){b});
 }
 
+// Each drives straight, a little aslant, and is missed once. Its next box also covers the verge on one side.
+static void a_box_that_takes_in_the_roadside_is_no_turn(void **state) {
+    (void)state;
+    enum { FRAMES = 20, MISSED = 8 };
+    for (int pace = 20; pace < 32; pace++) {
+        bench *b = create_bench(NULL, 768, 432);
+        for (int frame = 0; frame < FRAMES; frame++) {
+            double driven = pace * frame;
+            gw_detection seen = {.box = {{250 - 0.2 * driven, 100 + driven}, 140, 300, 0}, .score = 0.7F};
+            if (frame > MISSED)
+                seen.box = (gw_rectangle){{seen.box.centre.x + 190, 90 + driven}, 480, 160, 0};
+            step(b, &seen, frame < MISSED || frame == MISSED + 1, frame / 5.0);
+        }
+        finish(b);
+        assert_int_equal(b->tally.total.turns[GW_SB][GW_WAY_THROUGH][GW_CAR], 1);
+        close_bench(&(void *){b});
+    }
+}
+
 #define BENCH_TEST(test) cmocka_unit_test_setup_teardown(test, open_bench, close_bench)
 
 int main(void) {
@@ -274,6 +293,7 @@ int main(void) {
         BENCH_TEST(a_car_that_creeps_under_a_gantry_stays_one),
         BENCH_TEST(a_flickering_mark_is_no_vehicle_but_a_faint_parked_car_is),
         cmocka_unit_test(cars_that_nearly_fill_the_frame_are_counted_once_each),
+        cmocka_unit_test(a_box_that_takes_in_the_roadside_is_no_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

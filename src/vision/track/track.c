@@ -7,7 +7,8 @@ enum { COLOUR_SPOTS = 4 };
 static const double CAR_M = 4.5, CAR_WIDTHS = 2.4;
 // A vehicle that nearly fills the frame has a heading once it has gone this share of the shorter side.
 static const double FRAME_STRIDE = 0.15;
-static const double FADED = 0.6;  // of a successor's score
+static const double SWOLLEN = 1.5;  // times a track's length
+static const double FADED = 0.6;    // of a successor's score
 static const double SAME_IOU = 0.5, SAME_IOU_AT_EDGE = 0.25, MAX_UNSURE_S = 3;
 static const double PART_SHARE = 0.7;  // of the smaller box
 
@@ -78,6 +79,8 @@ static gw_xy axis_of(const gw_track *track) {
 
 static void record(gw_track *track, const gw_sighting *seen) {
     double weight = fmax(0.25, 1.0 / ++track->sightings);
+    // A box that has taken in something beside the vehicle has moved its centre that way.
+    bool is_swollen = !gw_xy_is_zero(track->heading) && length_of(seen->box) > SWOLLEN * track->length;
     track->state = GW_TRACK_SEEN;
     track->misses = 0;
     track->seen_s = seen->time_s;
@@ -94,6 +97,7 @@ static void record(gw_track *track, const gw_sighting *seen) {
         track->votes[seen->kind] += seen->at_edge ? seen->score / 10 : seen->score;
     if (!seen->at_edge || seen->car > track->car) track->car += weight * (seen->car - track->car);
     for (int c = 0; c < GW_RGB; c++) track->colour[c] += weight * (seen->colour[c] - track->colour[c]);
+    if (is_swollen) return;
     gw_xy moved = gw_xy_minus(track->motion.place, track->anchor);
     if (gw_xy_length(moved) > fmin(seen->stride, HEADING_STEP * fmax(track->car, length_of(seen->box) / 2))) {
         track->heading = gw_xy_times(moved, 1 / gw_xy_length(moved));
