@@ -18,6 +18,7 @@ dependencies:
   - libcurl >=8
   - openssl >=3
   - freexl >=2
+  - minizip >=4
   - ffmpeg >=7 lgpl*
   - onnxruntime-cpp >=1.20 *cpu
   - cmocka >=2

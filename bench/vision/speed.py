@@ -1,6 +1,7 @@
 """Times `greenwise count` beside Ultralytics' tracking, on a folder that render_video.py wrote.
 
-Both get the same ONNX file, sample rate and threads. Each figure is a whole command, the best of the repeats.
+Both get the same ONNX file and threads, and the same sample rate unless a row says "defaults".
+Each figure is a whole command, the best of the repeats.
 The time per frame leaves out the start, by taking a short run from one ten times as long.
 """
 
@@ -8,6 +9,7 @@ import argparse
 import itertools
 import json
 import sys
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -21,11 +23,14 @@ RATE_HZ, VIDEO_FPS = 5, 10
 
 
 def track(args: argparse.Namespace) -> None:
-    """Ultralytics' pipeline, which is spared the counting and the drawing."""
+    """Ultralytics' pipeline, which is spared the counting. `yolo track` takes every frame, and draws."""
     model = offline.onnx_model(args.detector, args.threads)
     options = {} if args.tracker == "default" else {"tracker": args.tracker}
-    results = model.track(args.folder / "video.mp4", stream=True, vid_stride=VIDEO_FPS // RATE_HZ, **options)
-    print(json.dumps({"frames": sum(1 for _ in itertools.islice(results, args.duration * RATE_HZ))}))
+    rate_hz = VIDEO_FPS if args.as_yolo_track else RATE_HZ
+    with tempfile.TemporaryDirectory() as folder:
+        options |= {"vid_stride": VIDEO_FPS // rate_hz, "save": args.as_yolo_track, "project": folder}
+        results = model.track(args.folder / "video.mp4", stream=True, **options)
+        print(json.dumps({"frames": sum(1 for _ in itertools.islice(results, args.duration * rate_hz))}))
 
 
 def contenders(args: argparse.Namespace) -> dict[str, Callable[[int], program.Run]]:
@@ -35,8 +40,8 @@ def contenders(args: argparse.Namespace) -> dict[str, Callable[[int], program.Ru
             video, args.detector, lanes, args.threads, duration_s=duration_s, rate_hz=RATE_HZ, **settings
         )
 
-    def theirs(duration_s: int, tracker: str) -> program.Run:
-        options = ["--threads", args.threads, "--duration", duration_s, "--tracker", tracker]
+    def theirs(duration_s: int, tracker: str, flags: tuple[str, ...] = ()) -> program.Run:
+        options = ["--threads", args.threads, "--duration", duration_s, "--tracker", tracker, *flags]
         return program.measure([sys.executable, __file__, args.folder, args.detector, *options])
 
     return {
@@ -44,6 +49,7 @@ def contenders(args: argparse.Namespace) -> dict[str, Callable[[int], program.Ru
         "greenwise, defaults": ours,
         "Ultralytics, default tracker": partial(theirs, tracker="default"),
         "Ultralytics, ByteTrack": partial(theirs, tracker="bytetrack.yaml"),
+        "Ultralytics, defaults": partial(theirs, tracker="default", flags=("--as-yolo-track",)),
     }
 
 
@@ -56,6 +62,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--together", action="store_true", help="so that all meet a busy machine's load")
     parser.add_argument("--tracker", help=argparse.SUPPRESS)
+    parser.add_argument("--as-yolo-track", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.tracker:
         track(args)
@@ -70,7 +77,8 @@ def main() -> None:
     with ThreadPoolExecutor(len(runs) if args.together else 1) as pool:
         results = list(pool.map(best, runs.values()))
     for name, (short, long) in zip(runs, results, strict=True):
-        assert [r.summary["frames"] for r in (short, long)] == [d * RATE_HZ for d in durations_s]
+        rate_hz = VIDEO_FPS if name == "Ultralytics, defaults" else RATE_HZ
+        assert [r.summary["frames"] for r in (short, long)] == [d * rate_hz for d in durations_s]
         more_frames = long.summary["frames"] - short.summary["frames"]
         program.print_row(
             name,
