@@ -13,7 +13,7 @@
 #define SUMMARY_FILE "summary.json"
 #define LANES_FILE "lanes.csv"
 
-enum { MAX_SUMMARY_BYTES = 16 << 20, MAX_IN_LANE = 10000, MAX_DURATION_S = 366 * 86400, QUEUE_COLUMN = 4 };
+enum { MAX_IN_LANE = 10000, MAX_DURATION_S = 366 * 86400, QUEUE_COLUMN = 4 };
 
 static bool says(const json_t *object, const char *key, const char *text) {
     const char *value = json_string_value(json_object_get(object, key));
@@ -56,9 +56,8 @@ json_t *gw_film_summary_read(const char *folder, gw_error *err) {
                      gw_is_folder(folder) ? "it has no " SUMMARY_FILE " or junction.json" : "no such folder");
         return NULL;
     }
-    json_t *summary = gw_path_join(&path, folder, SUMMARY_FILE, err)
-                          ? gw_json_read(path.text, MAX_SUMMARY_BYTES, err)
-                          : NULL;
+    json_t *summary =
+        gw_path_join(&path, folder, SUMMARY_FILE, err) ? gw_video_summary_read(path.text, err) : NULL;
     if (!summary || check_summary(summary, err)) return summary;
     gw_error_prefix(err, "%s", path.text);
     json_decref(summary);
@@ -79,11 +78,10 @@ static bool saw_turns(const json_t *summary) {
     return false;
 }
 
-static bool read_lanes_alone(gw_counts *counts, const char *folder, gw_error *err) {
-    gw_path path;
+static bool read_lanes_alone(gw_counts *counts, const char *folder, const json_t *summary, gw_error *err) {
     counts->junction.period_s = counts->junction.bin_s = 60;
-    return gw_path_join(&path, folder, SUMMARY_FILE, err) && gw_read_video_lanes(counts, path.text, err) &&
-           (gw_intersection_complete(&counts->junction, err) || gw_fail_within(err, "%s", path.text));
+    return (gw_add_video_lanes(counts, summary, err) && gw_intersection_complete(&counts->junction, err)) ||
+           gw_fail_within(err, "%s/" SUMMARY_FILE, folder);
 }
 
 gw_scenario *gw_film_scenario(const char *folder, const json_t *summary, const json_t *config,
@@ -93,7 +91,7 @@ gw_scenario *gw_film_scenario(const char *folder, const json_t *summary, const j
     if (!gw_settings_read(&def, gw_counts_settings, config, GW_COUNTS_SECTION, err)) return NULL;
     bool counted = saw_turns(summary);
     gw_counts *counts = counted ? gw_counts_read(&def, err) : gw_alloc(1, sizeof *counts, err);
-    bool ok = counts && (counted || read_lanes_alone(counts, folder, err));
+    bool ok = counts && (counted || read_lanes_alone(counts, folder, summary, err));
     gw_scenario *scenario = ok ? gw_scenario_from_intersection(&counts->junction, 0, err) : NULL;
     gw_counts_destroy(counts);
     return scenario;

@@ -117,12 +117,19 @@ static bool find_files(const char *path, gw_path *table, gw_path *summary, gw_er
            (!gw_is_file_in(path, "summary.json") || gw_path_join(summary, path, "summary.json", err));
 }
 
+static bool read_video_lanes(gw_counts *counts, const char *path, gw_error *err) {
+    json_t *summary = gw_video_summary_read(path, err);
+    bool ok = summary && (gw_add_video_lanes(counts, summary, err) || gw_fail_within(err, "%s", path));
+    json_decref(summary);
+    return ok;
+}
+
 static bool read_counts(gw_counts *counts, const gw_counts_def *def, gw_book *book, gw_error *err) {
     gw_period_request request;
     gw_path table, summary;
     if (!gw_period_request_read(&request, def, err) || !find_files(def->path, &table, &summary, err) ||
         !gw_book_read(book, table.text, err) ||
-        (*summary.text && !gw_read_video_lanes(counts, summary.text, err)))
+        (*summary.text && !read_video_lanes(counts, summary.text, err)))
         return false;
     gw_intersection *junction = &counts->junction;
     const char *slash = strrchr(table.text, '/');

@@ -43,18 +43,18 @@ static bool add_lane(gw_intersection *junction, const json_t *lane, gw_error *er
     return true;
 }
 
-bool gw_read_video_lanes(gw_counts *counts, const char *summary_path, gw_error *err) {
-    json_t *summary = gw_json_read(summary_path, MAX_SUMMARY_BYTES, err),
-           *lanes = json_object_get(summary, "lanes");
-    bool ok = summary != NULL;
+json_t *gw_video_summary_read(const char *path, gw_error *err) {
+    return gw_json_read(path, MAX_SUMMARY_BYTES, err);
+}
+
+bool gw_add_video_lanes(gw_counts *counts, const json_t *summary, gw_error *err) {
+    const json_t *lanes = json_object_get(summary, "lanes");
     int entries = 0;
-    for (size_t i = 0; ok && i < json_array_size(lanes); i++) {
+    for (size_t i = 0; i < json_array_size(lanes); i++) {
         if (strcmp(text_at(json_array_get(lanes, i), "role"), "entry") != 0) continue;
-        ok = add_lane(&counts->junction, json_array_get(lanes, i), err) ||
-             gw_fail_within(err, "%s", summary_path);
+        if (!add_lane(&counts->junction, json_array_get(lanes, i), err)) return false;
         entries++;
     }
     if (entries) gw_text_addf(&counts->read, "%d entry lanes, outlined on the video\n", entries);
-    json_decref(summary);
-    return ok;
+    return true;
 }

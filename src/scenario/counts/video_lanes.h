@@ -2,8 +2,12 @@
 #ifndef GW_SCENARIO_COUNTS_VIDEO_LANES_H
 #define GW_SCENARIO_COUNTS_VIDEO_LANES_H
 
+#include <jansson.h>
+
 #include "scenario/counts/counts.h"
 
-bool gw_read_video_lanes(gw_counts *counts, const char *summary_path, gw_error *err);
+json_t *gw_video_summary_read(const char *path, gw_error *err);
+
+bool gw_add_video_lanes(gw_counts *counts, const json_t *summary, gw_error *err);
 
 #endif
