@@ -60,3 +60,12 @@ def data():
     if not os.environ.get("GREENWISE_DATA"):
         pytest.skip("GREENWISE_DATA is not set")
     return Path(os.environ["GREENWISE_DATA"])
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    def write(text, name="counts.csv"):
+        (tmp_path / name).write_text(text)
+        return name
+
+    return write
