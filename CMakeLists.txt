@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(greenwise VERSION 0.1.0 LANGUAGES C)
 
 option(GW_TESTS "Add the tests and benchmarks, which need cmocka and pytest" OFF)
+option(GW_PYTHON "Build the Python package" OFF)
 option(GW_CUDA "Build the CUDA backend if the toolkit is found" ON)
 option(GW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -10,6 +11,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
@@ -27,9 +30,10 @@ if(ICONV_LIBRARY)
   list(APPEND core_libraries ${ICONV_LIBRARY})
 endif()
 
+include_directories(include)
 add_compile_definitions(_GNU_SOURCE GW_VERSION="${PROJECT_VERSION}")
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla;-fno-math-errno>")
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla;-fno-math-errno;-fno-semantic-interposition>")
 if(GW_SANITIZE)
   add_compile_options(-O2 -g1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
@@ -53,10 +57,15 @@ set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
 include(src/report/html/embed.cmake)
 
 add_library(libgreenwise STATIC ${library_sources} ${page_source})
-set_target_properties(libgreenwise PROPERTIES OUTPUT_NAME greenwise)
+set_target_properties(libgreenwise PROPERTIES OUTPUT_NAME greenwise-internal)
 target_include_directories(libgreenwise PUBLIC src)
 target_include_directories(libgreenwise SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
 target_link_libraries(libgreenwise PUBLIC ${core_libraries} CURL::libcurl OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+
+# The same objects, of which only include/greenwise is exported.
+add_library(greenwise_shared SHARED $<TARGET_OBJECTS:libgreenwise>)
+set_target_properties(greenwise_shared PROPERTIES OUTPUT_NAME greenwise SOVERSION 0)
+target_link_libraries(greenwise_shared PRIVATE libgreenwise)
 
 add_executable(greenwise ${program_sources})
 target_link_libraries(greenwise PRIVATE libgreenwise)
@@ -74,7 +83,7 @@ find_library(ONNXRUNTIME_LIBRARY onnxruntime)
 if(FFMPEG_FOUND AND ONNXRUNTIME_INCLUDE_DIR AND ONNXRUNTIME_LIBRARY)
   add_library(greenwise-video MODULE ${video_sources} src/base/error.c src/base/file.c src/base/memory.c
                                      src/base/text.c src/vision/image.c)
-  set_target_properties(greenwise-video PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+  set_target_properties(greenwise-video PROPERTIES PREFIX "")
   target_include_directories(greenwise-video PRIVATE src)
   target_include_directories(greenwise-video SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
   target_link_libraries(greenwise-video PRIVATE PkgConfig::FFMPEG ${ONNXRUNTIME_LIBRARY} m)
@@ -98,6 +107,10 @@ endif()
 if(EXISTS ${source_folder}/.deps/eclipse-sumo/sumo)
   file(RELATIVE_PATH sumo ${program_folder} ${source_folder}/.deps/eclipse-sumo/sumo)
   file(CREATE_LINK ${sumo} ${program_folder}/sumo SYMBOLIC)
+endif()
+
+if(GW_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(GW_TESTS)

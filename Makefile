@@ -1,4 +1,5 @@
 # make          build build/greenwise
+# make python   build the Python package, for PYTHONPATH=build/python
 # make demo     train and compare controllers on a generated grid
 # make test     run the tests; GREENWISE_DATA=FOLDER adds those on real cities
 # make models   retrain the shipped models
@@ -18,17 +19,19 @@ override GREENWISE_DATA := $(shell cd "$(GREENWISE_DATA)" && pwd || echo "$(GREE
 export GREENWISE_DATA
 endif
 
-.PHONY: core-libraries all demo test models results clean configure environment
+.PHONY: core-libraries all python demo test models results clean configure environment
 .NOTPARALLEL:
 
 all: $(BUILD)/greenwise
+
+python: all $(BUILD)/python_package
 
 $(BUILD)/%: configure
 	@"$(DEPS)/bin/cmake" --build $(BUILD) --target $*
 
 configure: environment
 	@"$(DEPS)/bin/cmake" -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER="$(DEPS)/bin/cc" \
-		-DCMAKE_PREFIX_PATH="$(DEPS)" -DGW_TESTS=ON \
+		-DCMAKE_PREFIX_PATH="$(DEPS)" -DGW_TESTS=ON -DGW_PYTHON=ON -DPython_EXECUTABLE="$(DEPS)/bin/python" \
 		-DCMAKE_BUILD_RPATH='$$ORIGIN/$(CHECKOUT_FROM_BUILD)/.deps/lib;$(DEPS)/lib' \
 		-DCMAKE_C_STANDARD_INCLUDE_DIRECTORIES="$(DEPS)/include" \
 		-DGW_CUDA=$(WITH_CUDA) -DGW_SANITIZE=$(SANITIZE) -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)
@@ -41,6 +44,7 @@ demo: all
 	@scripts/demo.sh $(BUILD)
 
 test: $(BUILD)/test_programs
+	@"$(DEPS)/bin/python" -m pip install --quiet --root-user-action ignore -r tests/python/requirements.txt
 	"$(DEPS)/bin/ctest" --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel 2
 
 CELLS = "$(DEPS)/bin/python" -m bench.results --program $(BUILD)/greenwise --cache $(BUILD)/results

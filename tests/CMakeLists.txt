@@ -14,7 +14,7 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PRIVATE GW_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(test_support PUBLIC libgreenwise PkgConfig::CMOCKA)
 
-add_custom_target(test_programs DEPENDS greenwise grpo)
+add_custom_target(test_programs DEPENDS greenwise grpo python_package)
 foreach(source IN LISTS test_sources tool_sources)
   cmake_path(GET source STEM name)
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
@@ -36,6 +36,20 @@ foreach(source IN LISTS program_tests)
   cmake_path(GET source STEM name)
   add_test(NAME cli/${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${source})
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT GREENWISE=$<TARGET_FILE:greenwise>)
+endforeach()
+
+set(python_environment GREENWISE=$<TARGET_FILE:greenwise> PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+if(GW_SANITIZE)
+  # The interpreter is not built with the sanitizer, and never frees all that it holds.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND python_environment LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc)
+endif()
+file(GLOB package_tests CONFIGURE_DEPENDS python/test_*.py)
+foreach(source IN LISTS package_tests)
+  cmake_path(GET source STEM name)
+  add_test(NAME python/${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${source})
+  set_tests_properties(python/${name} PROPERTIES ENVIRONMENT "${python_environment}")
 endforeach()
 
 # ctest shows only a test's status, so a skip for want of a browser must become one.

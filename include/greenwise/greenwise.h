@@ -1,0 +1,10 @@
+// The whole of the C API.
+#ifndef GREENWISE_GREENWISE_H
+#define GREENWISE_GREENWISE_H
+
+#include <greenwise/error.h>
+
+// Such as "0.1.0".
+GW_API const char *gw_version(void);
+
+#endif

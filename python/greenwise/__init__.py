@@ -1,0 +1,5 @@
+"""Traffic signal control that explains itself."""
+
+from greenwise._core import version as __version__
+
+__all__ = ["__version__"]

@@ -1,0 +1,5 @@
+#include <greenwise/greenwise.h>
+
+const char *gw_version(void) {
+    return GW_VERSION;
+}
