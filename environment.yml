@@ -22,7 +22,7 @@ dependencies:
   - libmicrohttpd >=0.9.75
   - ffmpeg >=7 lgpl*
   - onnxruntime-cpp >=1.20 *cpu
-  - openmpi >=5
+  - openmpi >=4.1
   - cmocka >=2
   - python 3.12.*
   - pip
