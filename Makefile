@@ -4,6 +4,7 @@
 # make test     run the tests; GREENWISE_DATA=FOLDER adds those on real cities
 # make models   retrain the shipped models
 # make results  rebuild docs/results.md; models/README.md lists the ARGS of these two
+# make speed    time every feature beside its peer; docs/speed.md lists the ARGS
 # make core-libraries  pack what bench/gpu.sh needs on a machine with no network
 BUILD ?= build
 SANITIZE ?= 0
@@ -19,7 +20,7 @@ override GREENWISE_DATA := $(shell cd "$(GREENWISE_DATA)" && pwd || echo "$(GREE
 export GREENWISE_DATA
 endif
 
-.PHONY: core-libraries all python demo test models results clean configure environment
+.PHONY: core-libraries all python demo test models results speed clean configure environment
 .NOTPARALLEL:
 
 all: $(BUILD)/greenwise
@@ -54,6 +55,9 @@ models: all
 
 results: all
 	@$(CELLS) page $(ARGS)
+
+speed: $(BUILD)/benchmarks
+	@"$(DEPS)/bin/python" -m bench.speed --build $(BUILD) $(ARGS)
 
 core-libraries: all
 	@scripts/pack-core-libraries.sh $(BUILD) "$(DEPS)" core-libraries.tar.xz

@@ -15,6 +15,7 @@ target_compile_definitions(test_support PRIVATE GW_FIXTURES="${CMAKE_CURRENT_SOU
 target_link_libraries(test_support PUBLIC libgreenwise PkgConfig::CMOCKA)
 
 add_custom_target(test_programs DEPENDS greenwise grpo python_package)
+add_custom_target(benchmarks DEPENDS greenwise grpo python_package)
 foreach(source IN LISTS test_sources tool_sources)
   cmake_path(GET source STEM name)
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
@@ -22,6 +23,8 @@ foreach(source IN LISTS test_sources tool_sources)
   add_dependencies(test_programs ${name})
   if(source IN_LIST test_sources)
     add_test(NAME ${name} COMMAND ${name})
+  else()
+    add_dependencies(benchmarks ${name})
   endif()
 endforeach()
 
