@@ -32,7 +32,7 @@ class Finished:
         return Sample(self.wall_s, self.peak_mib)
 
     def reported(self) -> Sample:
-        """Of the part that the process timed itself: its last line is JSON with `time_s`, and maybe `outcome`."""
+        """Of the part that it timed itself: its last line is JSON with `time_s`, and maybe `outcome`."""
         report = json.loads(self.output.splitlines()[-1])
         return Sample(report["time_s"], self.peak_mib, report.get("outcome"))
 
@@ -120,7 +120,7 @@ class Bench:
     def worker(
         self, script: str, *arguments: object, needs: Sequence[str] = (), cores: int | None = None
     ) -> Sample:
-        """Runs workers/SCRIPT under a Python that has the peer's modules, or else with greenwise's package."""
+        """Runs workers/SCRIPT under a Python that has what it needs, or else with greenwise's package."""
         python = self.python_with(*needs) if needs else sys.executable
         environment = {} if needs else {"PYTHONPATH": str(self.build / "python")}
         script_path = HERE / "workers" / script
