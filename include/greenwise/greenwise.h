@@ -3,6 +3,7 @@
 #define GREENWISE_GREENWISE_H
 
 #include <greenwise/error.h>
+#include <greenwise/options.h>
 
 // Such as "0.1.0".
 GW_API const char *gw_version(void);

@@ -9,4 +9,7 @@
 // Raises the exception that fits a failure, unless a callback has raised its own. Returns NULL.
 PyObject *gw_py_raise(const gw_error *err);
 
+// From the list that greenwise._options.spell makes. NULL if it has raised. Release with gw_options_destroy.
+gw_options *gw_py_options(PyObject *pairs);
+
 #endif

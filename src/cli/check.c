@@ -16,19 +16,19 @@ static bool warn(const gw_inventory *inventory, gw_error *err) {
     return gw_print_messages(&text, err);
 }
 
-static bool check(const gw_options *options, gw_error *err) {
+static bool check(const gw_job *job, gw_error *err) {
     gw_scenario_def def;
-    if (!gw_options_one_scenario(options, &def, err)) return false;
+    if (!gw_job_one_scenario(job, &def, err)) return false;
     gw_site site;
     gw_inventory inventory = {.site = &site, .def = &def};
-    bool ok = gw_site_load(&site, &def, &options->protocol, err);
+    bool ok = gw_site_load(&site, &def, &job->protocol, err);
     if (ok) {
         inventory.duration_s =
-            gw_scenario_duration_s(site.scenario, options->traffic.duration_s, options->duration_given);
-        inventory.open_ended = gw_scenario_is_open_ended(site.scenario, options->duration_given);
+            gw_scenario_duration_s(site.scenario, job->traffic.duration_s, job->duration_given);
+        inventory.open_ended = gw_scenario_is_open_ended(site.scenario, job->duration_given);
     }
     ok = ok && gw_site_check(&site, inventory.duration_s, &inventory.trips, err) &&
-         show(&inventory, options->json, err) && warn(&inventory, err);
+         show(&inventory, job->json, err) && warn(&inventory, err);
     gw_site_free(&site);
     return ok;
 }

@@ -3,7 +3,7 @@
 #ifndef GW_CLI_COMMANDS_H
 #define GW_CLI_COMMANDS_H
 
-#include "cli/options.h"
+#include "api/job.h"
 
 typedef struct gw_command {
     const char *name;
@@ -11,7 +11,7 @@ typedef struct gw_command {
     const char *usage;    // what follows "greenwise "
     const char *details;  // for --help, ending with an example
     unsigned takes;       // GW_TAKES_...
-    bool (*run)(const gw_options *options, gw_error *err);
+    bool (*run)(const gw_job *job, gw_error *err);
 } gw_command;
 
 extern const gw_command gw_import_command, gw_run_command, gw_compare_command, gw_train_command,

@@ -53,34 +53,34 @@ static bool show(json_t *summary, bool as_json, gw_error *err) {
     return gw_print_text(&text, err);
 }
 
-static bool count(const gw_options *options, gw_error *err) {
-    if (options->operand_count != 1)
+static bool count(const gw_job *job, gw_error *err) {
+    if (job->operand_count != 1)
         return gw_fail(err, GW_BAD_USAGE, "count takes one video, picture or stream URL");
-    if (!options->detector)
+    if (!job->detector)
         return gw_fail(err, GW_BAD_USAGE,
                        "--detector is missing; `greenwise count --help` says how to get one");
     time_t start;
     gw_progress_printer printer = {0};
-    gw_count_job job = {.source = options->operands[0],
-                        .detector = options->detector,
-                        .lanes = options->lanes,
-                        .out = options->out,
-                        .start = options->start ? &start : NULL,
-                        .def = gw_default_count_def(),
-                        .threads = options->threads,
-                        .stop = &interrupted,
-                        .progress = gw_progress_to_stderr(&printer)};
-    if (!gw_settings_read(&job.def, gw_count_settings, options->config, GW_COUNT_SECTION, err) ||
-        (options->rate && !read_rate(&job.def.rate_hz, options->rate, err)) ||
-        (options->start && !read_start(&start, options->start, err))) {
+    gw_count_job counting = {.source = job->operands[0],
+                             .detector = job->detector,
+                             .lanes = job->lanes,
+                             .out = job->out,
+                             .start = job->start ? &start : NULL,
+                             .def = gw_default_count_def(),
+                             .threads = job->threads,
+                             .stop = &interrupted,
+                             .progress = gw_progress_to_stderr(&printer)};
+    if (!gw_settings_read(&counting.def, gw_count_settings, job->config, GW_COUNT_SECTION, err) ||
+        (job->rate && !read_rate(&counting.def.rate_hz, job->rate, err)) ||
+        (job->start && !read_start(&start, job->start, err))) {
         return false;
     }
     catch_interrupts();
     json_t *summary;
-    bool ok = gw_count(&job, &summary, err);
+    bool ok = gw_count(&counting, &summary, err);
     gw_progress_printer_finish(&printer);
     gw_error second;  // the count's own failure is the one to report
-    return summary && show(summary, options->json, ok ? err : &second) && ok;
+    return summary && show(summary, job->json, ok ? err : &second) && ok;
 }
 
 const gw_command gw_count_command = {

@@ -6,11 +6,11 @@
 #include "report/diagnosis.h"
 #include "report/warnings.h"
 
-static bool show(const gw_diagnosis *diagnosis, const gw_comparison *comparison, const gw_options *options,
+static bool show(const gw_diagnosis *diagnosis, const gw_comparison *comparison, const gw_job *job,
                  gw_error *err) {
     json_t *summary = gw_diagnosis_json(diagnosis, comparison, err);
-    bool ok = summary && (!options->out || gw_diagnosis_write(diagnosis, summary, options->out, err));
-    if (ok && options->json) return gw_print_json(summary, err);
+    bool ok = summary && (!job->out || gw_diagnosis_write(diagnosis, summary, job->out, err));
+    if (ok && job->json) return gw_print_json(summary, err);
     json_decref(summary);
     if (!ok) return false;
     gw_text text = {0};
@@ -18,12 +18,12 @@ static bool show(const gw_diagnosis *diagnosis, const gw_comparison *comparison,
     return gw_print_text(&text, err);
 }
 
-static bool run_and_show(gw_diagnosis *diagnosis, const gw_options *options, gw_error *err) {
+static bool run_and_show(gw_diagnosis *diagnosis, const gw_job *job, gw_error *err) {
     gw_progress_printer printer = {0};
     bool ok = gw_diagnosis_run(diagnosis, gw_progress_to_stderr(&printer), err);
     gw_progress_printer_finish(&printer);
     gw_comparison *comparison = ok ? gw_comparison_create(diagnosis->study, GW_NONE, err) : NULL;
-    ok = comparison && show(diagnosis, comparison, options, err);
+    ok = comparison && show(diagnosis, comparison, job, err);
     gw_comparison_destroy(comparison);
     if (!ok) return false;
     gw_text warnings = {0};
@@ -31,15 +31,15 @@ static bool run_and_show(gw_diagnosis *diagnosis, const gw_options *options, gw_
     return gw_print_messages(&warnings, err);
 }
 
-static bool diagnose(const gw_options *options, gw_error *err) {
+static bool diagnose(const gw_job *job, gw_error *err) {
     gw_scenario_def *scenarios;
     int count;
-    if (!gw_options_scenarios(options, &scenarios, &count, err)) return false;
-    gw_study_def def = gw_options_study(options, scenarios, count);
+    if (!gw_job_scenarios(job, &scenarios, &count, err)) return false;
+    gw_study_def def = gw_job_study(job, scenarios, count);
     gw_diagnosis *diagnosis = gw_diagnosis_create(&def, err);
     gw_folder_lock lock = {0};
-    bool ok = diagnosis && (!options->out || gw_folder_claim(&lock, options->out, false, err)) &&
-              run_and_show(diagnosis, options, err);
+    bool ok = diagnosis && (!job->out || gw_folder_claim(&lock, job->out, false, err)) &&
+              run_and_show(diagnosis, job, err);
     gw_folder_release(&lock);
     gw_diagnosis_destroy(diagnosis);
     free(scenarios);

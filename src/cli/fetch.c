@@ -96,24 +96,24 @@ static bool check_name(const char *name, gw_error *err) {
     return false;
 }
 
-static bool is_named(const gw_benchmark *benchmark, const gw_options *options) {
-    for (int i = 0; i < options->operand_count; i++) {
-        const char *name = options->operands[i];
+static bool is_named(const gw_benchmark *benchmark, const gw_job *job) {
+    for (int i = 0; i < job->operand_count; i++) {
+        const char *name = job->operands[i];
         if (gw_find_benchmark(name) == benchmark || strcasecmp(name, EVERY_BENCHMARK) == 0) return true;
     }
     return false;
 }
 
-static bool read_request(gw_fetch_def *def, const gw_options *options, gw_error *err) {
-    for (int i = 0; i < options->operand_count; i++)
-        if (!check_name(options->operands[i], err)) return false;
+static bool read_request(gw_fetch_def *def, const gw_job *job, gw_error *err) {
+    for (int i = 0; i < job->operand_count; i++)
+        if (!check_name(job->operands[i], err)) return false;
     *def = gw_default_fetch_def();
     const char *mirror = getenv("GREENWISE_MIRROR");
     if (mirror && *mirror &&
         snprintf(def->mirror, sizeof def->mirror, "%s", mirror) >= (int)sizeof def->mirror)
         return gw_fail(err, GW_BAD_USAGE, "GREENWISE_MIRROR must be under %zu bytes long",
                        sizeof def->mirror);
-    return gw_settings_read(def, gw_fetch_settings, options->config, GW_FETCH_SECTION, err) &&
+    return gw_settings_read(def, gw_fetch_settings, job->config, GW_FETCH_SECTION, err) &&
            gw_fetch_check(def, err);
 }
 
@@ -139,11 +139,11 @@ static bool list(json_t **described, const char *folder, const gw_fetch_def *def
     return ok;
 }
 
-static bool bring(json_t **described, const char *folder, const gw_fetch_def *def, const gw_options *options,
+static bool bring(json_t **described, const char *folder, const gw_fetch_def *def, const gw_job *job,
                   gw_error *err) {
     bool ok = true;
     for (int i = 0; ok && gw_benchmark_at(i); i++) {
-        if (!is_named(gw_benchmark_at(i), options)) continue;
+        if (!is_named(gw_benchmark_at(i), job)) continue;
         gw_stored_benchmark stored;
         gw_progress_printer printer = {0};
         gw_progress progress = gw_progress_to_stderr(&printer);
@@ -155,16 +155,16 @@ static bool bring(json_t **described, const char *folder, const gw_fetch_def *de
     return ok;
 }
 
-static bool fetch(const gw_options *options, gw_error *err) {
+static bool fetch(const gw_job *job, gw_error *err) {
     gw_fetch_def def;
     gw_path folder;
-    if (!read_request(&def, options, err) ||
-        !gw_benchmarks_folder(&folder, gw_options_scenario(options, NULL).data_folder, err))
+    if (!read_request(&def, job, err) ||
+        !gw_benchmarks_folder(&folder, gw_job_scenario(job, NULL).data_folder, err))
         return false;
-    json_t *benchmarks = json_array(), **described = options->json ? &benchmarks : NULL;
-    bool ok = options->operand_count > 0 ? bring(described, folder.text, &def, options, err)
-                                         : list(described, folder.text, &def, err);
-    if (ok && options->json) {
+    json_t *benchmarks = json_array(), **described = job->json ? &benchmarks : NULL;
+    bool ok = job->operand_count > 0 ? bring(described, folder.text, &def, job, err)
+                                     : list(described, folder.text, &def, err);
+    if (ok && job->json) {
         json_t *result = json_pack("{s:s, s:s, s:O, s:{s:o}}", "greenwise", GW_VERSION, "folder", folder.text,
                                    "benchmarks", benchmarks, "settings", GW_FETCH_SECTION,
                                    gw_settings_json(&def, gw_fetch_settings));

@@ -23,15 +23,14 @@ static void add_shell_word(gw_text *text, const char *word) {
     gw_text_add(text, quote);
 }
 
-static bool show(const gw_counts *counts, const gw_counts_def *def, const gw_options *options,
-                 gw_error *err) {
-    if (options->json) return gw_print_json(gw_counts_json(counts, def, err), err);
+static bool show(const gw_counts *counts, const gw_counts_def *def, const gw_job *job, gw_error *err) {
+    if (job->json) return gw_print_json(gw_counts_json(counts, def, err), err);
     gw_text text = {0};
     gw_counts_text(&text, counts);
-    if (options->out) {
+    if (job->out) {
         gw_text_addf(&text, "\nCorrect what you know better in %s/%s, then run:\n  greenwise compare ",
-                     options->out, GW_JUNCTION_FILE);
-        add_shell_word(&text, options->out);
+                     job->out, GW_JUNCTION_FILE);
+        add_shell_word(&text, job->out);
         gw_text_add(&text, " --controller plan --controller actuated --controller critic\n");
     } else {
         gw_text_add(&text, "\nNothing was written. Add --out DIR to keep this as a scenario.\n");
@@ -45,19 +44,19 @@ static bool warn(const gw_counts *counts, gw_error *err) {
     return gw_print_messages(&text, err);
 }
 
-static bool import(const gw_options *options, gw_error *err) {
-    if (options->operand_count != 1)
+static bool import(const gw_job *job, gw_error *err) {
+    if (job->operand_count != 1)
         return gw_fail(err, GW_BAD_USAGE, "name one file of counts, or one folder made by count");
     gw_counts_def def = gw_default_counts_def();
-    def.path = options->operands[0];
-    def.site = options->site;
-    def.date = options->date;
-    def.from = options->from;
-    def.to = options->to;
-    if (!gw_settings_read(&def, gw_counts_settings, options->config, GW_COUNTS_SECTION, err)) return false;
+    def.path = job->operands[0];
+    def.site = job->site;
+    def.date = job->date;
+    def.from = job->from;
+    def.to = job->to;
+    if (!gw_settings_read(&def, gw_counts_settings, job->config, GW_COUNTS_SECTION, err)) return false;
     gw_counts *counts = gw_counts_read(&def, err);
-    bool ok = counts && (!options->out || save(&counts->junction, options->out, err)) &&
-              show(counts, &def, options, err) && warn(counts, err);
+    bool ok = counts && (!job->out || save(&counts->junction, job->out, err)) &&
+              show(counts, &def, job, err) && warn(counts, err);
     gw_counts_destroy(counts);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/print.h"
 #include "report/table.h"
 #include "scenario/benchmarks.h"
@@ -43,7 +44,7 @@ static bool print_help(const gw_command *command, gw_error *err) {
     gw_text text = {0};
     gw_text_addf(&text, "greenwise %s: %s\n\nUsage: greenwise %s\n\n", command->name, command->summary,
                  command->usage);
-    gw_options_describe(&text, command->takes);
+    gw_options_describe(&text, command->takes | GW_TAKES_PRINTING);
     if (command->takes & GW_TAKES_SCENARIO)
         add_benchmarks(&text, "\nSCENARIO is grid:RxC for a generated network, a .sumocfg, a CityFlow config "
                               "file, a folder made\n"
@@ -80,9 +81,19 @@ static const gw_command *find_command(const char *name, gw_error *err) {
 
 // A GPU that is missing or wrong stops the command before a scenario or a model is loaded. Two commands check
 // it themselves.
-static bool check_device(const gw_command *command, const gw_options *options, gw_error *err) {
+static bool check_device(const gw_command *command, const gw_job *job, gw_error *err) {
     if (command == &gw_selftest_command || command == &gw_serve_command) return true;
-    return !gw_options_takes_device(command->takes) || gw_device_check(options->device, err);
+    return !(gw_option_kinds[GW_OPTION_DEVICE].taken_by & command->takes) ||
+           gw_device_check(job->device, err);
+}
+
+static bool carry_out(const gw_command *command, const gw_options *options, gw_error *err) {
+    if (options->given[GW_OPTION_HELP]) return print_help(command, err);
+    gw_job job;
+    bool ok = gw_job_read(&job, options, command->takes | GW_TAKES_PRINTING, command->name, err) &&
+              check_device(command, &job, err) && command->run(&job, err);
+    gw_job_free(&job);
+    return ok;
 }
 
 static bool dispatch(int argc, char **argv, gw_error *err) {
@@ -93,11 +104,10 @@ static bool dispatch(int argc, char **argv, gw_error *err) {
     const gw_command *command = find_command(argv[1 + wants_help], err);
     if (!command) return false;
     if (wants_help) return print_help(command, err);
-    gw_options options;
-    bool ok = gw_options_parse(&options, command->takes, argc - 1, argv + 1, err) &&
-              (options.help ? print_help(command, err)
-                            : check_device(command, &options, err) && command->run(&options, err));
-    gw_options_free(&options);
+    gw_options *options = gw_options_create();
+    bool ok = gw_options_parse(options, command->takes | GW_TAKES_PRINTING, argc - 1, argv + 1, err) &&
+              carry_out(command, options, err);
+    gw_options_destroy(options);
     return ok;
 }
 

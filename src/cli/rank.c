@@ -2,30 +2,30 @@
 #include "cli/print.h"
 #include "report/area_study.h"
 
-static bool show(const gw_area_study *study, const gw_options *options, gw_error *err) {
+static bool show(const gw_area_study *study, const gw_job *job, gw_error *err) {
     gw_text text = {0}, warnings = {0};
-    if (!options->json) gw_area_study_text(&text, study);
-    if (!(options->json ? gw_print_json(gw_area_study_json(study, err), err) : gw_print_text(&text, err)))
+    if (!job->json) gw_area_study_text(&text, study);
+    if (!(job->json ? gw_print_json(gw_area_study_json(study, err), err) : gw_print_text(&text, err)))
         return false;
     gw_area_study_warnings(&warnings, study);
     return gw_print_messages(&warnings, err);
 }
 
-static bool rank(const gw_options *options, gw_error *err) {
-    if (options->controller_count > 1) return gw_fail(err, GW_BAD_USAGE, "rank takes one --controller");
+static bool rank(const gw_job *job, gw_error *err) {
+    if (job->controller_count > 1) return gw_fail(err, GW_BAD_USAGE, "rank takes one --controller");
     gw_progress_printer printer = {0};
-    gw_area_study_def def = {.paths = (const char *const *)options->operands,
-                             .path_count = options->operand_count,
-                             .learner = options->controller_count ? options->controllers[0] : "ddr",
-                             .protocol = options->protocol,
-                             .config = options->config,
-                             .seed = options->traffic.seed,
-                             .threads = options->threads,
+    gw_area_study_def def = {.paths = job->operands,
+                             .path_count = job->operand_count,
+                             .learner = job->controller_count ? job->controllers[0] : "ddr",
+                             .protocol = job->protocol,
+                             .config = job->config,
+                             .seed = job->traffic.seed,
+                             .threads = job->threads,
                              .progress = gw_progress_to_stderr(&printer)};
     gw_area_study study;
     bool ok = gw_area_study_run(&study, &def, err);
     gw_progress_printer_finish(&printer);
-    ok = ok && show(&study, options, err);
+    ok = ok && show(&study, job, err);
     gw_area_study_free(&study);
     return ok;
 }

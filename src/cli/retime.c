@@ -31,16 +31,16 @@ static bool search_and_show(gw_retime *retime, bool as_json, gw_error *err) {
     return shown && gw_print_messages(&warnings, err) && gw_study_check_monitors(retime->study, err);
 }
 
-static bool retime(const gw_options *options, gw_error *err) {
+static bool retime(const gw_job *job, gw_error *err) {
     gw_scenario_def scenario;
-    if (!gw_options_one_scenario(options, &scenario, err)) return false;
-    if (!options->out) return gw_fail(err, GW_BAD_USAGE, "--out is missing; name a folder for the plan");
-    gw_study_def def = gw_options_study(options, &scenario, 1);
-    gw_retime *search = gw_retime_create(&def, options->jitter_given, options->out, err);
-    if (search && options->budget) search->job.def.budget = options->budget;
+    if (!gw_job_one_scenario(job, &scenario, err)) return false;
+    if (!job->out) return gw_fail(err, GW_BAD_USAGE, "--out is missing; name a folder for the plan");
+    gw_study_def def = gw_job_study(job, &scenario, 1);
+    gw_retime *search = gw_retime_create(&def, job->jitter_given, job->out, err);
+    if (search && job->budget) search->job.def.budget = job->budget;
     gw_folder_lock lock = {0};
-    bool ok = search && gw_folder_claim(&lock, options->out, false, err) &&
-              search_and_show(search, options->json, err);
+    bool ok =
+        search && gw_folder_claim(&lock, job->out, false, err) && search_and_show(search, job->json, err);
     gw_folder_release(&lock);
     gw_retime_destroy(search);
     return ok;

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/config.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
-#include "cli/config.h"
 #include "cli/print.h"
 #include "control/ddr/ddr.h"
 #include "report/recorder.h"
@@ -56,17 +56,17 @@ static bool check_ranker_is_used(const gw_study *study, gw_error *err) {
     return gw_fail(err, GW_BAD_USAGE, "only --controller ddr ranks areas; leave out --ranker");
 }
 
-static bool study_and_show(const gw_options *options, const gw_scenario_def *scenarios, int scenario_count,
-                           view how, gw_error *err) {
-    gw_study_def def = gw_options_study(options, scenarios, scenario_count);
+static bool study_and_show(const gw_job *job, const gw_scenario_def *scenarios, int scenario_count, view how,
+                           gw_error *err) {
+    gw_study_def def = gw_job_study(job, scenarios, scenario_count);
     gw_study *study = gw_study_create(&def, err);
-    bool valid = study && (!options->ranker || check_ranker_is_used(study, err));
-    gw_recorder *recorder = valid ? gw_recorder_create(study, options->out, !options->json, err) : NULL;
+    bool valid = study && (!job->ranker || check_ranker_is_used(study, err));
+    gw_recorder *recorder = valid ? gw_recorder_create(study, job->out, !job->json, err) : NULL;
     bool ok = recorder && (how.is_comparison || gw_recorder_log_events(recorder, err)) &&
               run_with_progress(study, recorder, err);
     gw_comparison *comparison =
         ok && how.is_comparison ? gw_comparison_create(study, how.baseline, err) : NULL;
-    ok = ok && (comparison || !how.is_comparison) && show(study, comparison, recorder, options->json, err) &&
+    ok = ok && (comparison || !how.is_comparison) && show(study, comparison, recorder, job->json, err) &&
          warn(study, err) && gw_study_check_monitors(study, err);
     gw_comparison_destroy(comparison);
     gw_recorder_destroy(recorder);
@@ -74,8 +74,8 @@ static bool study_and_show(const gw_options *options, const gw_scenario_def *sce
     return ok;
 }
 
-static bool check_any_controller(const gw_options *options, gw_error *err) {
-    if (options->controller_count > 0) return true;
+static bool check_any_controller(const gw_job *job, gw_error *err) {
+    if (job->controller_count > 0) return true;
     gw_text names = {0};
     gw_controller_list(&names);
     gw_error_set(err, GW_BAD_USAGE, "--controller is missing; choose from %s", gw_text_string(&names));
@@ -83,30 +83,29 @@ static bool check_any_controller(const gw_options *options, gw_error *err) {
     return false;
 }
 
-static bool run(const gw_options *options, gw_error *err) {
+static bool run(const gw_job *job, gw_error *err) {
     gw_scenario_def scenario;
-    if (!gw_options_one_scenario(options, &scenario, err) || !check_any_controller(options, err))
-        return false;
-    if (options->controller_count > 1)
+    if (!gw_job_one_scenario(job, &scenario, err) || !check_any_controller(job, err)) return false;
+    if (job->controller_count > 1)
         return gw_fail(err, GW_BAD_USAGE, "run takes one --controller; use compare for more");
-    return study_and_show(options, &scenario, 1, (view){.baseline = GW_NONE}, err);
+    return study_and_show(job, &scenario, 1, (view){.baseline = GW_NONE}, err);
 }
 
 // A controller given in full, or else the first of that name, whatever its model.
-static bool find_baseline(const gw_options *options, int *baseline, gw_error *err) {
+static bool find_baseline(const gw_job *job, int *baseline, gw_error *err) {
     *baseline = GW_NONE;
-    if (!options->baseline) return true;
-    size_t length = strlen(options->baseline);
-    for (int c = 0; c < options->controller_count; c++) {
-        const char *spec = options->controllers[c];
-        if (strncmp(spec, options->baseline, length) != 0) continue;
+    if (!job->baseline) return true;
+    size_t length = strlen(job->baseline);
+    for (int c = 0; c < job->controller_count; c++) {
+        const char *spec = job->controllers[c];
+        if (strncmp(spec, job->baseline, length) != 0) continue;
         if (spec[length] == '\0' || (spec[length] == ':' && *baseline == GW_NONE)) *baseline = c;
     }
     if (*baseline != GW_NONE) return true;
     gw_text names = {0};
-    for (int c = 0; c < options->controller_count; c++) gw_text_addf(&names, "%s,", options->controllers[c]);
+    for (int c = 0; c < job->controller_count; c++) gw_text_addf(&names, "%s,", job->controllers[c]);
     gw_error_set(err, GW_BAD_USAGE, "the baseline is not being compared%s; add --controller %s",
-                 gw_suggest(options->baseline, gw_text_string(&names)).text, options->baseline);
+                 gw_suggest(job->baseline, gw_text_string(&names)).text, job->baseline);
     gw_text_free(&names);
     return false;
 }
@@ -122,21 +121,21 @@ static bool check_distinct(const char *const *names, int count, const char *what
     return true;
 }
 
-static bool check_comparison(const gw_options *options, gw_error *err) {
-    if (options->traffic.seed + (uint64_t)options->seeds - 1 > GW_MAX_SEED)
+static bool check_comparison(const gw_job *job, gw_error *err) {
+    if (job->traffic.seed + (uint64_t)job->seeds - 1 > GW_MAX_SEED)
         return gw_fail(err, GW_BAD_USAGE, "the last seed would be over %lld; lower --seed", GW_MAX_SEED);
-    return check_any_controller(options, err) &&
-           check_distinct(options->controllers, options->controller_count, "controller", err) &&
-           check_distinct((const char *const *)options->operands, options->operand_count, "scenario", err);
+    return check_any_controller(job, err) &&
+           check_distinct(job->controllers, job->controller_count, "controller", err) &&
+           check_distinct(job->operands, job->operand_count, "scenario", err);
 }
 
-static bool compare(const gw_options *options, gw_error *err) {
+static bool compare(const gw_job *job, gw_error *err) {
     gw_scenario_def *scenarios;
     int count;
-    if (!gw_options_scenarios(options, &scenarios, &count, err)) return false;
+    if (!gw_job_scenarios(job, &scenarios, &count, err)) return false;
     view how = {.is_comparison = true};
-    bool ok = check_comparison(options, err) && find_baseline(options, &how.baseline, err) &&
-              study_and_show(options, scenarios, count, how, err);
+    bool ok = check_comparison(job, err) && find_baseline(job, &how.baseline, err) &&
+              study_and_show(job, scenarios, count, how, err);
     free(scenarios);
     return ok;
 }

@@ -2,16 +2,15 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 
-static bool selftest(const gw_options *options, gw_error *err) {
-    if (options->operand_count > 0)
+static bool selftest(const gw_job *job, gw_error *err) {
+    if (job->operand_count > 0)
         return gw_fail(err, GW_BAD_USAGE, "selftest takes no \"%s\"; name a device with --device",
-                       options->operands[0]);
+                       job->operands[0]);
     gw_selftest test;
-    if (!gw_selftest_run(&test, options->device, options->threads, err)) return false;
+    if (!gw_selftest_run(&test, job->device, job->threads, err)) return false;
     gw_text text = {0};
-    if (!options->json) gw_selftest_text(&text, &test);
-    bool printed =
-        options->json ? gw_print_json(gw_selftest_json(&test, err), err) : gw_print_text(&text, err);
+    if (!job->json) gw_selftest_text(&text, &test);
+    bool printed = job->json ? gw_print_json(gw_selftest_json(&test, err), err) : gw_print_text(&text, err);
     return printed && gw_selftest_passed(&test, err);
 }
 

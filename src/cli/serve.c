@@ -64,36 +64,36 @@ static bool warn(const gw_site *site, gw_error *err) {
     return gw_print_messages(&text, err);
 }
 
-static bool serve_site(const gw_options *options, const gw_site *site, gw_error *err) {
+static bool serve_site(const gw_job *job, const gw_site *site, gw_error *err) {
     gw_server_def def = {
         .site = site,
-        .controller = options->controllers[0],
-        .seed = options->seed_given ? options->traffic.seed : site->scenario->seed,
+        .controller = job->controllers[0],
+        .seed = job->seed_given ? job->traffic.seed : site->scenario->seed,
         // Threads that wait for each other stall whenever anything else wants a core.
-        .threads = options->threads_given ? options->threads : 1,
-        .config = options->config,
-        .audit_folder = options->out,
-        .access = {options->host, options->port, getenv(GW_TOKEN_VARIABLE), options->token_path},
+        .threads = job->threads_given ? job->threads : 1,
+        .config = job->config,
+        .audit_folder = job->out,
+        .access = {job->host, job->port, getenv(GW_TOKEN_VARIABLE), job->token_path},
         .alarm = {tell, NULL},
     };
     allow_more_connections();
     int stop = watch_for_stop(err);
     if (stop < 0) return false;
-    gw_server *server = gw_device_check(options->device, err) ? gw_server_create(&def, err) : NULL;
-    bool ok = server && warn(site, err) && announce(server, &def, options->json, err) &&
+    gw_server *server = gw_device_check(job->device, err) ? gw_server_create(&def, err) : NULL;
+    bool ok = server && warn(site, err) && announce(server, &def, job->json, err) &&
               gw_server_run(server, stop, err);
     gw_server_destroy(server);
     (void)close(stop);
     return ok;
 }
 
-static bool serve(const gw_options *options, gw_error *err) {
+static bool serve(const gw_job *job, gw_error *err) {
     gw_scenario_def scenario;
-    if (!gw_options_one_scenario(options, &scenario, err)) return false;
-    if (options->controller_count != 1)
+    if (!gw_job_one_scenario(job, &scenario, err)) return false;
+    if (job->controller_count != 1)
         return gw_fail(err, GW_BAD_USAGE, "serve takes one --controller, such as critic or dglight");
     gw_site site;
-    bool ok = gw_site_load(&site, &scenario, &options->protocol, err) && serve_site(options, &site, err);
+    bool ok = gw_site_load(&site, &scenario, &job->protocol, err) && serve_site(job, &site, err);
     gw_site_free(&site);
     return ok;
 }

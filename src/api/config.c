@@ -1,4 +1,4 @@
-#include "cli/config.h"
+#include "api/config.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,68 +93,69 @@ static bool check_section(const json_t *config, const char *name, gw_error *err)
 }
 
 // protocol.name and run.seed fit no type of setting, so these two take them out of the config.
-static bool take_protocol_name(gw_options *options, bool overruled, gw_error *err) {
-    json_t *section = json_object_get(options->config, "protocol"), *name = json_object_get(section, "name");
+static bool take_protocol_name(gw_job *job, bool overruled, gw_error *err) {
+    json_t *section = json_object_get(job->config, "protocol"), *name = json_object_get(section, "name");
     if (!name) return true;
     if (!json_is_string(name)) return gw_fail(err, GW_BAD_INPUT, "protocol.name: must be a name in quotes");
-    if (overruled && strcmp(json_string_value(name), options->protocol.name) != 0) {
+    if (overruled && strcmp(json_string_value(name), job->protocol.name) != 0) {
         return gw_fail(err, GW_BAD_INPUT,
                        "protocol.name: these settings are for %s, but --protocol is %s; drop one of them",
-                       json_string_value(name), options->protocol.name);
+                       json_string_value(name), job->protocol.name);
     }
-    if (!gw_protocol_find(&options->protocol, json_string_value(name), err))
+    if (!gw_protocol_find(&job->protocol, json_string_value(name), err))
         return gw_fail_within(err, "protocol.name");
     json_object_del(section, "name");
     return true;
 }
 
-static bool take_seed(gw_options *options, gw_error *err) {
-    json_t *section = json_object_get(options->config, "run"), *seed = json_object_get(section, "seed");
+static bool take_seed(gw_job *job, gw_error *err) {
+    json_t *section = json_object_get(job->config, "run"), *seed = json_object_get(section, "seed");
     if (!seed) return true;
     double number = json_number_value(seed);
     if (!json_is_number(seed) || number < 0 || number > GW_MAX_SEED || number != floor(number)) {
         return gw_fail(err, GW_BAD_INPUT, "run.seed: must be a whole number from 0 to %lld%s", GW_MAX_SEED,
                        json_is_string(seed) ? ", without quotes" : "");
     }
-    options->traffic.seed = (uint64_t)number;
-    options->seed_given = true;
+    job->traffic.seed = (uint64_t)number;
+    job->seed_given = true;
     json_object_del(section, "seed");
     return true;
 }
 
 // The protocol borrows its junctions' settings, which only a layout can check. So they leave the config just
 // while the rest is read.
-static bool read_sections(gw_options *options, gw_error *err) {
-    json_t *config = options->config, *section = json_object_get(config, "protocol");
-    json_t *junctions = options->protocol.junctions = json_incref(json_object_get(section, "junctions"));
+static bool read_sections(gw_job *job, gw_error *err) {
+    json_t *config = job->config, *section = json_object_get(config, "protocol");
+    json_t *junctions = job->protocol.junctions = json_incref(json_object_get(section, "junctions"));
     json_object_del(section, "junctions");
     bool ok = true;
     for (void *at = json_object_iter(config); ok && at; at = json_object_iter_next(config, at))
         ok = check_section(config, json_object_iter_key(at), err);
-    ok = ok && gw_settings_read(&options->protocol, gw_protocol_settings, config, "protocol", err);
+    ok = ok && gw_settings_read(&job->protocol, gw_protocol_settings, config, "protocol", err);
     return (!junctions || gw_json_set(section, "junctions", junctions, err)) && ok;
 }
 
-static bool apply(gw_options *options, bool protocol_given, gw_error *err) {
-    json_t *config = options->config;
+static bool apply(gw_job *job, bool protocol_given, gw_error *err) {
+    json_t *config = job->config;
     if (!json_is_object(config))
         return gw_fail(err, GW_BAD_INPUT, "must be an object, such as {\"run\": {\"duration_s\": 600}}");
-    if (!take_protocol_name(options, protocol_given, err) || !take_seed(options, err)) return false;
-    return read_sections(options, err) && gw_protocol_check(&options->protocol, err) &&
-           gw_settings_read(&options->traffic, gw_run_settings, config, "run", err) &&
-           gw_settings_read(&options->traffic.sensing, gw_sensing_settings, config, GW_SENSING_SECTION,
-                            err) &&
-           gw_settings_read(&options->grid, gw_grid_settings, config, "grid", err);
+    if (!take_protocol_name(job, protocol_given, err) || !take_seed(job, err)) return false;
+    return read_sections(job, err) && gw_protocol_check(&job->protocol, err) &&
+           gw_settings_read(&job->traffic, gw_run_settings, config, "run", err) &&
+           gw_settings_read(&job->traffic.sensing, gw_sensing_settings, config, GW_SENSING_SECTION, err) &&
+           gw_settings_read(&job->grid, gw_grid_settings, config, "grid", err);
 }
 
-bool gw_config_apply(gw_options *options, const char *protocol, gw_error *err) {
-    options->grid = gw_default_grid_def();
-    options->traffic = gw_default_traffic_def();
-    if (!gw_protocol_find(&options->protocol, protocol ? protocol : GW_DEFAULT_PROTOCOL, err)) return false;
-    if (!options->config_path) return true;
-    options->config = gw_json_read(options->config_path, MAX_CONFIG_BYTES, err);
-    if (!options->config) return false;
-    if (apply(options, protocol != NULL, err)) return true;
+bool gw_config_apply(gw_job *job, const char *protocol, const char *settings, gw_error *err) {
+    job->grid = gw_default_grid_def();
+    job->traffic = gw_default_traffic_def();
+    if (!gw_protocol_find(&job->protocol, protocol ? protocol : GW_DEFAULT_PROTOCOL, err)) return false;
+    if (!job->config_path && !settings) return true;
+    const char *source = settings ? "config" : job->config_path;
+    job->config = settings ? gw_json_parse(settings, strlen(settings), source, err)
+                           : gw_json_read(source, MAX_CONFIG_BYTES, err);
+    if (!job->config) return false;
+    if (apply(job, protocol != NULL, err)) return true;
     if (err->status == GW_BAD_USAGE) err->status = GW_BAD_INPUT;
-    return gw_fail_within(err, "%s", options->config_path);
+    return gw_fail_within(err, "%s", source);
 }

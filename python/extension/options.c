@@ -1,0 +1,17 @@
+#include "module.h"
+
+gw_options *gw_py_options(PyObject *pairs) {
+    Py_ssize_t count = PyList_Size(pairs);
+    if (count < 0) return NULL;
+    gw_options *options = gw_options_create();
+    if (!options) PyErr_NoMemory();
+    for (Py_ssize_t i = 0; options && i < count; i++) {
+        const char *name, *value;
+        if (!PyArg_ParseTuple(PyList_GetItem(pairs, i), "sy", &name, &value)) {
+            gw_options_destroy(options);
+            return NULL;
+        }
+        gw_options_set(options, name, value);
+    }
+    return options;
+}
