@@ -10,11 +10,12 @@ trap 'rm -rf "$core"' EXIT
 mkdir "$core/lib" "$core/include"
 
 # The C++ and OpenMP runtimes come too, since the libraries may need newer ones than that machine has.
-ldd "$build/greenwise" | sed -n 's/.* => \(.*\) (0x.*/\1/p' | while read -r library; do
+ldd "$build/greenwise" "$build/greenwise-curl.so" "$build/greenwise-gemm.so" "$build/greenwise-workbooks.so" |
+    sed -n 's/.* => \(.*\) (0x.*/\1/p' | sort -u | while read -r library; do
     case $(realpath "$library") in "$environment"/*) ;; *) continue ;; esac
     name=$(basename "$library")
     strip --strip-debug -o "$core/lib/$name" "$library"
-    ln -s "$name" "$core/lib/${name%%.so*}.so"
+    ln -sf "$name" "$core/lib/${name%%.so*}.so"
 done
 ninja -C "$build" -t deps | sed -n 's|^ .*/\.deps/include/||p' | sort -u |
     (cd "$environment/include" && xargs cp --parents -t "$core/include")

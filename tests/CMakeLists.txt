@@ -12,7 +12,7 @@ list(REMOVE_ITEM support_sources ${test_sources} ${tool_sources} ${CMAKE_CURRENT
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PRIVATE GW_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_link_libraries(test_support PUBLIC libgreenwise PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC libgreenwise PkgConfig::CMOCKA ${minizip_LIBRARY})
 
 add_custom_target(test_programs DEPENDS greenwise grpo python_package)
 add_custom_target(benchmarks DEPENDS greenwise grpo python_package)

@@ -15,7 +15,7 @@
 enum { MAX_REDIRECTS = 10, MIN_BYTES_PER_S = 100 };
 
 typedef struct transfer {
-    CURL *curl;
+    gw_curl curl;
     char reason[CURL_ERROR_SIZE];
     gw_http_response *response;
     // The rest is for downloads.
@@ -84,10 +84,9 @@ static size_t keep_body(char *bytes, size_t one, size_t size, void *context) {
 }
 
 static bool set_options(transfer *t, const gw_http_def *def, const char *url) {
-    CURL *curl = t->curl;
+    gw_curl curl = t->curl;
     long timeout_s = lround(ceil(def->timeout_s));
-    return curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, t->reason) == CURLE_OK &&
-           gw_curl_set_up(curl, def, url) &&
+    return gw_curl_set_pointer(curl, CURLOPT_ERRORBUFFER, t->reason) && gw_curl_set_up(curl, def, url) &&
            gw_curl_set_string(curl, CURLOPT_REDIR_PROTOCOLS_STR,
                               strncasecmp(url, "https:", 6) == 0 ? "https" : "http,https") &&
            gw_curl_set_long(curl, CURLOPT_FOLLOWLOCATION, 1) &&
@@ -103,14 +102,15 @@ static bool set_options(transfer *t, const gw_http_def *def, const char *url) {
 }
 
 static CURLcode attempt(transfer *t) {
+    const gw_libcurl *library = t->curl.library;
     char range[32];
     (void)snprintf(range, sizeof range, "%" PRId64 "-", t->written_bytes);
-    CURLcode code = curl_easy_setopt(t->curl, CURLOPT_RANGE, t->written_bytes > 0 ? range : NULL);
+    CURLcode code = library->easy_setopt(t->curl.handle, CURLOPT_RANGE, t->written_bytes > 0 ? range : NULL);
     gw_text_clear(&t->response->headers);
     t->body_started = false;
-    if (code == CURLE_OK) code = curl_easy_perform(t->curl);
+    if (code == CURLE_OK) code = library->easy_perform(t->curl.handle);
     curl_off_t size_bytes = -1;
-    curl_easy_getinfo(t->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size_bytes);
+    library->easy_getinfo(t->curl.handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size_bytes);
     t->response->size_bytes = size_bytes;
     t->response->status = gw_curl_status(t->curl);
     return code;
@@ -130,17 +130,19 @@ static bool attempt_repeatedly(transfer *t, const gw_http_def *def, const char *
         return gw_fail(err, GW_IO_FAILED, "%s: the server sent more than the %" PRId64 " bytes expected", url,
                        t->target->size_bytes);
     if (code != CURLE_OK)
-        return gw_fail(err, GW_IO_FAILED, "%s: %s", url, t->reason[0] ? t->reason : curl_easy_strerror(code));
+        return gw_fail(err, GW_IO_FAILED, "%s: %s", url,
+                       t->reason[0] ? t->reason : t->curl.library->easy_strerror(code));
     return gw_text_check(&t->response->headers, err);
 }
 
 static bool perform(transfer *t, const gw_http_def *def, const char *url, gw_error *err) {
-    if (!gw_curl_check_token(def, err)) return false;
-    t->curl = curl_easy_init();
-    bool ok = t->curl && set_options(t, def, url)
+    const gw_libcurl *library = gw_curl_check_token(def, err) ? gw_libcurl_load(err) : NULL;
+    if (!library) return false;
+    t->curl = (gw_curl){library, library->easy_init()};
+    bool ok = t->curl.handle && set_options(t, def, url)
                   ? attempt_repeatedly(t, def, url, err)
                   : gw_fail(err, GW_IO_FAILED, "%s: libcurl cannot set up the request", url);
-    curl_easy_cleanup(t->curl);
+    library->easy_cleanup(t->curl.handle);
     return ok;
 }
 

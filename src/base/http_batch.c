@@ -10,7 +10,7 @@
 // One request in flight, or between its attempts.
 typedef struct slot {
     const gw_http_poster_def *def;
-    CURL *curl;
+    gw_curl curl;
     gw_http_post *post;  // NULL if the slot is free
     bool in_flight, too_long;
     double due_s;  // of its next attempt
@@ -18,6 +18,7 @@ typedef struct slot {
 
 struct gw_http_poster {
     gw_http_poster_def def;
+    const gw_libcurl *library;
     CURLM *multi;
     struct curl_slist *headers;
     double paused_until_s;  // by the server
@@ -42,11 +43,11 @@ static size_t keep_reply(char *bytes, size_t one, size_t size, void *context) {
 
 static bool open_slot(slot *own, const gw_http_poster *poster) {
     const gw_http_poster_def *def = own->def = &poster->def;
-    CURL *curl = own->curl = curl_easy_init();
-    return curl && gw_curl_set_up(curl, &def->http, def->url) &&
+    gw_curl curl = own->curl = (gw_curl){poster->library, poster->library->easy_init()};
+    return curl.handle && gw_curl_set_up(curl, &def->http, def->url) &&
            (def->http.bearer_token || gw_curl_set_long(curl, CURLOPT_HTTPAUTH, (long)CURLAUTH_BASIC)) &&
            gw_curl_set_string(curl, CURLOPT_NOPROXY, def->no_proxy ? "*" : NULL) &&
-           curl_easy_setopt(curl, CURLOPT_HTTPHEADER, poster->headers) == CURLE_OK &&
+           gw_curl_set_pointer(curl, CURLOPT_HTTPHEADER, poster->headers) &&
            gw_curl_set_callback(curl, CURLOPT_WRITEFUNCTION, keep_reply, CURLOPT_WRITEDATA, own);
 }
 
@@ -55,12 +56,14 @@ static bool fail_in_curl(gw_error *err) {
 }
 
 gw_http_poster *gw_http_poster_create(const gw_http_poster_def *def, gw_error *err) {
-    if (!gw_curl_check_token(&def->http, err)) return NULL;
+    const gw_libcurl *library = gw_curl_check_token(&def->http, err) ? gw_libcurl_load(err) : NULL;
+    if (!library) return NULL;
     gw_http_poster *poster = gw_alloc(1, sizeof *poster + (size_t)def->concurrency * sizeof(slot), err);
     if (!poster) return NULL;
     poster->def = *def;
-    poster->multi = curl_multi_init();
-    poster->headers = curl_slist_append(NULL, "Content-Type: application/json");
+    poster->library = library;
+    poster->multi = poster->library->multi_init();
+    poster->headers = poster->library->slist_append(NULL, "Content-Type: application/json");
     bool ok = poster->multi && poster->headers;
     for (int i = 0; ok && i < def->concurrency; i++) ok = open_slot(&poster->slots[i], poster);
     if (ok || fail_in_curl(err)) return poster;
@@ -70,14 +73,15 @@ gw_http_poster *gw_http_poster_create(const gw_http_poster_def *def, gw_error *e
 
 void gw_http_poster_destroy(gw_http_poster *poster) {
     if (!poster) return;
-    for (int i = 0; i < poster->def.concurrency; i++) curl_easy_cleanup(poster->slots[i].curl);
-    curl_multi_cleanup(poster->multi);
-    curl_slist_free_all(poster->headers);
+    for (int i = 0; i < poster->def.concurrency; i++)
+        poster->library->easy_cleanup(poster->slots[i].curl.handle);
+    poster->library->multi_cleanup(poster->multi);
+    poster->library->slist_free_all(poster->headers);
     free(poster);
 }
 
 static void land(gw_http_poster *poster, slot *own) {
-    if (own->in_flight) curl_multi_remove_handle(poster->multi, own->curl);
+    if (own->in_flight) poster->library->multi_remove_handle(poster->multi, own->curl.handle);
     own->in_flight = false;
 }
 
@@ -95,8 +99,8 @@ static bool send_post(gw_http_poster *poster, slot *own) {
     post->failure = "no answer came in time";
     post->miss = GW_HTTP_LATE;
     own->too_long = false;
-    own->in_flight = curl_easy_setopt(own->curl, CURLOPT_POSTFIELDS, post->body) == CURLE_OK &&
-                     curl_multi_add_handle(poster->multi, own->curl) == CURLM_OK;
+    own->in_flight = gw_curl_set_pointer(own->curl, CURLOPT_POSTFIELDS, post->body) &&
+                     poster->library->multi_add_handle(poster->multi, own->curl.handle) == CURLM_OK;
     return own->in_flight;
 }
 
@@ -124,7 +128,7 @@ static bool tend(batch *all, slot *own, double *wake_s) {
 
 static gw_http_miss miss_of(const slot *own, CURLcode code) {
     long sent_bytes = 0;
-    curl_easy_getinfo(own->curl, CURLINFO_REQUEST_SIZE, &sent_bytes);
+    own->curl.library->easy_getinfo(own->curl.handle, CURLINFO_REQUEST_SIZE, &sent_bytes);
     return sent_bytes == 0 || code == CURLE_UNSUPPORTED_PROTOCOL ? GW_HTTP_UNREACHABLE : GW_HTTP_BROKEN;
 }
 
@@ -132,12 +136,12 @@ static void take_result(batch *all, slot *own, CURLcode code) {
     gw_http_poster *poster = all->poster;
     gw_http_post *post = own->post;
     post->status = code == CURLE_OK ? gw_curl_status(own->curl) : 0;
-    post->failure = own->too_long ? "the reply was too long" : curl_easy_strerror(code);
+    post->failure = own->too_long ? "the reply was too long" : poster->library->easy_strerror(code);
     post->miss = miss_of(own, code);
-    curl_easy_getinfo(own->curl, CURLINFO_TOTAL_TIME, &post->latency_s);
+    poster->library->easy_getinfo(own->curl.handle, CURLINFO_TOTAL_TIME, &post->latency_s);
     bool may_pass = gw_curl_may_pass(code, post->status);
     curl_off_t pause_s = 0;
-    if (may_pass) curl_easy_getinfo(own->curl, CURLINFO_RETRY_AFTER, &pause_s);
+    if (may_pass) poster->library->easy_getinfo(own->curl.handle, CURLINFO_RETRY_AFTER, &pause_s);
     poster->paused_until_s = fmax(poster->paused_until_s, gw_clock_s() + (double)pause_s);
     own->due_s = gw_clock_s() + gw_curl_backoff_s(&poster->def.http, post->attempts);
     land(poster, own);
@@ -152,13 +156,13 @@ static bool advance(batch *all) {
     }
     if (all->ended == all->count) return true;
     int wait_ms = (int)ceil(1000 * fmax(wake_s - gw_clock_s(), 0)), left;
-    if (curl_multi_poll(poster->multi, NULL, 0, wait_ms, NULL) != CURLM_OK ||
-        curl_multi_perform(poster->multi, &left) != CURLM_OK) {
+    if (poster->library->multi_poll(poster->multi, NULL, 0, wait_ms, NULL) != CURLM_OK ||
+        poster->library->multi_perform(poster->multi, &left) != CURLM_OK) {
         return false;
     }
-    for (const CURLMsg *done; (done = curl_multi_info_read(poster->multi, &left));) {
+    for (const CURLMsg *done; (done = poster->library->multi_info_read(poster->multi, &left));) {
         slot *own = poster->slots;
-        while (own->curl != done->easy_handle) own++;
+        while (own->curl.handle != done->easy_handle) own++;
         if (own->post) take_result(all, own, done->data.result);
     }
     return true;

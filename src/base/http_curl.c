@@ -5,18 +5,22 @@
 
 enum { MAX_CONNECT_S = 30, MAX_BACKOFF_S = 60 };
 
-bool gw_curl_set_long(CURL *curl, CURLoption option, long value) {
-    return curl_easy_setopt(curl, option, value) == CURLE_OK;
+bool gw_curl_set_long(gw_curl curl, CURLoption option, long value) {
+    return curl.library->easy_setopt(curl.handle, option, value) == CURLE_OK;
 }
 
-bool gw_curl_set_string(CURL *curl, CURLoption option, const char *value) {
-    return !value || !*value || curl_easy_setopt(curl, option, value) == CURLE_OK;
+bool gw_curl_set_pointer(gw_curl curl, CURLoption option, const void *value) {
+    return curl.library->easy_setopt(curl.handle, option, value) == CURLE_OK;
 }
 
-bool gw_curl_set_callback(CURL *curl, CURLoption function_option, curl_write_callback function,
+bool gw_curl_set_string(gw_curl curl, CURLoption option, const char *value) {
+    return !value || !*value || gw_curl_set_pointer(curl, option, value);
+}
+
+bool gw_curl_set_callback(gw_curl curl, CURLoption function_option, curl_write_callback function,
                           CURLoption data_option, void *data) {
-    return curl_easy_setopt(curl, function_option, function) == CURLE_OK &&
-           curl_easy_setopt(curl, data_option, data) == CURLE_OK;
+    return curl.library->easy_setopt(curl.handle, function_option, function) == CURLE_OK &&
+           gw_curl_set_pointer(curl, data_option, data);
 }
 
 bool gw_curl_check_token(const gw_http_def *def, gw_error *err) {
@@ -27,7 +31,7 @@ bool gw_curl_check_token(const gw_http_def *def, gw_error *err) {
     return true;
 }
 
-bool gw_curl_set_up(CURL *curl, const gw_http_def *def, const char *url) {
+bool gw_curl_set_up(gw_curl curl, const gw_http_def *def, const char *url) {
     return gw_curl_set_string(curl, CURLOPT_URL, url) &&
            gw_curl_set_string(curl, CURLOPT_USERAGENT, "greenwise/" GW_VERSION) &&
            gw_curl_set_string(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
@@ -42,9 +46,9 @@ bool gw_curl_set_up(CURL *curl, const gw_http_def *def, const char *url) {
            gw_curl_set_string(curl, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
 }
 
-int gw_curl_status(CURL *curl) {
+int gw_curl_status(gw_curl curl) {
     long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    curl.library->easy_getinfo(curl.handle, CURLINFO_RESPONSE_CODE, &status);
     return (int)status;
 }
 

@@ -1,8 +1,11 @@
-// The optional parts of the program, which lie beside it and are loaded only when they are used.
+// The parts of the program that are optional or slow to load. They lie beside it and are loaded only when
+// they are used.
 #ifndef GW_BASE_MODULE_H
 #define GW_BASE_MODULE_H
 
 #include "base/error.h"
+
+#define GW_BUILT_ALWAYS "and must stay beside it"
 
 typedef struct gw_module_def {
     const char *file;        // greenwise-video.so

@@ -1,20 +1,26 @@
 #include "lm/endpoint.h"
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/libcurl.h"
+
 static const char CHAT_PATH[] = "/chat/completions", HIDDEN[] = "(hidden)";
 
+typedef struct parsed_url {
+    const gw_libcurl *library;
+    CURLU *handle;
+} parsed_url;
+
 // NULL if the URL has no such part.
-static char *part(gw_endpoint *endpoint, CURLU *url, CURLUPart which, unsigned flags, gw_error *err) {
+static char *part(gw_endpoint *endpoint, parsed_url url, CURLUPart which, unsigned flags, gw_error *err) {
     char *found = NULL;
-    if (curl_url_get(url, which, &found, flags) != CURLUE_OK) return NULL;
+    if (url.library->url_get(url.handle, which, &found, flags) != CURLUE_OK) return NULL;
     char *kept = gw_arena_strdup(&endpoint->arena, found, err);
-    curl_free(found);
+    url.library->free(found);
     return kept;
 }
 
@@ -51,18 +57,18 @@ static bool is_loopback(const char *host) {
     return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
 }
 
-static bool complete_path(CURLU *url, char *path, gw_error *err) {
+static bool complete_path(parsed_url url, char *path, gw_error *err) {
     size_t length = strlen(path), tail = strlen(CHAT_PATH);
     while (length > 0 && path[length - 1] == '/') path[--length] = '\0';
     bool complete = length >= tail && strcmp(path + length - tail, CHAT_PATH) == 0;
     char *whole = gw_format(err, "%s%s", length ? path : "/v1", complete ? "" : CHAT_PATH);
-    bool ok = whole && curl_url_set(url, CURLUPART_PATH, whole, 0) == CURLUE_OK;
+    bool ok = whole && url.library->url_set(url.handle, CURLUPART_PATH, whole, 0) == CURLUE_OK;
     free(whole);
     return ok;
 }
 
 // A key may also have been pasted into the path.
-static const char *public_url(gw_endpoint *endpoint, CURLU *url, gw_error *err) {
+static const char *public_url(gw_endpoint *endpoint, parsed_url url, gw_error *err) {
     const char *whole = part(endpoint, url, CURLUPART_URL, 0, err);
     gw_text text = {0};
     if (whole) gw_endpoint_add_without_secrets(&text, endpoint, whole, GW_MIN_SECRET_BYTES);
@@ -72,18 +78,18 @@ static const char *public_url(gw_endpoint *endpoint, CURLU *url, gw_error *err) 
     return kept;
 }
 
-static bool name_publicly(gw_endpoint *endpoint, CURLU *url, const char *given_path, gw_error *err) {
+static bool name_publicly(gw_endpoint *endpoint, parsed_url url, const char *given_path, gw_error *err) {
     const CURLUPart hidden[] = {CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_QUERY, CURLUPART_FRAGMENT};
     for (size_t i = 0; i < GW_COUNT(hidden); i++) {
-        if (curl_url_set(url, hidden[i], NULL, 0) != CURLUE_OK) return false;
+        if (url.library->url_set(url.handle, hidden[i], NULL, 0) != CURLUE_OK) return false;
     }
     endpoint->address = public_url(endpoint, url, err);
-    if (curl_url_set(url, CURLUPART_PATH, given_path, 0) == CURLUE_OK)
+    if (url.library->url_set(url.handle, CURLUPART_PATH, given_path, 0) == CURLUE_OK)
         endpoint->given = public_url(endpoint, url, err);
     return endpoint->address && endpoint->given;
 }
 
-static bool take_apart(gw_endpoint *endpoint, CURLU *url, const char *key, gw_error *err) {
+static bool take_apart(gw_endpoint *endpoint, parsed_url url, const char *key, gw_error *err) {
     const char *scheme = part(endpoint, url, CURLUPART_SCHEME, 0, err);
     const char *host = part(endpoint, url, CURLUPART_HOST, 0, err);
     char *path = part(endpoint, url, CURLUPART_PATH, 0, err);
@@ -120,10 +126,13 @@ bool gw_endpoint_parse(gw_endpoint *endpoint, const char *url, const char *key, 
     gw_error problem = {GW_BAD_USAGE,
                         "the model's URL cannot be read; write it as llm:http://localhost:8000/v1, "
                         "with any / ? # or @ in a password or query percent-encoded"};
-    CURLU *parsed = curl_url();
-    bool ok = parsed && !has_stray_at(url) && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+    const gw_libcurl *library = gw_libcurl_load(err);
+    if (!library) return false;
+    parsed_url parsed = {library, library->url()};
+    bool ok = parsed.handle && !has_stray_at(url) &&
+              library->url_set(parsed.handle, CURLUPART_URL, url, 0) == CURLUE_OK &&
               take_apart(endpoint, parsed, key, &problem);
-    curl_url_cleanup(parsed);
+    library->url_cleanup(parsed.handle);
     if (!ok) *err = problem;
     return ok;
 }

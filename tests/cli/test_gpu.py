@@ -31,7 +31,7 @@ def move_program(greenwise, module=None):
         pytest.skip(f"{module} was not built")
     folder = greenwise.folder / "bin"
     folder.mkdir()
-    for name in ("models", "greenwise-http.so"):
+    for name in ("models", "greenwise-http.so", "greenwise-gemm.so"):
         (folder / name).symlink_to(built / name)
     if module:
         shutil.copy(built / module, folder / "greenwise-cuda.so")

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
+#include "base/module.h"
 
 enum {
     MAX_THREADS = 1024,
@@ -28,11 +29,11 @@ static const gw_backend_ops *choose_ops(gw_vectors vectors) {
     return &gw_cpu_portable_ops;
 }
 
-static bool check_def(const gw_compute_def *def, gw_error *err) {
+static bool check_def(const gw_compute_def *def, const gw_gemm_ops *gemm_ops, gw_error *err) {
     if (def->thread_count < 0 || def->thread_count > MAX_THREADS) {
         return gw_fail(err, GW_BAD_USAGE, "%d threads: use 1 to %d", def->thread_count, MAX_THREADS);
     }
-    if (def->precision == GW_PRECISION_BF16 && !gw_gemm_has_bf16()) {
+    if (def->precision == GW_PRECISION_BF16 && !gemm_ops->has_bf16()) {
         return gw_fail(err, GW_UNSUPPORTED,
                        "this processor has no bf16 instructions; use precision f32 or auto");
     }
@@ -40,9 +41,11 @@ static bool check_def(const gw_compute_def *def, gw_error *err) {
 }
 
 gw_backend *gw_cpu_open(const gw_compute_def *def, gw_error *err) {
-    gw_cpu *cpu = check_def(def, err) ? gw_alloc(1, sizeof *cpu, err) : NULL;
+    const gw_gemm_ops *gemm_ops =
+        gw_module_load(&(gw_module_def){"greenwise-gemm.so", "gw_gemm_module", GW_BUILT_ALWAYS}, err);
+    gw_cpu *cpu = gemm_ops && check_def(def, gemm_ops, err) ? gw_alloc(1, sizeof *cpu, err) : NULL;
     if (!cpu) return NULL;
-    bool bf16 = def->precision != GW_PRECISION_F32 && gw_gemm_has_bf16();
+    bool bf16 = def->precision != GW_PRECISION_F32 && gemm_ops->has_bf16();
     cpu->backend = (gw_backend){.ops = choose_ops(def->vectors),
                                 .precision = bf16 ? GW_PRECISION_BF16 : GW_PRECISION_F32,
                                 .name = "CPU",
@@ -53,7 +56,8 @@ gw_backend *gw_cpu_open(const gw_compute_def *def, gw_error *err) {
     bool ok = cpu->workers != NULL;
     while (ok && cpu->thread_count < thread_count) {
         gw_worker *worker = &cpu->workers[cpu->thread_count++];
-        *worker = (gw_worker){.backend = &cpu->backend, .gemm = gw_gemm_create(bf16, err)};
+        *worker =
+            (gw_worker){.backend = &cpu->backend, .gemm_ops = gemm_ops, .gemm = gemm_ops->create(bf16, err)};
         ok = worker->gemm != NULL;
     }
     if (ok) return &cpu->backend;
@@ -65,7 +69,7 @@ void gw_cpu_close(gw_backend *be) {
     gw_cpu *cpu = gw_cpu_of(be);
     for (int i = 0; i < cpu->thread_count; i++) {
         gw_buffer_free(be, &cpu->workers[i].scratch);
-        gw_gemm_free(cpu->workers[i].gemm);
+        cpu->workers[i].gemm_ops->destroy(cpu->workers[i].gemm);
     }
     gw_buffer_free(be, &cpu->packed);
     gw_buffer_free(be, &cpu->partials);

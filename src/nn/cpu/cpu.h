@@ -11,6 +11,7 @@
 typedef struct gw_worker {
     gw_backend *backend;
     gw_buffer scratch;
+    const gw_gemm_ops *gemm_ops;
     gw_gemm *gemm;
 } gw_worker;
 

@@ -34,24 +34,12 @@ static bool succeeded(dnnl_status_t status, gw_error *err) {
                    "oneDNN failed in a matrix product: %s", dnnl_status2str(status));
 }
 
-bool gw_gemm_has_bf16(void) {
+static bool has_bf16(void) {
 #ifdef __x86_64__
     return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_bf16) == dnnl_cpu_isa_avx512_core_bf16;
 #else
     return false;
 #endif
-}
-
-gw_gemm *gw_gemm_create(bool bf16, gw_error *err) {
-    gw_gemm *gemm = gw_alloc(1, sizeof *gemm, err);
-    if (!gemm) return NULL;
-    gemm->bf16 = bf16;
-    if (succeeded(dnnl_engine_create(&gemm->engine, dnnl_cpu, 0), err) &&
-        succeeded(dnnl_stream_create(&gemm->stream, gemm->engine, dnnl_stream_default_flags), err)) {
-        return gemm;
-    }
-    gw_gemm_free(gemm);
-    return NULL;
 }
 
 static void free_product(product *entry) {
@@ -69,13 +57,25 @@ static void forget_products(gw_gemm *gemm) {
     gemm->product_count = 0;
 }
 
-void gw_gemm_free(gw_gemm *gemm) {
+static void destroy(gw_gemm *gemm) {
     if (!gemm) return;
     forget_products(gemm);
     if (gemm->stream) dnnl_stream_destroy(gemm->stream);
     if (gemm->engine) dnnl_engine_destroy(gemm->engine);
     free(gemm->scratchpad);
     free(gemm);
+}
+
+static gw_gemm *create(bool bf16, gw_error *err) {
+    gw_gemm *gemm = gw_alloc(1, sizeof *gemm, err);
+    if (!gemm) return NULL;
+    gemm->bf16 = bf16;
+    if (succeeded(dnnl_engine_create(&gemm->engine, dnnl_cpu, 0), err) &&
+        succeeded(dnnl_stream_create(&gemm->stream, gemm->engine, dnnl_stream_default_flags), err)) {
+        return gemm;
+    }
+    destroy(gemm);
+    return NULL;
 }
 
 static dnnl_status_t strided(dnnl_memory_desc_t *layout, int rows, int columns, int stride,
@@ -151,8 +151,8 @@ static product *find_product(gw_gemm *gemm, const gw_gemm_shape *shape, gw_error
     return gemm->products[slot] = create_product(gemm, shape, err);
 }
 
-bool gw_gemm_run(gw_gemm *gemm, const gw_gemm_shape *shape, float *c, const void *a, const void *b,
-                 gw_error *err) {
+static bool run(gw_gemm *gemm, const gw_gemm_shape *shape, float *c, const void *a, const void *b,
+                gw_error *err) {
     product *entry = find_product(gemm, shape, err);
     if (!entry || !gw_reserve(&gemm->scratchpad, &gemm->scratchpad_bytes, entry->scratchpad_bytes, 1, err)) {
         return false;
@@ -164,3 +164,6 @@ bool gw_gemm_run(gw_gemm *gemm, const gw_gemm_shape *shape, float *c, const void
     }
     return succeeded(dnnl_primitive_execute(entry->primitive, gemm->stream, count, entry->arguments), err);
 }
+
+__attribute__((visibility("default")))
+const gw_gemm_ops gw_gemm_module = {GW_VERSION, has_bf16, create, destroy, run};

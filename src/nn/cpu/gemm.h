@@ -1,4 +1,5 @@
-// One tile of a matrix product, run by oneDNN on the calling thread.
+// One tile of a matrix product, run by oneDNN on the calling thread. oneDNN takes as long to load as a
+// benchmark takes to run, so gemm.c is a module, which only a command that multiplies matrices loads.
 #ifndef GW_NN_CPU_GEMM_H
 #define GW_NN_CPU_GEMM_H
 
@@ -22,12 +23,15 @@ typedef struct gw_gemm_shape {
 // One thread's primitives, made on first use and kept.
 typedef struct gw_gemm gw_gemm;
 
-bool gw_gemm_has_bf16(void);
-gw_gemm *gw_gemm_create(bool bf16, gw_error *err);
-void gw_gemm_free(gw_gemm *gemm);
+typedef struct gw_gemm_ops {
+    const char *version;
+    bool (*has_bf16)(void);
+    gw_gemm *(*create)(bool bf16, gw_error *err);
+    void (*destroy)(gw_gemm *gemm);
 
-// The caller's OpenMP thread count must be 1.
-bool gw_gemm_run(gw_gemm *gemm, const gw_gemm_shape *shape, float *c, const void *a, const void *b,
-                 gw_error *err);
+    // The caller's OpenMP thread count must be 1.
+    bool (*run)(gw_gemm *gemm, const gw_gemm_shape *shape, float *c, const void *a, const void *b,
+                gw_error *err);
+} gw_gemm_ops;
 
 #endif

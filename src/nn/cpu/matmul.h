@@ -174,7 +174,8 @@ static void multiply_tile(gw_worker *worker, gw_gemm_shape shape, bool any_rows,
         shape.rows = rows - row;
         if (!any_rows && shape.rows > ROW_STEP) shape.rows -= shape.rows % ROW_STEP;
         gw_error err;
-        if (!gw_gemm_run(worker->gemm, &shape, c + at(row, shape.c_stride), a + at(row, a_stride), b, &err)) {
+        if (!worker->gemm_ops->run(worker->gemm, &shape, c + at(row, shape.c_stride), a + at(row, a_stride),
+                                   b, &err)) {
             gw_cpu_fail(worker->backend, &err);
         }
     }

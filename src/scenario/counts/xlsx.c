@@ -3,13 +3,13 @@
 // Dates and times stay the numbers that Excel stores.
 
 #include <expat.h>
-#include <minizip/unzip.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "scenario/counts/book.h"
+#include "scenario/counts/book_libraries.h"
 
 enum { CHUNK_BYTES = 1 << 16, MAX_DEPTH = 64 };
 
@@ -19,6 +19,7 @@ typedef struct sheet_link {
 
 typedef struct reader {
     gw_book *book;
+    const gw_unzip *unzip;
     unzFile archive;
     XML_Parser parser;
     gw_error *err;
@@ -169,21 +170,21 @@ static void refuse_doctype(void *context, const char *name, const char *system_i
 
 // Stops at the size that the archive states.
 static bool parse(reader *r, uint64_t size_bytes) {
-    if (unzOpenCurrentFile(r->archive) != UNZ_OK) return false;
+    if (r->unzip->open_file(r->archive) != UNZ_OK) return false;
     bool ok = true;
     for (int length = 1; ok && length > 0; size_bytes -= (uint64_t)length) {
         void *chunk = XML_GetBuffer(r->parser, CHUNK_BYTES);
-        length = chunk ? unzReadCurrentFile(r->archive, chunk, CHUNK_BYTES) : -1;
+        length = chunk ? r->unzip->read_file(r->archive, chunk, CHUNK_BYTES) : -1;
         ok = length >= 0 && (uint64_t)length <= size_bytes &&
              XML_ParseBuffer(r->parser, length, length == 0) == XML_STATUS_OK;
     }
-    return unzCloseCurrentFile(r->archive) == UNZ_OK && ok;  // closing compares the checksum
+    return r->unzip->close_file(r->archive) == UNZ_OK && ok;  // closing compares the checksum
 }
 
 static bool read_part(reader *r, const char *part) {
     unz_file_info64 member;
-    if (!r->archive || unzLocateFile(r->archive, part, 0) != UNZ_OK ||
-        unzGetCurrentFileInfo64(r->archive, &member, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK)
+    if (!r->archive || r->unzip->locate_file(r->archive, part, 0) != UNZ_OK ||
+        r->unzip->get_file_info(r->archive, &member, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK)
         return gw_fail(r->err, GW_BAD_INPUT,
                        "is damaged, or not an xlsx workbook: it lacks %s; save it as xlsx or CSV", part);
     if (member.uncompressed_size > GW_MAX_BOOK_BYTES - r->unpacked_bytes)
@@ -203,14 +204,16 @@ static bool read_part(reader *r, const char *part) {
 }
 
 bool gw_book_read_xlsx(gw_book *book, const char *path, gw_error *err) {
-    reader r = {.book = book, .archive = unzOpen64(path), .err = err};
+    const gw_book_libraries *libraries = gw_book_libraries_load(err);
+    if (!libraries) return false;
+    reader r = {.book = book, .unzip = &libraries->unzip, .archive = libraries->unzip.open(path), .err = err};
     bool ok = read_part(&r, "xl/workbook.xml") && read_part(&r, "xl/_rels/workbook.xml.rels") &&
               (!r.strings_part || read_part(&r, r.strings_part));
     for (int i = 0; ok && i < r.sheet_count; i++) {
         ok = gw_book_add_sheet(book, r.sheets[i].name, err) &&
              read_part(&r, r.sheets[i].part ? r.sheets[i].part : "a sheet");
     }
-    if (r.archive) (void)unzClose(r.archive);
+    if (r.archive) (void)r.unzip->close(r.archive);
     gw_arena_free(&r.arena);
     gw_text_free(&r.value);
     free(r.strings);

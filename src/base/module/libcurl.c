@@ -1,0 +1,25 @@
+#include "base/libcurl.h"
+
+__attribute__((visibility("default"))) const gw_libcurl gw_libcurl_module = {
+    .version = GW_VERSION,
+    .easy_init = curl_easy_init,
+    .easy_cleanup = curl_easy_cleanup,
+    .easy_setopt = curl_easy_setopt,
+    .easy_getinfo = curl_easy_getinfo,
+    .easy_perform = curl_easy_perform,
+    .easy_strerror = curl_easy_strerror,
+    .multi_init = curl_multi_init,
+    .multi_cleanup = curl_multi_cleanup,
+    .multi_add_handle = curl_multi_add_handle,
+    .multi_remove_handle = curl_multi_remove_handle,
+    .multi_poll = curl_multi_poll,
+    .multi_perform = curl_multi_perform,
+    .multi_info_read = curl_multi_info_read,
+    .slist_append = curl_slist_append,
+    .slist_free_all = curl_slist_free_all,
+    .url = curl_url,
+    .url_cleanup = curl_url_cleanup,
+    .url_get = curl_url_get,
+    .url_set = curl_url_set,
+    .free = curl_free,
+};
