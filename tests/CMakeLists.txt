@@ -55,5 +55,11 @@ foreach(source IN LISTS package_tests)
   set_tests_properties(python/${name} PROPERTIES ENVIRONMENT "${python_environment}")
 endforeach()
 
+# The examples repeat what other tests do under the sanitizers, and one of them links to the library.
+if(NOT GW_SANITIZE)
+  add_test(NAME manual COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/manual)
+  set_tests_properties(manual PROPERTIES ENVIRONMENT "${python_environment}")
+endif()
+
 # ctest shows only a test's status, so a skip for want of a browser must become one.
 set_tests_properties(cli/test_report_page PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
