@@ -103,7 +103,7 @@ static void a_controller_cannot_change_what_a_seed_draws(void **state) {
     gw_site site = named_site("grid:1x2", "field");
     gw_episode_def def = gw_default_episode_def();
     def.traffic = (gw_traffic_def){.seed = 7, .duration_s = 900, .variation = {30, 1.5}};
-    gw_simulator *untouched = gw_simulator_create(site.scenario, &def.traffic, &err);
+    gw_simulator *untouched = gw_simulator_create(site.scenario, &def.traffic, 0, &err);
     CHECK_OK(untouched, err);
     static const char *const names[] = {"random", "maxpressure"};
     for (size_t i = 0; i < GW_COUNT(names); i++) {

@@ -10,7 +10,7 @@ static const gw_simulator *seen(const gw_traffic *traffic) {
 }
 
 static gw_traffic *create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
-    return (gw_traffic *)gw_simulator_create(scenario, def, err);
+    return (gw_traffic *)gw_simulator_create(scenario, def, 0, err);
 }
 
 static void destroy(gw_traffic *traffic) {
@@ -29,12 +29,8 @@ static bool copy(gw_traffic *to, const gw_traffic *from, gw_error *err) {
     return true;
 }
 
-static void step(gw_traffic *traffic) {
-    gw_simulator *t = own(traffic);
+void gw_finish_step(gw_simulator *t) {
     gw_tally *now = &t->now;
-    now->event_count = 0;
-    gw_release_vehicles(t);
-    gw_admit_vehicles(t);
     gw_look_ahead(t);
     gw_move_vehicles(t);
     gw_transfer_vehicles(t);
@@ -42,6 +38,14 @@ static void step(gw_traffic *traffic) {
     gw_advance_plans(t);
     now->trip_steps += now->counts.due - now->counts.finished;
     now->step++;
+}
+
+static void step(gw_traffic *traffic) {
+    gw_simulator *t = own(traffic);
+    t->now.event_count = 0;
+    gw_release_vehicles(t);
+    gw_admit_vehicles(t);
+    gw_finish_step(t);
 }
 
 // ---- Lights ----

@@ -2,25 +2,11 @@
 // of any length outside a lane is one index into the trips.
 #include <stdlib.h>
 
-#include "scenario/network_builder.h"
-#include "scenario/paths.h"
 #include "traffic/builtin/simulator.h"
-#include "traffic/builtin/twister.h"
+#include "traffic/draws.h"
 
 static const gw_flow *flow_of(const gw_simulator *t, int id) {
     return &t->demand->flows[t->trips[id].flow];
-}
-
-static int draw_first_lane(const gw_simulator *t, const gw_flow *flow, gw_twister *twister) {
-    const int *route = &t->demand->route_roads[flow->first_road];
-    const gw_road *road = &t->network->roads[route[0]];
-    int candidates[GW_MAX_ROAD_LANES];
-    uint32_t count = 0, draw = gw_twister_next(twister);
-    for (int lane = road->first_lane; lane < road->first_lane + road->lane_count; lane++) {
-        candidates[count] = lane;
-        count += flow->road_count == 1 || gw_lane_leads_to(t->network, lane, route[1]);
-    }
-    return count > 0 ? candidates[draw % count] : road->first_lane;
 }
 
 static int compare_keys(const void *left, const void *right) {
@@ -32,14 +18,15 @@ static int compare_keys(const void *left, const void *right) {
 static void draw_for_step(gw_simulator *t, int first, int count, gw_twister *twister) {
     for (int i = 0; i < count; i++) {
         int id = first + i;
-        t->departures[id].priority = (int32_t)gw_twister_next(twister);
-        gw_twister_next(twister);
+        t->departures[id].priority = gw_draw_priority(twister);
         t->draw_order[i] = (uint64_t)t->demand->route_roads[flow_of(t, id)->first_road] << 32 | (uint32_t)id;
     }
     if (count > 1) qsort(t->draw_order, count, sizeof *t->draw_order, compare_keys);
     for (int i = 0; i < count; i++) {
         int id = (int)(uint32_t)t->draw_order[i];
-        t->departures[id].lane = draw_first_lane(t, flow_of(t, id), twister);
+        const gw_flow *flow = flow_of(t, id);
+        t->departures[id].lane = gw_draw_first_lane(t->network, &t->demand->route_roads[flow->first_road],
+                                                    flow->road_count, twister);
     }
 }
 
@@ -67,33 +54,41 @@ void gw_release_vehicles(gw_simulator *t) {
     }
 }
 
-static bool has_room(const gw_simulator *t, const gw_piece *lane, int type) {
-    const gw_vehicle *last = gw_last_vehicle(t, lane);
+bool gw_has_room(const gw_simulator *t, int lane, int type) {
+    const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[lane]);
     return last->position_m > gw_vehicle_length_m(t, last) + t->drivers[type].type.min_gap_m;
 }
 
+void gw_enter_network(gw_simulator *t, const gw_placement *newcomer) {
+    int lane = newcomer->piece;
+    gw_piece *piece = &t->pieces[lane];
+    gw_journey journey = {.road_at = newcomer->road_at,
+                          .last_road_at = newcomer->last_road_at,
+                          .arrival_step = t->now.step,
+                          .from_link = GW_NONE};
+    gw_vehicle vehicle = {.speed_mps = newcomer->speed_mps,
+                          .id = newcomer->id,
+                          .type = newcomer->type,
+                          .link = gw_choose_link(t, lane, journey.road_at, journey.last_road_at),
+                          .stop_step = newcomer->speed_mps < GW_STOPPED_BELOW_MPS ? t->now.step : GW_NONE};
+    gw_piece_insert(t, lane, piece->count, &vehicle, &journey);
+    gw_add_event(t, vehicle.id, lane, true);
+    piece->admitted_step = t->now.step;
+    t->now.counts.entered++;
+}
+
 static void admit_first_in_line(gw_simulator *t, int line) {
-    if (t->now.counts.entered - t->now.counts.finished == t->running_capacity) return;
+    if (gw_is_full(t)) return;
     int id = t->line_heads[line], lane = line;
     const gw_flow *flow = flow_of(t, id);
     double speed_mps = 0;
-    if (t->isolated ? !gw_find_way_in(t, flow, &lane, &speed_mps)
-                    : !has_room(t, &t->pieces[lane], flow->type))
-        return;
-    gw_piece *piece = &t->pieces[lane];
-    gw_journey journey = {.road_at = flow->first_road,
-                          .last_road_at = flow->first_road + flow->road_count - 1,
-                          .arrival_step = t->now.step,
-                          .from_link = GW_NONE};
-    gw_vehicle vehicle = {.speed_mps = speed_mps,
-                          .id = id,
-                          .type = flow->type,
-                          .link = gw_choose_link(t, lane, journey.road_at, journey.last_road_at),
-                          .stop_step = speed_mps < GW_STOPPED_BELOW_MPS ? t->now.step : GW_NONE};
-    gw_piece_insert(t, lane, piece->count, &vehicle, &journey);
-    gw_add_event(t, id, lane, true);
-    piece->admitted_step = t->now.step;
-    t->now.counts.entered++;
+    if (t->isolated ? !gw_find_way_in(t, flow, &lane, &speed_mps) : !gw_has_room(t, lane, flow->type)) return;
+    gw_enter_network(t, &(gw_placement){.speed_mps = speed_mps,
+                                        .id = id,
+                                        .type = flow->type,
+                                        .piece = lane,
+                                        .road_at = flow->first_road,
+                                        .last_road_at = flow->first_road + flow->road_count - 1});
     t->line_heads[line] = t->departures[id].next_in_line;
     gw_bits_put(t->waiting, line, t->line_heads[line] < t->now.counts.due);
 }

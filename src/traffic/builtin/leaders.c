@@ -1,35 +1,11 @@
 // The leader of a piece's first vehicle, which lies on a later piece of its path.
-#include "traffic/builtin/simulator.h"
-
-typedef struct leader {
-    int at;
-    double gap_m;  // INFINITY if there is none
-} leader;
-
-// The last vehicle of a piece that starts distance_m ahead. One admitted in this step leads no one.
-static inline leader last_on(const gw_simulator *t, const gw_piece *piece, double distance_m) {
-    int at = piece->first + piece->count - 1 - (piece->admitted_step == t->now.step);
-    return (leader){at, distance_m + t->vehicles[at].position_m - gw_vehicle_length_m(t, &t->vehicles[at])};
-}
-
-// Links that leave one lane overlap at first, so a vehicle on any of them may lead.
-static inline leader leader_on_exits(const gw_simulator *t, int lane, double distance_m) {
-    const gw_network *network = t->network;
-    const int *exits = &network->exits[network->lanes[lane].first_exit];
-    leader nearest = {0, INFINITY};
-    for (int i = 0; i < network->lanes[lane].exit_count; i++) {
-        leader last = last_on(t, gw_link_piece(t, exits[i]), distance_m);
-        nearest.at = gw_pick_index(last.gap_m < nearest.gap_m, last.at, nearest.at);
-        nearest.gap_m = gw_lesser(nearest.gap_m, last.gap_m);
-    }
-    return nearest;
-}
+#include "traffic/builtin/leaders.h"
 
 static inline const gw_driver *driver_of(const gw_simulator *t, int slot) {
     return gw_driver_of(t, gw_mover(t, slot));
 }
 
-static inline void follow_if_close(const gw_simulator *t, gw_concerns *followers, int slot, leader ahead) {
+static inline void follow_if_close(const gw_simulator *t, gw_concerns *followers, int slot, gw_leader ahead) {
     gw_keep_if(followers, (gw_concern){slot, ahead.at, ahead.gap_m},
                ahead.gap_m < driver_of(t, slot)->free_gap_m);
 }
@@ -48,7 +24,7 @@ static void look_at_links(gw_simulator *t) {
     }
     for (const gw_concern *first = led.items; first < led.items + led.count; first++) {
         follow_if_close(t, &followers, first->slot,
-                        leader_on_exits(t, t->crossings[first->other].from_lane, first->distance_m));
+                        gw_leader_on_exits(t, t->crossings[first->other].from_lane, first->distance_m));
     }
     t->before_links.count = 0;
     t->before_lanes = lookers;
@@ -67,7 +43,7 @@ static void look_at_lanes(gw_simulator *t, int lanes_passed) {
     gw_concerns all = t->before_lanes, followers = t->followers;
     for (const gw_concern *first = all.items; first < all.items + all.count; first++) {
         int lane = t->crossings[first->other].to_lane;
-        leader ahead = last_on(t, &t->pieces[lane], first->distance_m);
+        gw_leader ahead = gw_last_on(t, &t->pieces[lane], first->distance_m);
         follow_if_close(t, &followers, first->slot, ahead);
         double distance_m = first->distance_m + t->pieces[lane].length_m;
         if (distance_m > driver_of(t, first->slot)->look_ahead_m || ahead.gap_m < INFINITY) continue;
@@ -94,5 +70,6 @@ void gw_follow_across(gw_simulator *t) {
         look_at_links(t);
         look_at_lanes(t, lanes_passed);
     }
+    if (t->wish_count > 0) gw_release_wishers(t);
     slow_followers(t);
 }

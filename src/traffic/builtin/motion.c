@@ -25,17 +25,24 @@ ALWAYS_INLINE void follow(batch *b, gw_movers movers, int i, const gw_driver *dr
     b->following_mps[i] = gw_following_speed(driver, v, leader, b->ahead[i].speed_mps, gap_m);
 }
 
-ALWAYS_INLINE void move(const batch *b, gw_movers movers, int i, const gw_driver *driver) {
+ALWAYS_INLINE void move(gw_movers movers, int i, const gw_driver *driver, double following_mps) {
     double position_m = movers.motion[i].position_m, v = movers.motion[i].speed_mps;
     double next_mps =
         gw_lesser(gw_lesser(driver->type.max_speed_mps, v + driver->gain_mps), movers.bounds[i].limit_mps);
-    next_mps = gw_greater(gw_lesser(next_mps, b->following_mps[i]), v - driver->loss_mps);
+    next_mps = gw_greater(gw_lesser(next_mps, following_mps), v - driver->loss_mps);
     position_m +=
         gw_pick(next_mps < 0, gw_braking_distance_m(driver, v), (v + next_mps) * driver->step_s / 2);
     movers.motion[i].position_m = position_m;
     movers.motion[i].speed_mps = gw_greater(next_mps, 0);
     movers.eventful[i] =
         (position_m > movers.bounds[i].end_m) | (gw_lesser(v, next_mps) < GW_STOPPED_BELOW_MPS);
+}
+
+void gw_move_again(gw_simulator *t, int at, double following_mps) {
+    const gw_vehicle *vehicle = &t->vehicles[at];
+    int slot = t->journeys[at].slot;
+    t->movers.motion[slot] = (gw_motion){vehicle->position_m, vehicle->speed_mps};
+    move(t->movers, slot, gw_driver_of(t, vehicle), following_mps);
 }
 
 // It runs on to the end of a block, over unused slots. Two short loops overlap better than one long one.
@@ -45,7 +52,7 @@ ALWAYS_INLINE void drive_blocks(batch *b, gw_driver driver) {
 #pragma omp simd
     for (int i = 0; i < count; i++) follow(b, movers, i, &driver, &driver);
 #pragma omp simd
-    for (int i = 0; i < count; i++) move(b, movers, i, &driver);
+    for (int i = 0; i < count; i++) move(movers, i, &driver, b->following_mps[i]);
 }
 
 // Every width gives the same bits, since no operation is fused or approximated.
@@ -66,7 +73,7 @@ static void drive_mixed_types(const gw_simulator *t, batch *b) {
     for (int i = 0; i < b->count; i++) {
         const gw_vehicle *vehicle = &t->vehicles[b->movers.at[i]];
         follow(b, b->movers, i, &t->drivers[vehicle->type], &t->drivers[vehicle[-1].type]);
-        move(b, b->movers, i, &t->drivers[vehicle->type]);
+        move(b->movers, i, &t->drivers[vehicle->type], b->following_mps[i]);
     }
 }
 
@@ -167,6 +174,7 @@ static void handle_events(gw_simulator *t, int *places, size_t count) {
 
 void gw_move_vehicles(gw_simulator *t) {
     for (int zone = 0; zone < GW_GROUP_COUNT; zone++) drive_group(t, t->now.groups[zone]);
+    if (t->wish_count > 0) gw_drive_wishers(t);
     size_t count = 0;
     for (int zone = 0; zone < GW_GROUP_COUNT; zone++) {
         count = store_group(t->vehicles, t->movers, t->now.groups[zone], t->lists[0], count);

@@ -13,6 +13,7 @@
 #include "scenario/driver.h"
 #include "traffic/backend.h"
 #include "traffic/builtin/bits.h"
+#include "traffic/steering.h"
 
 typedef enum gw_zone {
     GW_OPEN_ROAD,  // on a lane, where nothing beyond the lane can slow it
@@ -232,6 +233,9 @@ typedef struct gw_simulator {
     gw_transfer *transfers;  // [running_capacity]
     gw_block *new_blocks;    // [running_capacity]
     uint64_t *draw_order;    // [trip_capacity]
+
+    const gw_speed_wish *wishes;  // [wish_count] only during gw_steered_step
+    int wish_count;
 } gw_simulator;
 
 static inline gw_piece *gw_link_piece(const gw_simulator *t, int link) {
@@ -264,6 +268,10 @@ static inline double gw_vehicle_braking_m(const gw_simulator *t, const gw_vehicl
     return gw_braking_distance_m(gw_driver_of(t, vehicle), vehicle->speed_mps);
 }
 
+static inline bool gw_is_full(const gw_simulator *t) {
+    return t->now.counts.entered - t->now.counts.finished == t->running_capacity;
+}
+
 static inline bool gw_needs_lane_change(const gw_vehicle *vehicle, const gw_journey *journey) {
     return (vehicle->link == GW_NONE) & (journey->road_at < journey->last_road_at);
 }
@@ -291,10 +299,14 @@ static inline void gw_lower_limit(gw_simulator *t, int slot, double speed_mps) {
 }
 
 // state.c
-gw_simulator *gw_simulator_create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err);
+gw_simulator *gw_simulator_create(const gw_scenario *scenario, const gw_traffic_def *def, int spare_ids,
+                                  gw_error *err);
 void gw_simulator_destroy(gw_simulator *t);
 void gw_simulator_reset(gw_simulator *t, uint64_t seed);
 void gw_simulator_copy(gw_simulator *to, const gw_simulator *from);
+
+// backend.c. All of a step that follows the admissions.
+void gw_finish_step(gw_simulator *t);
 
 // tables.c
 bool gw_build_tables(gw_simulator *t, gw_error *err);
@@ -321,6 +333,8 @@ int gw_nearest_usable_lane(const gw_simulator *t, int lane, int next_road);
 void gw_draw_departures(gw_simulator *t, uint64_t seed);
 void gw_release_vehicles(gw_simulator *t);
 void gw_admit_vehicles(gw_simulator *t);
+bool gw_has_room(const gw_simulator *t, int lane, int type);
+void gw_enter_network(gw_simulator *t, const gw_placement *newcomer);  // as gw_steered_admit reads it
 
 // foes.c. Fills `encounters` for up to GW_CROSSER_BATCH crossers, in their order, and returns how many there
 // are. Each `yields` if it has a foe. The claimed links must have been found in this step.
@@ -339,6 +353,11 @@ void gw_look_ahead(gw_simulator *t);
 
 // motion.c
 void gw_move_vehicles(gw_simulator *t);
+void gw_move_again(gw_simulator *t, int at, double following_mps);  // before the moves are stored
+
+// wishes.c. The first takes those with a wish off the followers, and the second moves them as they wish.
+void gw_release_wishers(gw_simulator *t);
+void gw_drive_wishers(gw_simulator *t);
 
 // transfer.c
 void gw_transfer_vehicles(gw_simulator *t);

@@ -5,7 +5,8 @@
 
 #include "traffic/builtin/simulator.h"
 
-static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
+static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffic_def *def, int spare_ids,
+                   gw_error *err) {
     t->network = scenario->network;
     t->isolated = t->network->isolated;
     t->demand = scenario->demand;
@@ -14,6 +15,7 @@ static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffi
     t->lane_count = t->network->lane_count;
     t->piece_count = t->lane_count + t->network->link_count;
     if (!gw_trips_capacity(&t->trips_def, &t->trip_capacity, err) || !gw_build_tables(t, err)) return false;
+    t->trip_capacity += spare_ids;
     if (!gw_lay_out(t, err)) return false;
     for (int id = GW_NONE; id < t->trip_capacity; id++) t->blocker_of[id] = GW_NONE;
     for (size_t i = 0; i < (size_t)1 << t->choice_bits; i++) t->choices[i].lane = GW_NONE;
@@ -21,9 +23,10 @@ static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffi
     return true;
 }
 
-gw_simulator *gw_simulator_create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
+gw_simulator *gw_simulator_create(const gw_scenario *scenario, const gw_traffic_def *def, int spare_ids,
+                                  gw_error *err) {
     gw_simulator *t = gw_alloc(1, sizeof *t, err);
-    if (t && set_up(t, scenario, def, err)) return t;
+    if (t && set_up(t, scenario, def, spare_ids, err)) return t;
     gw_simulator_destroy(t);
     return NULL;
 }

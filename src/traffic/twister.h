@@ -1,6 +1,6 @@
 // MT19937 (Matsumoto and Nishimura, 1998). CityFlow draws first lanes from it, so equal runs need it too.
-#ifndef GW_TRAFFIC_BUILTIN_TWISTER_H
-#define GW_TRAFFIC_BUILTIN_TWISTER_H
+#ifndef GW_TRAFFIC_TWISTER_H
+#define GW_TRAFFIC_TWISTER_H
 
 #include <stdint.h>
 

@@ -1,0 +1,28 @@
+// What a vehicle draws when it is released, as CityFlow draws it.
+#ifndef GW_TRAFFIC_DRAWS_H
+#define GW_TRAFFIC_DRAWS_H
+
+#include "scenario/network_builder.h"
+#include "scenario/paths.h"
+#include "traffic/twister.h"
+
+// It takes two draws, of which the second is unused.
+static inline int32_t gw_draw_priority(gw_twister *twister) {
+    int32_t priority = (int32_t)gw_twister_next(twister);
+    gw_twister_next(twister);
+    return priority;
+}
+
+static inline int gw_draw_first_lane(const gw_network *network, const int *route, int road_count,
+                                     gw_twister *twister) {
+    const gw_road *road = &network->roads[route[0]];
+    int candidates[GW_MAX_ROAD_LANES];
+    uint32_t count = 0, draw = gw_twister_next(twister);
+    for (int lane = road->first_lane; lane < road->first_lane + road->lane_count; lane++) {
+        candidates[count] = lane;
+        count += road_count == 1 || gw_lane_leads_to(network, lane, route[1]);
+    }
+    return count > 0 ? candidates[draw % count] : road->first_lane;
+}
+
+#endif
