@@ -35,6 +35,12 @@ static double flow_trip_count(const gw_trips_def *def, const gw_flow *flow) {
     return fmax(0, floor((until_s - flow->start_s) / flow->interval_s + ROUNDING) + 1);
 }
 
+double gw_flow_due_step(const gw_flow *flow, int64_t serial, double step_s) {
+    gw_trips_def endless = {.step_s = step_s, .duration_s = INFINITY};
+    if ((double)serial >= flow_trip_count(&endless, flow)) return INFINITY;
+    return step_at(&endless, flow->start_s + (double)serial * flow->interval_s);
+}
+
 bool gw_trips_capacity(const gw_trips_def *def, int *capacity, gw_error *err) {
     if (!(def->duration_s >= 0 && last_step(def) < MAX_STEPS)) {
         return gw_fail(err, GW_BAD_INPUT, "the duration must be from 0 to %g s", MAX_STEPS * def->step_s);

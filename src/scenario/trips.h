@@ -30,6 +30,10 @@ typedef struct gw_trips_def {
     gw_variation variation;
 } gw_trips_def;
 
+// The step in which the trip of that serial is due, of a flow with no random_count, or INFINITY if the flow
+// has ended by then.
+double gw_flow_due_step(const gw_flow *flow, int64_t serial, double step_s);
+
 // The most trips that any seed gives. Fails if they are too many to hold.
 bool gw_trips_capacity(const gw_trips_def *def, int *capacity, gw_error *err);
 
