@@ -25,7 +25,7 @@ def row(what: str, figure: str) -> None:
 
 
 def check_all_decided(server: Server) -> None:
-    if server.total("decisions_total") != server.total("posts_total") or server.total("fallbacks_total"):
+    if not server.decided_all():
         sys.exit("some posts were not decided by the controller, so the figures would flatter it")
 
 

@@ -59,6 +59,11 @@ class Server:
         lines = self.get("/metrics").splitlines()
         return sum(float(line.rpartition(" ")[2]) for line in lines if line.startswith(f"greenwise_{metric}"))
 
+    def decided_all(self) -> bool:
+        return self.total("decisions_total") == self.total("posts_total") and not self.total(
+            "fallbacks_total"
+        )
+
     def cpu_s(self) -> float:
         """But for compressing the log, which answers do not wait for."""
         return self._cpu_s(compressing=False)
