@@ -90,6 +90,7 @@ add_executable(greenwise ${program_sources})
 target_link_libraries(greenwise PRIVATE libgreenwise)
 
 include(src/service/service.cmake)
+include(src/base/mpi/mpi.cmake)
 
 # The GPU benchmark builds this with no test libraries.
 add_executable(grpo EXCLUDE_FROM_ALL bench/grpo.c)

@@ -15,7 +15,7 @@ struct gw_lm_pass {
     int pick_count;
     int32_t *place;  // [pick_count] of each of the caller's picks, in the kernels' order
     float *numbers;  // [pick_count] in the kernels' order
-    gw_buffer first_pick, tokens, log_probs;
+    gw_buffer first_pick, tokens, log_probs, row_numbers;
     bool can_go_backward;
     uint64_t version;
 };
@@ -34,6 +34,7 @@ void gw_lm_pass_free(gw_lm_pass *pass) {
     gw_buffer_free(pass->model->backend, &pass->first_pick);
     gw_buffer_free(pass->model->backend, &pass->tokens);
     gw_buffer_free(pass->model->backend, &pass->log_probs);
+    gw_buffer_free(pass->model->backend, &pass->row_numbers);
     gw_lm_transformer_free(pass->transformer);
     gw_arena_free(&pass->arena);
     free(pass);
@@ -169,11 +170,39 @@ bool gw_lm_score_with_states(gw_lm_pass *pass, gw_lm_weights weights, const gw_l
     return gw_backend_check(be, err);
 }
 
+static bool number_rows(gw_lm_pass *pass, const gw_lm_example *examples, int count, int part_count,
+                        gw_error *err) {
+    forget_batch(pass);
+    if (!check_examples(pass->model, examples, count, err)) return false;
+    gw_lm_tree whole, part;
+    gw_lm_sequence *in_whole = join_examples(pass, examples, count, err),
+                   *in_part = join_examples(pass, examples, part_count, err);
+    if (!in_whole || !in_part || !gw_lm_tree_build(&whole, in_whole, count, &pass->arena, err) ||
+        !gw_lm_tree_build(&part, in_part, part_count, &pass->arena, err)) {
+        return false;
+    }
+    size_t number_count = (size_t)part.whole.row_count + (size_t)part.whole.output_count;
+    int32_t *numbers = gw_arena_alloc(&pass->arena, number_count, sizeof *numbers, err);
+    if (!numbers) return false;
+    gw_lm_tree_locate(numbers, &part, in_part, &whole, in_whole, part_count);
+    return gw_buffer_upload(pass->model->backend, &pass->row_numbers, numbers, number_count * sizeof *numbers,
+                            err);
+}
+
+bool gw_lm_forward_part(gw_lm_pass *pass, const gw_lm_example *examples, int example_count, int part_count,
+                        uint64_t dropout_seed, float *log_probs, gw_error *err) {
+    gw_lm_run run = {.keep = true, .dropout_seed = dropout_seed};
+    if (part_count < example_count && dropout_seed && gw_lm_has_lora(pass->model)) {
+        if (!number_rows(pass, examples, example_count, part_count, err)) return false;
+        run.row_numbers = &pass->row_numbers;
+    }
+    pass->version = pass->model->version;
+    return pass->can_go_backward = score(pass, &run, examples, part_count, log_probs, err);
+}
+
 bool gw_lm_forward(gw_lm_pass *pass, const gw_lm_example *examples, int example_count, uint64_t dropout_seed,
                    float *log_probs, gw_error *err) {
-    gw_lm_run run = {.keep = true, .dropout_seed = dropout_seed};
-    pass->version = pass->model->version;
-    return pass->can_go_backward = score(pass, &run, examples, example_count, log_probs, err);
+    return gw_lm_forward_part(pass, examples, example_count, example_count, dropout_seed, log_probs, err);
 }
 
 bool gw_lm_backward(gw_lm_pass *pass, const float *log_prob_gradients, gw_error *err) {

@@ -38,6 +38,10 @@ bool gw_lm_score_with_states(gw_lm_pass *pass, gw_lm_weights weights, const gw_l
 bool gw_lm_forward(gw_lm_pass *pass, const gw_lm_example *examples, int example_count, uint64_t dropout_seed,
                    float *log_probs, gw_error *err);
 
+// Runs only the first `part_count` examples, with the dropout that they would have in the whole batch.
+bool gw_lm_forward_part(gw_lm_pass *pass, const gw_lm_example *examples, int example_count, int part_count,
+                        uint64_t dropout_seed, float *log_probs, gw_error *err);
+
 // Takes d loss / d log_probs of the last gw_lm_forward, and adds to the gradients of the model's
 // trainable values. It uses that forward pass up. Gradients add up over passes until the optimiser steps.
 bool gw_lm_backward(gw_lm_pass *pass, const float *log_prob_gradients, gw_error *err);

@@ -221,6 +221,11 @@ static gw_linear linear_of(const gw_lm_transformer *t, int layer, gw_lm_linear w
     linear.lora_scale = gw_lm_adapter_scale(adapter);
     linear.dropout = t->run.dropout_seed ? (float)adapter->dropout : 0;
     linear.dropout_seed = gw_random_next(&random);
+    if (t->run.row_numbers) {
+        bool of_outputs = is_last(t, layer) && which != GW_QKV;
+        linear.row_numbers =
+            (const int32_t *)t->run.row_numbers->data + (of_outputs ? t->batch.row_count : 0);
+    }
     linear.low_rank = t->layers[layer].low_rank[which];
     linear.d_low_rank = t->d_low_rank;
     linear.dropped = t->dropped;

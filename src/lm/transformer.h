@@ -14,9 +14,11 @@ typedef struct gw_lm_cache {
 size_t gw_lm_cache_slot_bytes(const gw_lm_shape *shape);
 
 typedef struct gw_lm_run {
-    bool reference;            // use the snapshot of the trainable values
-    bool keep;                 // every layer's activations, for a backward pass
-    uint64_t dropout_seed;     // 0 for no dropout
+    bool reference;         // use the snapshot of the trainable values
+    bool keep;              // every layer's activations, for a backward pass
+    uint64_t dropout_seed;  // 0 for no dropout
+    // For dropout in a part of a larger batch: the number there of each row, then of each output. Or NULL.
+    const gw_buffer *row_numbers;
     const gw_lm_cache *cache;  // NULL if the batch holds every row that it attends to
 } gw_lm_run;
 

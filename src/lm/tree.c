@@ -119,6 +119,21 @@ void gw_lm_tree_outputs(const gw_lm_tree *tree, const gw_lm_sequence *sequence, 
         outputs[i] = tree->outputs_before[outputs[i]];
 }
 
+void gw_lm_tree_locate(int32_t *numbers, const gw_lm_tree *part, const gw_lm_sequence *in_part,
+                       const gw_lm_tree *whole, const gw_lm_sequence *in_whole, int count) {
+    for (int i = 0; i < count; i++) {
+        const gw_span *own = part->whole.spans + in_part[i].first_span,
+                      *other = whole->whole.spans + in_whole[i].first_span;
+        for (int left = in_part[i].length, a = 0, b = 0; left > 0; left--, a++, b++) {
+            if (a == own->count) own++, a = 0;
+            if (b == other->count) other++, b = 0;
+            numbers[own->first + a] = other->first + b;
+        }
+    }
+    for (int i = 0; i < part->whole.output_count; i++)
+        numbers[part->whole.row_count + i] = whole->outputs_before[numbers[part->whole.output_rows[i]]];
+}
+
 static gw_attention_block clip(gw_attention_block block, int first_row, int end_row, int first_output) {
     int end = block.query_row + block.query_count;
     int cut_after = end - gw_least(end, end_row);

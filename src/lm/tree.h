@@ -43,6 +43,11 @@ bool gw_lm_tree_build(gw_lm_tree *tree, gw_lm_sequence *sequences, int sequence_
 // outputs[length - first_output]: which output holds the logits at each wanted position of a sequence.
 void gw_lm_tree_outputs(const gw_lm_tree *tree, const gw_lm_sequence *sequence, int32_t *outputs);
 
+// For a `part` built from the first `count` sequences of `whole`: numbers[row_count + output_count] gets the
+// place in `whole` of each of its rows, and then of each of its outputs.
+void gw_lm_tree_locate(int32_t *numbers, const gw_lm_tree *part, const gw_lm_sequence *in_part,
+                       const gw_lm_tree *whole, const gw_lm_sequence *in_whole, int count);
+
 // Rows [first_row, end_row) as a batch, for running with the earlier rows in a key-value cache.
 void gw_lm_tree_window(gw_lm_batch *window, const gw_lm_tree *tree, int first_row, int end_row);
 

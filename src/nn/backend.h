@@ -135,9 +135,9 @@ typedef struct gw_backend_ops {
     void (*add_bias)(gw_backend *be, float *y, const float *bias, int rows, int width);
     void (*add_bias_backward)(gw_backend *be, float *d_bias, const float *dy, int rows, int width);
     // Sets y to x with a share `rate` zeroed and the rest scaled up, or adds that to y. It is its own
-    // backward.
+    // backward. Row i has the mask of row numbers[i], unless `numbers` is NULL.
     void (*dropout)(gw_backend *be, float *y, const float *x, int rows, int width, float rate, uint64_t seed,
-                    bool add);
+                    const int32_t *numbers, bool add);
     void (*rms_norm)(gw_backend *be, const gw_norm_args *args);
     void (*rms_norm_backward)(gw_backend *be, const gw_norm_args *args);
     // y[rows, width] = silu(gate) * up, from gate_up[rows, 2 * width]. Backward sets d_gate_up, which may be

@@ -64,7 +64,8 @@ static void add_gradient(gw_backend *be, const gw_parameter *weight, gw_matrix d
 static gw_matrix lora_input(gw_backend *be, const float *x, const gw_linear *layer, int rows) {
     int inputs = layer->weight->columns;
     if (layer->dropout == 0) return reading(x, inputs);
-    be->ops->dropout(be, layer->dropped, x, rows, inputs, layer->dropout, layer->dropout_seed, false);
+    be->ops->dropout(be, layer->dropped, x, rows, inputs, layer->dropout, layer->dropout_seed,
+                     layer->row_numbers, false);
     return reading(layer->dropped, inputs);
 }
 
@@ -99,7 +100,8 @@ static void lora_add_to_dx(gw_backend *be, float *dx, const gw_linear *layer, in
     multiply_backward(be, (band){masked ? layer->dropped : dx, inputs}, !masked, d_low_rank, layer->lora_a, 1,
                       rows);
     if (masked)
-        be->ops->dropout(be, dx, layer->dropped, rows, inputs, layer->dropout, layer->dropout_seed, true);
+        be->ops->dropout(be, dx, layer->dropped, rows, inputs, layer->dropout, layer->dropout_seed,
+                         layer->row_numbers, true);
 }
 
 void gw_linear_forward(gw_backend *be, float *y, bool add, const float *x, const gw_linear *layer, int rows) {

@@ -36,9 +36,10 @@ typedef struct gw_linear {
     int lora_output[GW_MAX_PARTS];             // the part's first output
     float lora_scale, dropout;
     uint64_t dropout_seed;
-    float *low_rank;    // [rows, lora_count * rank] kept from forward to backward
-    float *d_low_rank;  // scratch of the same size, for backward
-    float *dropped;     // [rows, inputs] scratch, if there is dropout
+    const int32_t *row_numbers;  // for the dropout kernel
+    float *low_rank;             // [rows, lora_count * rank] kept from forward to backward
+    float *d_low_rank;           // scratch of the same size, for backward
+    float *dropped;              // [rows, inputs] scratch, if there is dropout
 } gw_linear;
 
 // Sets y[rows, outputs] from x[rows, inputs], or adds to it.

@@ -103,13 +103,13 @@ static bool learn(gw_learner *learner, batch *lesson, const gw_grpo_step *step, 
     float *log_probs = gw_arena_alloc(arena, lesson->token_count, sizeof *log_probs, err);
     float *gradients = gw_arena_alloc(arena, lesson->token_count, sizeof *gradients, err);
     uint64_t dropout_seed = gw_random_next(step->random);
-    if (arena->failed ||
-        !gw_lm_score(learner->pass, GW_LM_REFERENCE, lesson->examples, lesson->count, reference, err) ||
-        !gw_lm_forward(learner->pass, lesson->examples, lesson->count, dropout_seed, log_probs, err)) {
+    gw_lm_spread_batch all = gw_learner_batch(learner, lesson->examples, lesson->count);
+    if (arena->failed || !gw_lm_spread_score(&all, GW_LM_REFERENCE, reference, NULL, err) ||
+        !gw_lm_spread_forward(&all, dropout_seed, log_probs, err)) {
         return false;
     }
     token_gradients(gradients, lesson, step, log_probs, reference, totals);
-    return gw_lm_backward(learner->pass, gradients, err) &&
+    return gw_lm_spread_backward(&all, gradients, err) &&
            gw_lm_optimizer_step(learner->optimizer, step->learning_rate, NULL, err);
 }
 

@@ -45,10 +45,10 @@ bool gw_imitate(gw_learner *learner, const gw_imitation *taught, const gw_imitat
         examples[i] = (gw_lm_example){taught->tokens.ids + part->prompt, part->prompt_count,
                                       taught->tokens.ids + part->answer, part->answer_count};
     }
-    ok = ok &&
-         gw_lm_forward(learner->pass, examples, taught->count, gw_random_next(step->random), log_probs, err);
+    gw_lm_spread_batch all = gw_learner_batch(learner, examples, taught->count);
+    ok = ok && gw_lm_spread_forward(&all, gw_random_next(step->random), log_probs, err);
     if (ok) *loss = token_gradients(gradients, taught, step, log_probs);
-    ok = ok && gw_lm_backward(learner->pass, gradients, err) &&
+    ok = ok && gw_lm_spread_backward(&all, gradients, err) &&
          gw_lm_optimizer_step(learner->optimizer, step->learning_rate, NULL, err);
     gw_arena_free(&arena);
     return ok;

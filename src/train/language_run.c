@@ -43,7 +43,8 @@ bool gw_language_run_open_learner(gw_language_run *run, const gw_learner_def *de
                                 .speaker = *lm,
                                 .seed = request->traffic.seed,
                                 .threads = request->threads,
-                                .progress = &request->progress};
+                                .progress = &request->progress,
+                                .ranks = request->ranks};
     gw_phase_facts empty[GW_MAX_PHASES] = {0};
     gw_situation largest = {.phase_count = gw_collector_most_phases(run->collector), .phases = empty};
     gw_token_list tokens = {0};
@@ -109,7 +110,8 @@ bool gw_warm_round(gw_language_run *run, gw_scoring *scoring, int round, gw_erro
 
 bool gw_language_run_finish_as(const gw_language_run *run, const char *teacher, json_t *results,
                                gw_error *err) {
-    if (!gw_speaker_save(run->learner.speaker, run->request->out, err)) {
+    if (gw_ranks_lead(run->request->ranks) &&
+        !gw_speaker_save(run->learner.speaker, run->request->out, err)) {
         json_decref(results);
         return false;
     }

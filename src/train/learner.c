@@ -60,7 +60,10 @@ static bool add_adapter(gw_lm *model, const gw_learner_def *def, const gw_learne
 static bool open_base(gw_learner *learner, const gw_learner_def *def, const gw_learner_source *source,
                       gw_error *err) {
     gw_hub_model found;
+    // Rank 0 goes first, so that a cache that the ranks share is filled once.
+    if (!gw_ranks_lead(source->ranks)) gw_ranks_meet(source->ranks);
     if (!gw_hub_resolve(&found, source->base, gw_speaker_check_folder, source->progress, err)) return false;
+    if (gw_ranks_lead(source->ranks)) gw_ranks_meet(source->ranks);
     learner->speaker = gw_speaker_open(found.folder, &source->speaker, source->threads, err);
     if (!learner->speaker) return false;
     gw_lm *model = gw_speaker_model(learner->speaker);
@@ -76,10 +79,11 @@ static bool open_base(gw_learner *learner, const gw_learner_def *def, const gw_l
 
 bool gw_learner_open(gw_learner *learner, const gw_learner_def *def, const gw_learner_source *source,
                      gw_error *err) {
-    *learner = (gw_learner){0};
+    *learner = (gw_learner){.ranks = source->ranks};
     if (source->base && !open_base(learner, def, source, err)) return false;
     if (!source->base) learner->speaker = gw_new_model(def, source, err);
     if (!learner->speaker) return false;
+    gw_speaker_spread(learner->speaker, source->ranks);
 
     gw_adamw_def adamw = gw_default_adamw_def();
     adamw.beta2 = def->adam_beta2;

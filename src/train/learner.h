@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "control/language/speaker.h"
 #include "lm/optimizer.h"
-#include "lm/pass.h"
+#include "lm/spread.h"
 
 typedef struct gw_learner_def {
     // A new model's shape, when there is no base. All its weights are trained.
@@ -26,6 +26,7 @@ typedef struct gw_learner {
     gw_speaker *speaker;
     gw_lm_pass *pass;
     gw_lm_optimizer *optimizer;
+    gw_ranks *ranks;
     // Of the whole base, with any adapter and its chat format, and of its full weights. 0 for a new model.
     uint64_t base_fingerprint, weights_fingerprint;
 } gw_learner;
@@ -48,12 +49,19 @@ typedef struct gw_learner_source {
     int threads;
     const gw_progress *progress;      // of a download
     const gw_vocabulary *vocabulary;  // of a new model; NULL for that of phases and their causes
+    gw_ranks *ranks;
 } gw_learner_source;
 
 // Close the learner whether or not this succeeds.
 bool gw_learner_open(gw_learner *learner, const gw_learner_def *def, const gw_learner_source *source,
                      gw_error *err);
 void gw_learner_close(gw_learner *learner);
+
+static inline gw_lm_spread_batch gw_learner_batch(const gw_learner *learner, const gw_lm_example *examples,
+                                                  int count) {
+    return (gw_lm_spread_batch){learner->ranks, gw_speaker_model(learner->speaker), learner->pass, examples,
+                                count};
+}
 
 // A checkpoint's files. The first is a gw_checkpoint_writer.
 bool gw_learner_write_checkpoint(void *learner, const char *folder, gw_error *err);

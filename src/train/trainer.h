@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "base/progress.h"
+#include "base/ranks.h"
 #include "scenario/scenario.h"
 #include "signal/protocol.h"
 #include "traffic/traffic.h"
@@ -16,7 +17,8 @@ typedef struct gw_train_def {
     gw_protocol protocol;
     gw_traffic_def traffic;  // the seed of the whole run; the duration and variation of its episodes
     int threads;             // never changes a result
-    const json_t *config;    // the whole --config file, for gw_settings_read; may be NULL
+    gw_ranks *ranks;  // each holds the whole model and does a part of the work; only rank 0 writes to `out`
+    const json_t *config;  // the whole --config file, for gw_settings_read; may be NULL
     const char *out;
     const char *base, *critic;  // NULL if not given
     bool resume;

@@ -92,7 +92,7 @@ static void dropout_drops_its_share_and_keeps_the_mean(void **state) {
     static float y[COUNT];
     for (int i = 0; i < COUNT; i++) x[i] = 3;
     gw_backend *be = open_backend(GW_PRECISION_F32, GW_VECTORS_BEST);
-    be->ops->dropout(be, y, x, ROWS, WIDTH, 0.25F, 5, false);
+    be->ops->dropout(be, y, x, ROWS, WIDTH, 0.25F, 5, NULL, false);
     int dropped = 0;
     int pairs = 0;
     for (int i = 0; i < COUNT; i++) {

@@ -5,12 +5,14 @@
 #include "base/random.h"
 #include "control/language/explanation.h"
 #include "control/language/prompt.h"
+#include "lm/spread.h"
 
 struct gw_speaker {
     gw_speaker_def def;
     gw_lm *model;
     gw_chat *chat;
     gw_lm_sampler *sampler;
+    gw_ranks *ranks;
     gw_text text;
     gw_token_list prompts;  // those of the last call, end to end
     gw_arena arena;         // its requests, replies and their texts
@@ -98,6 +100,10 @@ void gw_speaker_destroy(gw_speaker *speaker) {
     free(speaker);
 }
 
+void gw_speaker_spread(gw_speaker *speaker, gw_ranks *ranks) {
+    speaker->ranks = ranks;
+}
+
 gw_lm *gw_speaker_model(gw_speaker *speaker) {
     return speaker->model;
 }
@@ -136,7 +142,8 @@ static const gw_lm_answer *sample(gw_speaker *speaker, const gw_lm_request *requ
     sampling.top_k = speaker->def.top_k;
     sampling.max_new_tokens = speaker->def.max_answer_tokens;
     sampling.stop = gw_chat_stop_tokens(speaker->chat, &sampling.stop_count);
-    return gw_lm_sample(speaker->sampler, &sampling, requests, count, err);
+    return gw_lm_spread_sample(speaker->ranks, speaker->sampler, &sampling, requests, count, &speaker->arena,
+                               err);
 }
 
 static const char *decode(gw_speaker *speaker, const gw_lm_answer *answer, gw_error *err) {

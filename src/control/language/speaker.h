@@ -3,6 +3,7 @@
 #ifndef GW_CONTROL_LANGUAGE_SPEAKER_H
 #define GW_CONTROL_LANGUAGE_SPEAKER_H
 
+#include "base/ranks.h"
 #include "base/settings.h"
 #include "control/language/cause.h"
 #include "episode/controller.h"
@@ -39,6 +40,9 @@ const char *gw_speaker_chat_folder(const gw_lm *model, const char *folder);
 gw_speaker *gw_speaker_open(const char *folder, const gw_speaker_def *def, int threads, gw_error *err);
 bool gw_speaker_save(gw_speaker *speaker, const char *folder, gw_error *err);
 void gw_speaker_destroy(gw_speaker *speaker);
+
+// From now on, every rank must ask the same questions, and each answers a part of them.
+void gw_speaker_spread(gw_speaker *speaker, gw_ranks *ranks);
 
 gw_lm *gw_speaker_model(gw_speaker *speaker);
 const gw_chat *gw_speaker_chat(const gw_speaker *speaker);

@@ -69,6 +69,7 @@ typedef struct dropout_job {
     int width;
     float rate;
     uint64_t seed;
+    const int32_t *numbers;
     bool add;
 } dropout_job;
 
@@ -79,7 +80,7 @@ static void dropout_rows(const void *job, int first, int end, gw_worker *worker)
     uint32_t threshold = (uint32_t)(j.rate * 0x1p32);
     float scale = 1 / (1 - j.rate);
     for (int row = first; row < end; row++) {
-        gw_random random = gw_random_stream(j.seed, (uint64_t)row);
+        gw_random random = gw_random_stream(j.seed, (uint64_t)(j.numbers ? j.numbers[row] : row));
         uvec places = (uvec)lane_numbers() + (uint32_t)gw_random_next(&random);
         for (int i = 0; i < j.width; i += LANES, places += LANES) {
             uvec hash = places;
@@ -93,8 +94,8 @@ static void dropout_rows(const void *job, int first, int end, gw_worker *worker)
 }
 
 static void dropout(gw_backend *be, float *y, const float *x, int rows, int width, float rate, uint64_t seed,
-                    bool add) {
-    gw_cpu_run_rows(be, rows, width, dropout_rows, &(dropout_job){y, x, width, rate, seed, add});
+                    const int32_t *numbers, bool add) {
+    gw_cpu_run_rows(be, rows, width, dropout_rows, &(dropout_job){y, x, width, rate, seed, numbers, add});
 }
 
 INLINE float inverse_rms(vec squares, const gw_norm_args *args) {

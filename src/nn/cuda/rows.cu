@@ -20,11 +20,11 @@ void add_bias(gw_backend *be, float *y, const float *bias, int rows, int width) 
 }
 
 void dropout(gw_backend *be, float *y, const float *x, int rows, int width, float rate, uint64_t seed,
-             bool add) {
+             const int32_t *numbers, bool add) {
     uint32_t threshold = static_cast<uint32_t>(rate * 0x1p32);
     float scale = 1 / (1 - rate);
     set_elements(be, y, rows, width, [=] __device__(int row, int column) -> float {
-        gw_random random = gw_random_stream(seed, row);
+        gw_random random = gw_random_stream(seed, numbers ? numbers[row] : row);
         uint32_t hash = static_cast<uint32_t>(gw_random_next(&random)) + column;
         GW_DROPOUT_MIX(hash);
         size_t place = at(row, width) + column;

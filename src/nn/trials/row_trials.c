@@ -53,8 +53,10 @@ static void add_bias_backward(gw_trial *t, int size) {
 static void dropout(gw_trial *t, int size) {
     float *y = matrix_of(t, size, 1), *x = matrix_of(t, size, 1);
     uint64_t seed = gw_random_next(&t->random);
+    const int32_t *numbers = size % 2 ? NULL : gw_trial_indexes(t, SHAPES[size].rows, 1000);
     if (gw_trial_ready(t))
-        t->be->ops->dropout(t->be, y, x, SHAPES[size].rows, SHAPES[size].width, 0.3F, seed, size % 2);
+        t->be->ops->dropout(t->be, y, x, SHAPES[size].rows, SHAPES[size].width, 0.3F, seed, numbers,
+                            size % 2);
 }
 
 // Narrow vectors come three to a row, as heads do, with a fourth left alone.

@@ -30,8 +30,8 @@ static bool read_reference(gw_learner *learner, gw_experience *experience, float
             token_count += examples[count].answer_count;
         }
         float *log_probs = gw_arena_alloc(&experience->arena, token_count, sizeof *log_probs, err);
-        if (!log_probs || !gw_lm_score_with_states(learner->pass, GW_LM_REFERENCE, examples, count, log_probs,
-                                                   states + first * width, err))
+        gw_lm_spread_batch all = gw_learner_batch(learner, examples, count);
+        if (!log_probs || !gw_lm_spread_score(&all, GW_LM_REFERENCE, log_probs, states + first * width, err))
             return false;
         for (int i = 0; i < count; log_probs += examples[i++].answer_count)
             steps[i].reference_log_probs = log_probs;
@@ -143,8 +143,8 @@ static bool run_batch(gw_learner *learner, batch *self, const gw_step *const *st
                       const gw_oracletsc_def *def, gw_ppo_totals *totals, gw_error *err) {
     float *log_probs = gw_arena_alloc(&self->arena, self->token_count, sizeof *log_probs, err);
     float *gradients = gw_arena_alloc(&self->arena, self->token_count, sizeof *gradients, err);
-    if (self->arena.failed || !gw_lm_forward(learner->pass, self->examples, self->count, 0, log_probs, err))
-        return false;
+    gw_lm_spread_batch all = gw_learner_batch(learner, self->examples, self->count);
+    if (self->arena.failed || !gw_lm_spread_forward(&all, 0, log_probs, err)) return false;
     for (int i = 0, t = 0; i < self->count; t += self->examples[i++].answer_count) {
         int label = self->label_counts[i];
         if (i < count) {
@@ -155,7 +155,7 @@ static bool run_batch(gw_learner *learner, batch *self, const gw_step *const *st
                                   totals);
         }
     }
-    return gw_lm_backward(learner->pass, gradients, err);
+    return gw_lm_spread_backward(&all, gradients, err);
 }
 
 bool gw_ppo_add_gradients(gw_learner *learner, const gw_step *const *steps, int count,

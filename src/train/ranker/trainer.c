@@ -85,8 +85,8 @@ static bool set_up(trainer *self, gw_error *err) {
     const int case_tokens = 1024;  // a prompt and its answer, at most
     self->lm.job =
         (gw_compute_job){self->def.batch * case_tokens, request->base ? self->learner.lora_rank : 0};
-    gw_learner_source source = {request->base,    self->lm,           request->traffic.seed,
-                                request->threads, &request->progress, &words};
+    gw_learner_source source = {request->base,      self->lm, request->traffic.seed, request->threads,
+                                &request->progress, &words,   request->ranks};
     if (!gw_learner_open(&self->run.learner, &self->learner, &source, err)) return false;
     self->lm.precision = gw_lm_precision(gw_speaker_model(self->run.learner.speaker));
     json_t *inputs = json_pack("{so}", "base", gw_fingerprint_or_null(self->run.learner.base_fingerprint));

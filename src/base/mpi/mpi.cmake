@@ -1,0 +1,12 @@
+# Builds the module that the program loads under mpirun or srun.
+pkg_check_modules(OPEN_MPI IMPORTED_TARGET ompi-c>=4)
+if(OPEN_MPI_FOUND)
+  file(GLOB mpi_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/module/*.c)
+  add_library(greenwise-mpi MODULE ${mpi_sources} src/base/error.c src/base/memory.c src/base/text.c)
+  set_target_properties(greenwise-mpi PROPERTIES PREFIX "")
+  target_include_directories(greenwise-mpi PRIVATE src)
+  target_link_libraries(greenwise-mpi PRIVATE PkgConfig::OPEN_MPI m)
+  add_dependencies(greenwise greenwise-mpi)
+else()
+  message(NOTICE "Leaving out MPI, which needs Open MPI (4 or later)")
+endif()
