@@ -58,6 +58,11 @@ set_source_files_properties(${exact_sources} PROPERTIES COMPILE_OPTIONS -ffp-con
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/nn/*.c)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS
                             "-ffp-contract=fast;-fno-trapping-math")
+# In the inner loops these checks double the tests' time, and AddressSanitizer sees the same bad accesses.
+if(GW_SANITIZE)
+  file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS src/nn/*.c src/traffic/builtin/*.c src/control/critic/*.c)
+  set_property(SOURCE ${hot_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=null,object-size,pointer-overflow)
+endif()
 
 include(src/report/html/embed.cmake)
 

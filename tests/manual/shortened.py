@@ -30,22 +30,31 @@ def serve_in_background(command):
     return 0 if server.stdout.readline() else server.wait()
 
 
+def set_option(command, option, value):
+    if option in command:
+        command[command.index(option) + 1] = value
+    else:
+        command += [option, value]
+
+
 def main(words):
     command = [os.environ["GREENWISE"], *words]
-    given = set(words)
     if words[0] == "fetch" or any("llm:" in word for word in words):
         return "an example that needs the network is to be marked as not run"
     if words[0] == "serve":
         return serve_in_background(command)
     for option, value in OPTIONS.get(words[0], {}).items():
-        if option in given:
-            command[command.index(option) + 1] = value
-        else:
-            command += [option, value]
+        set_option(command, option, value)
     with tempfile.TemporaryDirectory() as folder:
-        if words[0] in ("train", "diagnose") and "--config" not in given:
-            Path(folder, "short.json").write_text(json.dumps(SETTINGS))
-            command += ["--config", f"{folder}/short.json"]
+        if words[0] in ("train", "diagnose"):
+            own = (
+                json.loads(Path(words[words.index("--config") + 1]).read_text())
+                if "--config" in words
+                else {}
+            )
+            config = own | {section: own.get(section, {}) | short for section, short in SETTINGS.items()}
+            Path(folder, "short.json").write_text(json.dumps(config))
+            set_option(command, "--config", f"{folder}/short.json")
         return subprocess.call(command)
 
 

@@ -80,6 +80,12 @@ def test_the_commands_that_it_does_not_run_are_at_least_understood(page):
             assert (ROOT / script).is_file()
 
 
+def test_the_demo_ends_with_a_comparison(shell, tmp_path):
+    (tmp_path / "greenwise").symlink_to(HERE / "bin/greenwise")
+    shell(f"{shlex.quote(str(ROOT / 'scripts/demo.sh'))} .")
+    assert (tmp_path / "demo/comparison/report.html").is_file()
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
