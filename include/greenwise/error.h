@@ -1,4 +1,5 @@
-// How a call reports failure: it returns false or NULL and fills a gw_error. The library never prints or exits.
+// How a call reports failure: it returns false or NULL and fills a gw_error. The library never prints or
+// exits.
 #ifndef GREENWISE_ERROR_H
 #define GREENWISE_ERROR_H
 
@@ -19,6 +20,7 @@ typedef enum gw_status {
     GW_NO_MEMORY,
     GW_IO_FAILED,
     GW_RUN_FAILED,  // the work started and could not go on, as when training diverges
+    GW_CANCELLED,   // one of the caller's functions stopped the work
 } gw_status;
 
 typedef struct gw_error {

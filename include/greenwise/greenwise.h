@@ -2,8 +2,12 @@
 #ifndef GREENWISE_GREENWISE_H
 #define GREENWISE_GREENWISE_H
 
+#include <greenwise/commands.h>
+#include <greenwise/controller.h>
+#include <greenwise/description.h>
 #include <greenwise/error.h>
 #include <greenwise/options.h>
+#include <greenwise/progress.h>
 
 // Such as "0.1.0".
 GW_API const char *gw_version(void);

@@ -1,11 +1,13 @@
 #include "api/job.h"
 
 #include <errno.h>
+#include <langinfo.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/config.h"
+#include "api/scene.h"
 #include "base/json.h"
 #include "base/suggest.h"
 #include "control/language/speaker.h"
@@ -120,21 +122,41 @@ static bool read_values(gw_job *job, const char **given, gw_error *err) {
            pass_on(job, GW_FETCH_SECTION, "mirror", given[GW_OPTION_MIRROR], err) && hide_secrets(job, err);
 }
 
-// A NULL stays NULL.
-static const char **copy_words(gw_job *job, const char *const *words, size_t count, gw_error *err) {
-    const char **copy = (const char **)gw_arena_alloc(&job->strings, count, sizeof *copy, err);
-    for (size_t i = 0; copy && i < count; i++)
-        if (words[i]) copy[i] = gw_arena_strdup(&job->strings, words[i], err);
+static const char **copy_words(gw_job *job, gw_words words, gw_error *err) {
+    const char **copy = (const char **)gw_arena_alloc(&job->strings, words.count, sizeof *copy, err);
+    for (size_t i = 0; copy && i < words.count; i++)
+        copy[i] = gw_arena_strdup(&job->strings, words.items[i].text, err);
     return copy;
+}
+
+static const gw_controller_kind **make_own_kinds(gw_job *job, gw_words words, gw_error *err) {
+    const gw_controller_kind **kinds =
+        (const gw_controller_kind **)gw_arena_alloc(&job->strings, words.count, sizeof *kinds, err);
+    for (size_t i = 0; kinds && i < words.count; i++) {
+        gw_word word = words.items[i];
+        if (word.decider)
+            kinds[i] = gw_own_kind_create(&job->strings, word.text, word.decider, word.context, err);
+    }
+    return kinds;
+}
+
+// The C library reads and writes the numbers of every file.
+static bool check_locale(gw_error *err) {
+    return strcmp(nl_langinfo(RADIXCHAR), ".") == 0 ||
+           gw_fail(err, GW_UNSUPPORTED,
+                   "this process writes numbers with a decimal comma; set its LC_NUMERIC locale to \"C\"");
 }
 
 bool gw_job_read(gw_job *job, const gw_options *options, unsigned takes, const char *command, gw_error *err) {
     *job = (gw_job){.seeds = takes & GW_TAKES_RETIMING ? RETIMING_SEEDS : 1};
-    if (!gw_options_check(options, takes, command, err)) return false;
-    job->operands = copy_words(job, options->operands.items, options->operands.count, err);
-    job->controllers = copy_words(job, options->controllers.items, options->controllers.count, err);
-    const char **given = copy_words(job, options->given, GW_OPTION_COUNT, err);
-    if (!given || job->strings.failed) return false;
+    if (!gw_options_check(options, takes, command, err) || !check_locale(err)) return false;
+    job->operands = copy_words(job, options->operands, err);
+    job->controllers = copy_words(job, options->controllers, err);
+    job->own_kinds = make_own_kinds(job, options->controllers, err);
+    const char *given[GW_OPTION_COUNT] = {0};
+    for (int i = 0; i < GW_OPTION_COUNT; i++)
+        if (options->given[i]) given[i] = gw_arena_strdup(&job->strings, options->given[i], err);
+    if (job->strings.failed) return false;
     job->operand_count = (int)options->operands.count;
     job->controller_count = (int)options->controllers.count;
     job->roadnet = given[GW_OPTION_ROADNET];
@@ -156,6 +178,7 @@ bool gw_job_read(gw_job *job, const gw_options *options, unsigned takes, const c
     job->ranker = given[GW_OPTION_RANKER];
     job->config_path = given[GW_OPTION_CONFIG];
     job->json = given[GW_OPTION_JSON] != NULL;
+    job->shows_example = (takes & GW_TAKES_PRINTING) && !job->json;
     job->resume = given[GW_OPTION_RESUME] != NULL;
     return read_values(job, given, err);
 }
@@ -203,6 +226,7 @@ gw_study_def gw_job_study(const gw_job *job, const gw_scenario_def *scenarios, i
         .scenarios = scenarios,
         .scenario_count = count,
         .controllers = job->controllers,
+        .own_kinds = job->own_kinds,
         .controller_count = job->controller_count,
         .seed_count = job->seeds,
         .protocol = job->protocol,

@@ -17,6 +17,7 @@ typedef struct gw_job {
     const char **operands;  // what follows the command and is not an option
     int operand_count;
     const char **controllers;
+    const gw_controller_kind **own_kinds;  // for each of those, NULL unless it is a caller's function
     int controller_count;
 
     const char *roadnet, *flow;  // both or neither
@@ -28,9 +29,10 @@ typedef struct gw_job {
     gw_device device;    // also written into `config`, as lm.device
     const char *ranker;  // also written into `config`, as ranking.ranker
     bool json, resume;
-    int threads;  // at least 1; by default, the processors at hand
-    int seeds;    // at least 1
-    int budget;   // 0 if not given
+    bool shows_example;  // its text ends with an explained decision
+    int threads;         // at least 1; by default, the processors at hand
+    int seeds;           // at least 1
+    int budget;          // 0 if not given
     bool jitter_given;
 
     gw_protocol protocol;

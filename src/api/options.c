@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "control/registry.h"
 
 enum { TAKES_CONFIG = (GW_TAKES_PRINTING - 1) & ~GW_TAKES_SELFTEST };
 
@@ -57,7 +58,8 @@ const gw_option_kind gw_option_kinds[GW_OPTION_COUNT] = {
                                GW_TAKES_SELFTEST,
                            "results do not depend on it (one per processor)"},
     [GW_OPTION_DEVICE] = {"device", "NAME",
-                          GW_TAKES_RUN | GW_TAKES_AREAS | GW_TAKES_SERVER | GW_TAKES_SELFTEST,
+                          GW_TAKES_RUN | GW_TAKES_AREAS | GW_TAKES_SERVER | GW_TAKES_SELFTEST |
+                              GW_TAKES_PILOT,
                           "where language models run: cpu (the default) or cuda"},
     [GW_OPTION_CONFIG] = {"config", "FILE", TAKES_CONFIG,
                           "settings, as GW_OPTION_JSON; options here take precedence"},
@@ -75,8 +77,8 @@ gw_options *gw_options_create(void) {
 
 void gw_options_destroy(gw_options *options) {
     if (!options) return;
-    free((void *)options->operands.items);
-    free((void *)options->controllers.items);
+    free(options->operands.items);
+    free(options->controllers.items);
     gw_arena_free(&options->strings);
     free(options);
 }
@@ -111,9 +113,9 @@ static bool check_value(const gw_options *options, gw_option option, const char 
 }
 
 static bool add_word(gw_words *words, const char *word, gw_error *err) {
-    if (!gw_reserve((void *)&words->items, &words->capacity, words->count + 1, sizeof word, err))
+    if (!gw_reserve((void *)&words->items, &words->capacity, words->count + 1, sizeof(gw_word), err))
         return false;
-    words->items[words->count++] = word;
+    words->items[words->count++] = (gw_word){.text = word};
     return true;
 }
 
@@ -133,6 +135,33 @@ static bool set(gw_options *options, const char *name, const char *value, gw_err
 
 void gw_options_set(gw_options *options, const char *name, const char *value) {
     if (options && options->failure.status == GW_OK) (void)set(options, name, value, &options->failure);
+}
+
+// Results name their controller, so no other may pass for one of greenwise's.
+static bool add_controller(gw_options *options, const char *name, gw_decider *decider, void *context,
+                           gw_error *err) {
+    gw_error unknown;
+    if (!name || !decider) return gw_fail(err, GW_BAD_USAGE, "a controller needs a name and a function");
+    if (strchr(name, ':') || gw_controller_find(name, &unknown) || unknown.status != GW_BAD_USAGE)
+        return gw_fail(err, GW_BAD_USAGE,
+                       "\"%.100s\" would pass for one of greenwise's controllers; give yours another name",
+                       name);
+    if (!set(options, "controller", name, err)) return false;
+    gw_word *added = &options->controllers.items[options->controllers.count - 1];
+    added->decider = decider;
+    added->context = context;
+    return true;
+}
+
+void gw_options_add_controller(gw_options *options, const char *name, gw_decider *decider, void *context) {
+    if (options && options->failure.status == GW_OK)
+        (void)add_controller(options, name, decider, context, &options->failure);
+}
+
+void gw_options_watch(gw_options *options, gw_watcher *watcher, void *context) {
+    if (!options) return;
+    options->watcher = watcher;
+    options->watcher_context = context;
 }
 
 bool gw_options_check(const gw_options *options, unsigned takes, const char *command, gw_error *err) {

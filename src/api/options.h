@@ -2,7 +2,8 @@
 #ifndef GW_API_OPTIONS_H
 #define GW_API_OPTIONS_H
 
-#include <greenwise/options.h>
+#include <greenwise/controller.h>
+#include <greenwise/progress.h>
 
 #include "base/memory.h"
 #include "base/suggest.h"
@@ -22,7 +23,8 @@ enum {
     GW_TAKES_SERVER = 1 << 10,     // --port --host --token-file --threads --device --out
     GW_TAKES_SELFTEST = 1 << 11,   // --device --threads
     GW_TAKES_FETCH = 1 << 12,      // --mirror --config
-    GW_TAKES_PRINTING = 1 << 13,   // --json --help
+    GW_TAKES_PILOT = 1 << 13,      // --threads --device
+    GW_TAKES_PRINTING = 1 << 14,   // --json --help
 };
 
 typedef enum gw_option {
@@ -73,15 +75,23 @@ typedef struct gw_option_kind {
 
 extern const gw_option_kind gw_option_kinds[GW_OPTION_COUNT];
 
+typedef struct gw_word {
+    const char *text;
+    gw_decider *decider;  // only for a caller's own controller
+    void *context;
+} gw_word;
+
 typedef struct gw_words {
-    const char **items;  // [count]
+    gw_word *items;  // [count]
     size_t count, capacity;
 } gw_words;
 
 struct gw_options {
     const char *given[GW_OPTION_COUNT];  // each one's last value, or NULL
     gw_words operands, controllers;      // of any command, not only scenarios
-    gw_error failure;                    // the first
+    gw_watcher *watcher;
+    void *watcher_context;
+    gw_error failure;  // the first
     gw_arena strings;
 };
 

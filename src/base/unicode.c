@@ -58,3 +58,11 @@ int gw_display_width(const char *bytes, size_t length) {
     for (size_t at = 0; at < length;) width += utf8proc_charwidth(take_character(bytes, length, &at));
     return width;
 }
+
+bool gw_text_make_printable(gw_text *text, gw_error *err) {
+    gw_text printable = {.failed = text->failed};
+    gw_text_add_printable(&printable, text->bytes, text->length);
+    gw_text_free(text);
+    *text = printable;
+    return gw_text_check(text, err);
+}

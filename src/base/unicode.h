@@ -13,6 +13,9 @@ json_t *gw_json_name(const char *name);
 // Adds the bytes without anything that a terminal would act on, apart from newlines.
 void gw_text_add_printable(gw_text *text, const char *bytes, size_t length);
 
+// The same in place. Fails if building the text did.
+bool gw_text_make_printable(gw_text *text, gw_error *err);
+
 // Adds a string as one printable line, with "..." for what lies past `max_bytes`.
 void gw_text_add_line(gw_text *text, const char *words, size_t max_bytes);
 

@@ -13,22 +13,15 @@ static bool flush_results(bool written, gw_error *err) {
     return (written && fflush(stdout) == 0) || gw_file_fail("standard output", "write", err);
 }
 
-static bool make_printable(gw_text *text, gw_error *err) {
-    gw_text printable = {.failed = text->failed};
-    gw_text_add_printable(&printable, text->bytes, text->length);
-    gw_text_free(text);
-    *text = printable;
-    return gw_text_check(text, err);
-}
-
 bool gw_print_text(gw_text *text, gw_error *err) {
-    bool ok = make_printable(text, err) && flush_results(fputs(gw_text_string(text), stdout) != EOF, err);
+    bool ok =
+        gw_text_make_printable(text, err) && flush_results(fputs(gw_text_string(text), stdout) != EOF, err);
     gw_text_free(text);
     return ok;
 }
 
 bool gw_print_messages(gw_text *text, gw_error *err) {
-    bool ok = make_printable(text, err);
+    bool ok = gw_text_make_printable(text, err);
     if (ok) (void)fputs(gw_text_string(text), stderr);
     gw_text_free(text);
     return ok;
@@ -90,10 +83,26 @@ static void report(void *context, const gw_progress_update *update) {
 }
 
 gw_progress gw_progress_to_stderr(gw_progress_printer *printer) {
-    return (gw_progress){report, printer};
+    return (gw_progress){.report = report, .context = printer};
 }
 
 void gw_progress_printer_finish(gw_progress_printer *printer) {
     if (printer->line_open) (void)fputc('\n', stderr);
     printer->line_open = false;
+}
+
+// ---- A command ----
+
+bool gw_print_work(gw_work *work, const gw_job *job, gw_error *err) {
+    gw_progress_printer printer = {0};
+    gw_results results = {0};
+    bool ok = work(&results, job, gw_progress_to_stderr(&printer), err);
+    gw_progress_printer_finish(&printer);
+    if (results.summary) {
+        bool printed =
+            job->json ? gw_print_json(json_incref(results.summary), err) : gw_print_text(&results.text, err);
+        ok = printed && gw_print_messages(&results.warnings, err) && ok;
+    }
+    gw_results_free(&results);
+    return ok;
 }

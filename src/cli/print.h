@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/progress.h"
+#include "api/results.h"
 #include "base/text.h"
 
 // Prints the text less any control characters but newlines, and frees it. Fails if building it did.
@@ -29,5 +29,8 @@ gw_progress gw_progress_to_stderr(gw_progress_printer *printer);
 
 // Call before printing anything else.
 void gw_progress_printer_finish(gw_progress_printer *printer);
+
+// Does the work, with its progress, and prints its results and warnings.
+bool gw_print_work(gw_work *work, const gw_job *job, gw_error *err);
 
 #endif

@@ -112,6 +112,7 @@ bool gw_controller_model(gw_path *folder, const char *spec, const gw_protocol *p
 }
 
 gw_controller *gw_controller_create(const char *spec, const gw_controller_def *def, gw_error *err) {
+    if (def->kind) return def->kind->create(def, err);
     const gw_controller_kind *kind = gw_controller_find(spec, err);
     gw_path folder;
     if (!kind || (kind->learned && !gw_controller_model(&folder, spec, &def->layout->protocol, err)))

@@ -14,7 +14,8 @@ typedef struct gw_controller_def {
     uint64_t seed;
     int threads;
     bool tried;  // one like it was made before, so a hosted model that fails now is only having trouble
-    const json_t *config;  // the whole --config file, for gw_settings_read; may be NULL
+    const json_t *config;                   // the whole --config file, for gw_settings_read; may be NULL
+    const struct gw_controller_kind *kind;  // NULL, unless it is one that the registry does not list
 } gw_controller_def;
 
 // A controller is made for one episode.
@@ -33,6 +34,7 @@ typedef struct gw_controller_kind {
     bool threaded;       // it is large and uses def->threads itself, so a study runs one of them at a time
     bool ranks;          // it has the config's ranker label its areas
     bool reports_areas;  // its results have each junction's queueing figures
+    const struct gw_own_kind *own;  // only for a caller's function (api/scene.h)
 } gw_controller_kind;
 
 // The kind that NAME[:MODEL] names. Fails if it is unknown, or wrongly has or lacks a model.

@@ -110,6 +110,7 @@ static bool tell_step(const gw_episode *episode, int step, bool looked, gw_error
 }
 
 static bool take_step(gw_episode *episode, int step, gw_error *err) {
+    if (!gw_progress_check(episode->def.traffic.progress, err)) return false;
     for (int s = 0; s < gw_episode_cabinet_count(episode); s++)
         gw_cabinet_show(&episode->cabinets[s], episode->traffic, step);
     for (int s = 0; episode->def.step_listener && s < episode->layout->signal_count; s++)

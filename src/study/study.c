@@ -52,7 +52,8 @@ static bool list_runs(gw_study *study, gw_error *err) {
         int cell = i / def->seed_count;
         *run = (gw_run){
             .index = i, .scenario = cell / def->controller_count, .controller = cell % def->controller_count};
-        run->kind = gw_controller_find(def->controllers[run->controller], err);
+        run->kind = def->own_kinds ? def->own_kinds[run->controller] : NULL;
+        if (!run->kind) run->kind = gw_controller_find(def->controllers[run->controller], err);
         if (!run->kind) return false;
         study->controlled |= !run->kind->follows_plan;
     }
@@ -76,6 +77,7 @@ static bool load_sites(gw_study *study, gw_error *err) {
 static gw_controller *create_controller(const gw_run *run, const gw_study_def *def, const gw_site *site,
                                         bool tried, gw_error *err) {
     gw_controller_def controller_def = {
+        .kind = run->kind->own ? run->kind : NULL,
         .layout = site->layout,
         .seed = run->seed,
         .threads = run->kind->threaded ? def->threads : 1,

@@ -12,7 +12,8 @@ extern const gw_setting gw_run_settings[];  // the "run" section of a config, in
 typedef struct gw_study_def {
     const gw_scenario_def *scenarios;  // their seeds are set for each run
     int scenario_count;
-    const char *const *controllers;  // NAME[:MODEL]
+    const char *const *controllers;              // NAME[:MODEL]
+    const gw_controller_kind *const *own_kinds;  // optional: for each, NULL or a kind in place of its name's
     int controller_count;
     int seed_count;  // seeds count up from the first
 

@@ -29,7 +29,8 @@ typedef struct gw_traffic_def {
     uint64_t seed;      // draws first lanes, tie-breaks and the variation
     double duration_s;  // no trip is due from then on, though steps may go on; 3600 by default
     gw_variation variation;
-    gw_sensing sensing;  // how an episode's signals see it; the traffic itself is true
+    gw_sensing sensing;                  // how an episode's signals see it; the traffic itself is true
+    const struct gw_progress *progress;  // an episode fails once this is cancelled; borrowed, or NULL
 
     // For SUMO.
     bool open_ended;    // it ends once gw_traffic_is_spent, and duration_s is only a limit

@@ -19,6 +19,7 @@ static bool test_cases(gw_speaker *speaker, const gw_cases *cases, const gw_prog
             if (json_array_append_new(scores, json_real(score)) != 0) return gw_json_built(NULL, err);
         }
         gw_progress_report(progress, "held-out test", first + count, cases->count, NULL);
+        if (!gw_progress_check(progress, err)) return false;
     }
     return true;
 }

@@ -88,7 +88,8 @@ bool gw_warm_round(gw_language_run *run, gw_scoring *scoring, int round, gw_erro
         step.count = gw_cases_batch(&cases, step.first, def->warm_batch);
         double done = round + (double)(step.first + step.count) / cases.count;
         step.learning_rate = gw_learning_rate(def->warm_learning_rate, done / def->warm_rounds);
-        ok = gw_warm_start_step(&run->learner, &step, &loss, err);
+        ok = gw_progress_check(&run->request->progress, err) &&
+             gw_warm_start_step(&run->learner, &step, &loss, err);
         double weight = (double)step.count / (step.first + step.count);
         mean.choice += weight * (loss.choice - mean.choice);
         mean.explanation += weight * (loss.explanation - mean.explanation);

@@ -228,7 +228,7 @@ static void a_kill_leaves_no_half_file(void **state) {
     hub.cuts = 1;
     pid_t child = fork();
     if (child == 0)
-        _exit(gw_hub_resolve(&model, "acme/tiny", NULL, &(gw_progress){die_during_weights, NULL}, &err));
+        _exit(gw_hub_resolve(&model, "acme/tiny", NULL, &(gw_progress){.report = die_during_weights}, &err));
     int status;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_true(WIFSIGNALED(status));

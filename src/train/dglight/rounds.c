@@ -94,7 +94,8 @@ bool gw_dglight_grpo_round(gw_dglight_run *run, int round, gw_error *err) {
         step.count = gw_cases_batch(&cases, step.first, def->grpo_batch);
         double done = round + (double)(step.first + step.count) / cases.count;
         step.learning_rate = gw_learning_rate(def->grpo_learning_rate, done / def->grpo_rounds);
-        ok = gw_grpo_train(&run->shared.learner, &step, &totals, err);
+        ok = gw_progress_check(&run->shared.request->progress, err) &&
+             gw_grpo_train(&run->shared.learner, &step, &totals, err);
 
         char detail[DETAIL_BYTES];
         (void)snprintf(detail, sizeof detail, "score %.3f, %.1f%% faithful",

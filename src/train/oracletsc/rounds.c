@@ -134,6 +134,7 @@ static bool run_epoch(ppo_round *round, int epoch, int *order, const gw_step **s
             gw_learning_rate(def->ppo_learning_rate, (round->number + trained) / def->ppo_rounds);
         if (!gw_lm_optimizer_step(learner->optimizer, round->learning_rate, NULL, err)) return false;
         report(round, trained);
+        if (!gw_progress_check(&round->run->shared.request->progress, err)) return false;
     }
     return true;
 }

@@ -123,7 +123,8 @@ static bool run_round(trainer *self, int round, gw_error *err) {
             &self->ranking,
             def->stretched_share,
             {count, def->label_weight, gw_learning_rate(def->learning_rate, done / def->rounds), &random}};
-        ok = gw_ranker_teach(&self->run.learner, &lesson, &loss, err);
+        ok = gw_progress_check(&self->run.request->progress, err) &&
+             gw_ranker_teach(&self->run.learner, &lesson, &loss, err);
         sum.choice += count * loss.choice;
         sum.explanation += count * loss.explanation;
         char detail[DETAIL_BYTES];
