@@ -1,5 +1,6 @@
 # make          build build/greenwise
 # make python   build the Python package, for PYTHONPATH=build/python
+# make install  install the program and the C library under PREFIX, by default /usr/local
 # make demo     train and compare controllers on a generated grid
 # make test     run the tests; GREENWISE_DATA=FOLDER adds those on real cities
 # make models   retrain the shipped models
@@ -7,6 +8,7 @@
 # make speed    time every feature beside its peer; docs/speed.md lists the ARGS
 # make core-libraries  pack what bench/gpu.sh needs on a machine with no network
 BUILD ?= build
+PREFIX ?= /usr/local
 SANITIZE ?= 0
 WERROR ?= 0
 WITH_CUDA ?= 1
@@ -20,12 +22,15 @@ override GREENWISE_DATA := $(shell cd "$(GREENWISE_DATA)" && pwd || echo "$(GREE
 export GREENWISE_DATA
 endif
 
-.PHONY: core-libraries all python demo test models results speed clean configure environment
+.PHONY: core-libraries all python install demo test models results speed clean configure environment
 .NOTPARALLEL:
 
 all: $(BUILD)/greenwise
 
 python: all $(BUILD)/python_package
+
+install: all
+	@"$(DEPS)/bin/cmake" --install $(BUILD) --prefix "$(PREFIX:~/%=$(HOME)/%)"
 
 $(BUILD)/%: configure
 	@"$(DEPS)/bin/cmake" --build $(BUILD) --target $*

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/file.h"
+#include "base/memory.h"
+
 enum { MAX_CONNECT_S = 30, MAX_BACKOFF_S = 60 };
 
 bool gw_curl_set_long(gw_curl curl, CURLoption option, long value) {
@@ -31,7 +34,26 @@ bool gw_curl_check_token(const gw_http_def *def, gw_error *err) {
     return true;
 }
 
+// A libcurl that was carried here knows only where the certificates were on the machine that built it.
+static const char *certificates_file(void) {
+    static const char *const variables[] = {"CURL_CA_BUNDLE", "SSL_CERT_FILE"};
+    static const char *const files[] = {
+        "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Arch
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora, RHEL
+        "/etc/ssl/ca-bundle.pem",                             // SUSE
+        "/etc/ssl/cert.pem",
+    };
+    for (size_t i = 0; i < GW_COUNT(variables); i++) {
+        const char *named = getenv(variables[i]);
+        if (named && *named) return named;
+    }
+    for (size_t i = 0; i < GW_COUNT(files); i++)
+        if (gw_is_file(files[i])) return files[i];
+    return NULL;
+}
+
 bool gw_curl_set_up(gw_curl curl, const gw_http_def *def, const char *url) {
+    const char *certificates = certificates_file();
     return gw_curl_set_string(curl, CURLOPT_URL, url) &&
            gw_curl_set_string(curl, CURLOPT_USERAGENT, "greenwise/" GW_VERSION) &&
            gw_curl_set_string(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
@@ -40,9 +62,8 @@ bool gw_curl_set_up(gw_curl curl, const gw_http_def *def, const char *url) {
                             lround(fmin(ceil(def->timeout_s), MAX_CONNECT_S))) &&
            gw_curl_set_long(curl, CURLOPT_HTTPAUTH, (long)CURLAUTH_BEARER) &&
            gw_curl_set_string(curl, CURLOPT_XOAUTH2_BEARER, def->bearer_token) &&
-           // The curl program reads these, but the library does not. Of the first two, the later wins.
-           gw_curl_set_string(curl, CURLOPT_CAINFO, getenv("SSL_CERT_FILE")) &&
-           gw_curl_set_string(curl, CURLOPT_CAINFO, getenv("CURL_CA_BUNDLE")) &&
+           gw_curl_set_string(curl, CURLOPT_CAINFO, certificates) &&
+           gw_curl_set_string(curl, CURLOPT_PROXY_CAINFO, certificates) &&
            gw_curl_set_string(curl, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
 }
 

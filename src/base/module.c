@@ -9,8 +9,10 @@ static bool load(const void **entry, const gw_module_def *def, gw_error *err) {
     gw_path folder, file;
     if (!gw_own_folder(&folder, err) || !gw_path_join(&file, folder.text, def->file, err)) return false;
     if (!gw_is_file(file.text)) {
-        return gw_fail(err, GW_UNSUPPORTED, "%s is missing. It is built with the program %s", file.text,
-                       def->built_when);
+        return gw_fail(err, GW_UNSUPPORTED,
+                       "%s is missing. It is built with the program %s. If pip installed greenwise, run "
+                       "`make install` in its source",
+                       file.text, def->built_when);
     }
     void *module = dlopen(file.text, RTLD_LAZY | RTLD_LOCAL);
     *entry = module ? dlsym(module, def->symbol) : NULL;

@@ -38,7 +38,9 @@ static bool find_sumo(installation *sumo, gw_error *err) {
     gw_path own;
     if (home && *home && find_under(sumo, home, "")) return true;
     if (!gw_own_folder(&own, err)) return false;
-    return find_under(sumo, own.text, "/sumo") || find_on_path(sumo) ||
+    // Beside the program in a checkout; beside the Python package where pip installed both.
+    return find_under(sumo, own.text, "/sumo") || find_under(sumo, own.text, "/../sumo") ||
+           find_on_path(sumo) ||
            gw_fail(
                err, GW_UNSUPPORTED,
                "this scenario needs SUMO, and there is no $SUMO_HOME/bin/sumo, no %s/sumo/bin/sumo and no "

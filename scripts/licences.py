@@ -1,0 +1,60 @@
+"""Checks the licences of the libraries that a wheel carries, in their packages' records, and copies them."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+PERMISSIVE = {
+    "0BSD", "Apache-2.0", "Apache-2.0 WITH LLVM-exception", "BSD-2-Clause", "BSD-3-Clause", "bzip2-1.0.6",
+    "curl", "ISC", "MIT", "Zlib",
+}  # fmt: skip
+# These bind only the library itself, which stays a file of its own that a user can replace.
+LIBRARY_COPYLEFT = {
+    "LGPL-2.0-only", "LGPL-2.0-or-later", "LGPL-2.1-only", "LGPL-2.1-or-later", "LGPL-3.0-only",
+    "LGPL-3.0-or-later", "MPL-1.1",
+}  # fmt: skip
+
+PREAMBLE = """\
+greenwise carries these libraries in greenwise/libraries. Each folder here has one package's licence texts.
+They are conda-forge's builds: a package's info/recipe names its source and holds its patches and its script.
+They are stripped, and names in them are changed, by scripts/carry_libraries.py in greenwise's source.
+That script also fits another build of one to take its place.
+"""
+
+
+def choose_licence(expression: str) -> str | None:
+    """The licence that greenwise takes of those that an SPDX expression offers, if any is allowed."""
+    offered = [] if "(" in expression else expression.split(" OR ")
+    return next(
+        (one for allowed in (PERMISSIVE, LIBRARY_COPYLEFT) for one in offered if one in allowed), None
+    )
+
+
+def read_packages(prefix: Path) -> list[dict[str, Any]]:
+    return [json.loads(path.read_bytes()) for path in sorted(prefix.glob("conda-meta/*.json"))]
+
+
+def write_licences(prefix: Path, carried: dict[Path, str], folder: Path) -> None:
+    """`carried` has each library's file in the prefix, and its name in the wheel."""
+    notice, unowned = [PREAMBLE], dict(carried)
+    for package in read_packages(prefix):
+        names = sorted(unowned.pop(prefix / file) for file in package["files"] if prefix / file in unowned)
+        if not names:
+            continue
+        name, offered = package["name"], package.get("license") or "no stated licence"
+        licence = choose_licence(offered)
+        if licence is None:
+            sys.exit(f"The wheel may not carry {', '.join(names)}: {name} is under {offered}.")
+        texts = Path(package["extracted_package_dir"]) / "info/licenses"
+        if not texts.is_dir():
+            sys.exit(f"The wheel may not carry {', '.join(names)}: {name} has no licence text in {texts}.")
+        shutil.copytree(texts, folder / name, dirs_exist_ok=True)
+        choice = licence if licence == offered else f"{licence}, chosen from {offered}"
+        notice.append(f"{name} {package['version']}: {choice}\n  {' '.join(names)}\n  {package['url']}\n")
+    if unowned:
+        sys.exit(f"The wheel may not carry {', '.join(map(str, unowned))}, which no package accounts for.")
+    (folder / "NOTICE.txt").write_text("\n".join(notice), encoding="utf-8")
