@@ -234,6 +234,7 @@ gw_study_def gw_job_study(const gw_job *job, const gw_scenario_def *scenarios, i
         .seed_given = job->seed_given,
         .duration_given = job->duration_given,
         .threads = job->threads,
+        .ranks = job->ranks,
         .config = job->config,
     };
 }

@@ -40,6 +40,8 @@ typedef struct gw_job {
     gw_traffic_def traffic;  // --seed (else 0), --duration, --jitter and --sensing
     bool seed_given, duration_given, threads_given;
 
+    gw_ranks *ranks;  // NULL, unless the program sets it for compare or train
+
     // Every section that the table in config.c knows has been checked. Read one with gw_settings_read.
     const char *config_path;
     json_t *config;

@@ -7,7 +7,7 @@
 #include "api/job.h"
 #include "base/progress.h"
 
-// A zeroed struct is empty.
+// A zeroed struct is empty, as it stays on every rank but 0.
 struct gw_results {
     json_t *summary;
     gw_text json;  // only for a caller

@@ -36,6 +36,16 @@ static bool summarise(gw_results *results, const gw_study *study, const gw_compa
     return true;
 }
 
+static bool conclude(gw_results *results, const gw_job *job, const gw_study *study, gw_recorder *recorder,
+                     view how, gw_error *err) {
+    gw_comparison *comparison = how.is_comparison ? gw_comparison_create(study, how.baseline, err) : NULL;
+    bool ok = (comparison || !how.is_comparison) &&
+              summarise(results, study, comparison, recorder, job->json, err) &&
+              gw_study_check_monitors(study, err);
+    gw_comparison_destroy(comparison);
+    return ok;
+}
+
 static bool run_recorded(gw_study *study, gw_recorder *recorder, gw_progress progress, gw_error *err) {
     gw_study_listener listener = gw_recorder_listener(recorder);
     listener.progress = progress;
@@ -57,12 +67,7 @@ static bool carry_out(gw_results *results, const gw_job *job, const gw_scenario_
     gw_recorder *recorder = valid ? gw_recorder_create(study, job->out, job->shows_example, err) : NULL;
     bool ok = recorder && (how.is_comparison || gw_recorder_log_events(recorder, err)) &&
               run_recorded(study, recorder, how.progress, err);
-    gw_comparison *comparison =
-        ok && how.is_comparison ? gw_comparison_create(study, how.baseline, err) : NULL;
-    ok = ok && (comparison || !how.is_comparison) &&
-         summarise(results, study, comparison, recorder, job->json, err) &&
-         gw_study_check_monitors(study, err);
-    gw_comparison_destroy(comparison);
+    ok = ok && (!gw_ranks_lead(job->ranks) || conclude(results, job, study, recorder, how, err));
     gw_recorder_destroy(recorder);
     gw_study_destroy(study);
     return ok;

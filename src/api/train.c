@@ -8,6 +8,10 @@
 
 static bool train(gw_results *results, const gw_job *job, const gw_train_def *def, gw_error *err) {
     json_t *summary = gw_train(job->operands[0], def, err);
+    if (summary && !gw_ranks_lead(def->ranks)) {
+        json_decref(summary);
+        return true;
+    }
     if (!summary || !gw_training_page_write(def->out, summary, err)) {
         json_decref(summary);
         return false;
@@ -37,6 +41,7 @@ bool gw_work_train(gw_results *results, const gw_job *job, gw_progress progress,
         .protocol = job->protocol,
         .traffic = job->traffic,
         .threads = job->threads,
+        .ranks = job->ranks,
         .config = job->config,
         .out = job->out,
         .base = job->base,

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
+#include "base/json.h"
+
 gw_part gw_ranks_part(const gw_ranks *ranks, int first, int end) {
     if (!ranks) return (gw_part){first, end};
     int64_t count = end - first;
@@ -66,4 +69,15 @@ bool gw_ranks_agree(gw_ranks *ranks, uint64_t hash) {
     uint64_t leaders = hash;
     if (ranks) ranks->broadcast(ranks, &leaders, sizeof leaders, 0);
     return leaders == hash;
+}
+
+bool gw_ranks_check_same(gw_ranks *ranks, const json_t *value, const char *what, gw_error *err) {
+    if (!ranks) return true;
+    gw_text text = {0};
+    gw_json_dump_to(&text, value, JSON_COMPACT);
+    bool ok = gw_text_check(&text, err) &&
+              (gw_ranks_agree(ranks, gw_hash(GW_HASH_START, text.bytes, text.length)) ||
+               gw_fail(err, GW_BAD_INPUT, "its %s are not rank 0's; give every machine the same", what));
+    gw_text_free(&text);
+    return ok;
 }

@@ -52,4 +52,7 @@ bool gw_ranks_exchange(gw_ranks *ranks, gw_carrier *carry, void *context, gw_err
 // Whether rank 0 has the same hash.
 bool gw_ranks_agree(gw_ranks *ranks, uint64_t hash);
 
+// Fails unless rank 0 has the same value. `what` names it, in the plural.
+bool gw_ranks_check_same(gw_ranks *ranks, const json_t *value, const char *what, gw_error *err);
+
 #endif

@@ -1,5 +1,6 @@
 #include "base/spread.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/least.h"
@@ -9,7 +10,8 @@ enum { NO_TASK = -1 };
 typedef struct spreader {
     const gw_spread_def *def;
     int dealt, done;
-    int first_failed;  // task_count if none has
+    atomic_int first_own;  // this rank's first task, which it need not ask for; then NO_TASK
+    int first_failed;      // task_count if none has
     gw_error *err;
     bool *own;  // [task_count] done by this rank
 } spreader;
@@ -66,7 +68,9 @@ static int next_task(spreader *self, int finished) {
 
 static void work(spreader *self) {
     const gw_spread_def *def = self->def;
-    for (int task = next_task(self, NO_TASK); task != NO_TASK; task = next_task(self, task)) {
+    int task = atomic_exchange(&self->first_own, NO_TASK);
+    if (task == NO_TASK) task = next_task(self, NO_TASK);
+    for (; task != NO_TASK; task = next_task(self, task)) {
         gw_error err;
         self->own[task] = true;
         if (!note_outcome(self, task, def->work(def->context, task, &err), &err)) return;
@@ -97,6 +101,8 @@ static bool work_on_threads(spreader *self) {
 
 static bool work_on_ranks(spreader *self, gw_ranks *ranks) {
     const gw_spread_def *def = self->def;
+    self->dealt = ranks->count;
+    if (ranks->rank < def->task_count) self->first_own = ranks->rank;
     if (ranks->rank == 0) ranks->serve(ranks, answer, self);
     bool ok = work_on_threads(self);
     if (ok) ranks->meet(ranks);
@@ -110,6 +116,7 @@ static bool work_on_ranks(spreader *self, gw_ranks *ranks) {
 bool gw_spread(const gw_spread_def *def, gw_error *err) {
     if (def->task_count == 0) return true;
     spreader self = {.def = def,
+                     .first_own = NO_TASK,
                      .first_failed = def->task_count,
                      .err = err,
                      .own = gw_alloc(def->task_count, sizeof(bool), err)};

@@ -1,4 +1,4 @@
-// The commands. Each has a row in main.c, which parses its options, prints its error and sets the exit
+// The commands. Each has a row in main.c, which parses its options, has its error printed and sets the exit
 // status: 2 for GW_BAD_USAGE, else 1.
 #ifndef GW_CLI_COMMANDS_H
 #define GW_CLI_COMMANDS_H

@@ -1,16 +1,15 @@
 #include <signal.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/launch.h"
 #include "cli/options.h"
 #include "cli/print.h"
 #include "report/table.h"
 #include "scenario/benchmarks.h"
-
-enum { EXIT_DONE, EXIT_FAILED, EXIT_WRONG_USAGE };
 
 static const gw_command *const commands[] = {
     &gw_run_command,    &gw_compare_command, &gw_train_command, &gw_diagnose_command,
@@ -87,16 +86,17 @@ static bool check_device(const gw_command *command, const gw_job *job, gw_error 
            gw_device_check(job->device, err);
 }
 
-static bool carry_out(const gw_command *command, const gw_options *options, gw_error *err) {
-    if (options->given[GW_OPTION_HELP]) return print_help(command, err);
+static bool carry_out(const gw_command *command, const gw_options *options, gw_ranks *ranks, gw_error *err) {
+    if (options->given[GW_OPTION_HELP]) return !gw_ranks_lead(ranks) || print_help(command, err);
     gw_job job;
-    bool ok = gw_job_read(&job, options, command->takes | GW_TAKES_PRINTING, command->name, err) &&
-              check_device(command, &job, err) && command->run(&job, err);
+    bool ok = gw_job_read(&job, options, command->takes | GW_TAKES_PRINTING, command->name, err);
+    job.ranks = ranks;
+    ok = ok && check_device(command, &job, err) && command->run(&job, err);
     gw_job_free(&job);
     return ok;
 }
 
-static bool dispatch(int argc, char **argv, gw_error *err) {
+static bool dispatch(int argc, char **argv, gw_ranks *ranks, gw_error *err) {
     const char *first = argc > 1 ? argv[1] : "";
     if (strcmp(first, "--version") == 0) return print_version(err);
     bool wants_help = strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;
@@ -106,9 +106,13 @@ static bool dispatch(int argc, char **argv, gw_error *err) {
     if (wants_help) return print_help(command, err);
     gw_options *options = gw_options_create();
     bool ok = gw_options_parse(options, command->takes | GW_TAKES_PRINTING, argc - 1, argv + 1, err) &&
-              carry_out(command, options, err);
+              carry_out(command, options, ranks, err);
     gw_options_destroy(options);
     return ok;
+}
+
+static bool spreads(const char *name) {
+    return name && (strcmp(name, gw_compare_command.name) == 0 || strcmp(name, gw_train_command.name) == 0);
 }
 
 int main(int argc, char **argv) {
@@ -116,7 +120,11 @@ int main(int argc, char **argv) {
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     gw_error err = {0};
-    if (dispatch(argc, argv, &err)) return EXIT_DONE;
-    (void)fprintf(stderr, "greenwise: %s\n", err.message);
-    return err.status == GW_BAD_USAGE ? EXIT_WRONG_USAGE : EXIT_FAILED;
+    gw_launch launch;
+    if (!gw_launch_join(&launch, argc, argv, spreads(argv[1]), &err) ||
+        !(launch.idle || dispatch(argc, argv, launch.ranks, &err))) {
+        return gw_launch_fail(&launch, &err);
+    }
+    gw_launch_leave(&launch);
+    return EXIT_SUCCESS;
 }

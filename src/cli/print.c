@@ -96,7 +96,8 @@ void gw_progress_printer_finish(gw_progress_printer *printer) {
 bool gw_print_work(gw_work *work, const gw_job *job, gw_error *err) {
     gw_progress_printer printer = {0};
     gw_results results = {0};
-    bool ok = work(&results, job, gw_progress_to_stderr(&printer), err);
+    bool ok = work(&results, job,
+                   gw_ranks_lead(job->ranks) ? gw_progress_to_stderr(&printer) : (gw_progress){0}, err);
     gw_progress_printer_finish(&printer);
     if (results.summary) {
         bool printed =

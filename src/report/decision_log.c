@@ -15,6 +15,7 @@ struct gw_decision_log {
     const gw_study *study;
     gw_file_writer file;
     FILE **streams;  // [run_count] open while the run lasts
+    gw_text *kept;   // [run_count] in place of the streams, if there is no folder
 };
 
 // Those of a comparison that was killed.
@@ -34,12 +35,14 @@ gw_decision_log *gw_decision_log_create(const gw_study *study, const char *folde
     gw_decision_log *log = gw_alloc(1, sizeof *log, err);
     if (!log) return NULL;
     log->study = study;
-    remove_stale_parts(folder);
+    if (folder) remove_stale_parts(folder);
     gw_path path;
-    if (gw_path_join(&path, folder, LOG_NAME, err) && gw_file_begin(&log->file, path.text, err)) {
+    if (!folder) {
+        log->kept = gw_alloc((size_t)study->run_count, sizeof(gw_text), err);
+    } else if (gw_path_join(&path, folder, LOG_NAME, err) && gw_file_begin(&log->file, path.text, err)) {
         log->streams = (FILE **)gw_alloc((size_t)study->run_count, sizeof(FILE *), err);
     }
-    if (log->streams) return log;
+    if (log->streams || log->kept) return log;
     gw_decision_log_destroy(log);
     return NULL;
 }
@@ -56,12 +59,15 @@ void gw_decision_log_destroy(gw_decision_log *log) {
         if (log->streams[run]) (void)fclose(log->streams[run]);
         if (part_path(&part, log, run, &ignored)) (void)remove(part.text);
     }
+    for (int run = 0; log->kept && run < log->study->run_count; run++) gw_text_free(&log->kept[run]);
+    free(log->kept);
     gw_file_abandon(&log->file);
     free((void *)log->streams);
     free(log);
 }
 
 bool gw_decision_log_begin(gw_decision_log *log, const gw_run *run, gw_error *err) {
+    if (log->kept) return true;
     gw_path part;
     if (!part_path(&part, log, run->index, err)) return false;
     log->streams[run->index] = run->index == 0 ? log->file.stream : fopen(part.text, "wbe");
@@ -69,9 +75,26 @@ bool gw_decision_log_begin(gw_decision_log *log, const gw_run *run, gw_error *er
 }
 
 bool gw_decision_log_end(gw_decision_log *log, const gw_run *run, gw_error *err) {
+    if (log->kept) return true;
     FILE *stream = log->streams[run->index];
     log->streams[run->index] = NULL;
     return run->index == 0 || fclose(stream) == 0 || gw_file_fail(log->file.path.text, "write", err);
+}
+
+bool gw_decision_log_carry(gw_decision_log *log, const gw_run *run, gw_parcel *parcel, gw_error *err) {
+    if (log->kept) {
+        gw_parcel_text(parcel, &log->kept[run->index]);
+        gw_text_free(&log->kept[run->index]);
+        return true;
+    }
+    gw_text lines = {0};
+    gw_parcel_text(parcel, &lines);
+    bool ok = gw_decision_log_begin(log, run, err) &&
+              (fwrite(gw_text_string(&lines), 1, lines.length, log->streams[run->index]) == lines.length ||
+               gw_file_fail(log->file.path.text, "write", err)) &&
+              gw_decision_log_end(log, run, err);
+    gw_text_free(&lines);
+    return ok;
 }
 
 static bool append_part(gw_decision_log *log, int run, gw_error *err) {
@@ -143,7 +166,13 @@ bool gw_decision_add_details(json_t *line, const gw_decision_record *record, gw_
            (!record->uses_language || add_language(line, record, err));
 }
 
-static bool write_line(const gw_decision_log *log, FILE *stream, const json_t *line, gw_error *err) {
+static bool write_line(const gw_decision_log *log, int run, const json_t *line, gw_error *err) {
+    if (log->kept) {
+        gw_json_dump_to(&log->kept[run], line, GW_JSON_LINE);
+        gw_text_add(&log->kept[run], "\n");
+        return gw_text_check(&log->kept[run], err);
+    }
+    FILE *stream = log->streams[run];
     return (json_dumpf(line, stream, GW_JSON_LINE) == 0 && fputc('\n', stream) != EOF) ||
            gw_file_fail(log->file.path.text, "write", err);
 }
@@ -160,8 +189,7 @@ bool gw_decision_log_add(gw_decision_log *log, const gw_run *run, const gw_decis
                   signal->phases[record->outcome->phase].name);
     bool ok = gw_decision_add_reason(line, record, err) &&
               (!record->outcome->fell_back || gw_json_set(line, "fallback", json_true(), err)) &&
-              gw_decision_add_details(line, record, err) &&
-              write_line(log, log->streams[run->index], line, err);
+              gw_decision_add_details(line, record, err) && write_line(log, run->index, line, err);
     json_decref(line);
     return ok;
 }

@@ -8,7 +8,7 @@ enum { GW_DECISION_LOG_VERSION = 1 };
 
 typedef struct gw_decision_log gw_decision_log;
 
-// The study must outlive the log.
+// The study must outlive the log. With no folder, each run's lines are kept until they are carried away.
 gw_decision_log *gw_decision_log_create(const gw_study *study, const char *folder, gw_error *err);
 
 // Discards whatever was not committed. NULL is fine.
@@ -19,6 +19,7 @@ bool gw_decision_log_begin(gw_decision_log *log, const gw_run *run, gw_error *er
 bool gw_decision_log_add(gw_decision_log *log, const gw_run *run, const gw_decision_record *record,
                          gw_error *err);
 bool gw_decision_log_end(gw_decision_log *log, const gw_run *run, gw_error *err);
+bool gw_decision_log_carry(gw_decision_log *log, const gw_run *run, gw_parcel *parcel, gw_error *err);
 
 // After every run has ended.
 bool gw_decision_log_commit(gw_decision_log *log, gw_error *err);

@@ -34,14 +34,15 @@ struct gw_recorder {
 };
 
 static bool open_folder(gw_recorder *recorder, const char *folder, gw_error *err) {
-    if (!gw_folder_claim(&recorder->lock, folder, false, err) ||
+    bool writes = gw_ranks_lead(recorder->study->def.ranks);
+    if ((writes && !gw_folder_claim(&recorder->lock, folder, false, err)) ||
         !gw_path_join(&recorder->summary_path, folder, "summary.json", err)) {
         return false;
     }
     recorder->folder = folder;
     recorder->page = gw_study_page_create(recorder->study, err);
     if (!recorder->page) return false;
-    recorder->log = gw_decision_log_create(recorder->study, folder, err);
+    recorder->log = gw_decision_log_create(recorder->study, writes ? folder : NULL, err);
     return recorder->log != NULL;
 }
 
@@ -97,14 +98,18 @@ static bool begin_page(channel *heard, gw_episode_listener *listener, gw_error *
     return gw_study_page_begin(heard->page, heard->run, err);
 }
 
+static gw_example *example_of(const gw_recorder *recorder, const gw_run *run) {
+    bool gives_example = recorder->keep_example && run == gw_study_runs(recorder->study, 0, run->controller);
+    return gives_example ? &recorder->examples[run->controller] : NULL;
+}
+
 static bool begin(void *context, const gw_run *run, gw_episode_listener *listener, gw_error *err) {
     gw_recorder *recorder = context;
-    bool gives_example = recorder->keep_example && run == gw_study_runs(recorder->study, 0, run->controller);
     channel *heard = &recorder->channels[run->index];
     *heard = (channel){.run = run,
                        .events = recorder->events,
                        .log = recorder->log,
-                       .example = gives_example ? &recorder->examples[run->controller] : NULL,
+                       .example = example_of(recorder, run),
                        .page = recorder->page};
     if (heard->log || heard->example)
         *listener = (gw_episode_listener){.on_decision = on_decision, .context = heard};
@@ -118,8 +123,19 @@ static bool end(void *context, const gw_run *run, gw_error *err) {
            (gw_decision_log_end(recorder->log, run, err) && gw_study_page_end(recorder->page, run, err));
 }
 
+static bool carry(void *context, const gw_run *run, gw_parcel *parcel, gw_error *err) {
+    const gw_recorder *recorder = context;
+    gw_example *example = example_of(recorder, run);
+    if (example) {
+        gw_parcel_text(parcel, &example->text);
+        GW_PARCEL_VALUE(parcel, example->uses_language);
+    }
+    return !recorder->log || (gw_decision_log_carry(recorder->log, run, parcel, err) &&
+                              gw_study_page_carry(recorder->page, run, parcel, err));
+}
+
 gw_study_listener gw_recorder_listener(gw_recorder *recorder) {
-    return (gw_study_listener){.begin = begin, .end = end, .context = recorder};
+    return (gw_study_listener){.begin = begin, .end = end, .carry = carry, .context = recorder};
 }
 
 bool gw_recorder_commit(gw_recorder *recorder, json_t *summary, gw_error *err) {

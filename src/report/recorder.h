@@ -7,6 +7,7 @@
 typedef struct gw_recorder gw_recorder;
 
 // `folder` is claimed for the output, unless it is NULL. It and the study must outlive the recorder.
+// Among ranks, only rank 0 touches the folder, and only it commits.
 gw_recorder *gw_recorder_create(const gw_study *study, const char *folder, bool keep_example, gw_error *err);
 void gw_recorder_destroy(gw_recorder *recorder);
 

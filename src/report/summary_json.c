@@ -114,8 +114,10 @@ static json_t *timing_json(const gw_study *study) {
         load_s += study->runs[i].load_s;
         simulate_s += study->runs[i].simulate_s;
     }
-    return json_pack("{sf sf si so*}", "load_s", load_s, "simulate_s", simulate_s, "threads",
-                     study->def.threads, "latency", latencies_json(study));
+    return json_pack("{sf sf si so* so*}", "load_s", load_s, "simulate_s", simulate_s, "threads",
+                     study->def.threads, "ranks",
+                     study->def.ranks ? json_integer(study->def.ranks->count) : NULL, "latency",
+                     latencies_json(study));
 }
 
 json_t *gw_run_json(const gw_study *study, gw_error *err) {

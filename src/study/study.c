@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/spread.h"
 #include "control/ranking/ranking.h"
 #include "control/rules.h"
 #include "control/webster/plan.h"
@@ -60,6 +61,12 @@ static bool list_runs(gw_study *study, gw_error *err) {
     return true;
 }
 
+static bool check_same(const gw_study *study, uint64_t fingerprint, const char *name, gw_error *err) {
+    return gw_ranks_agree(study->def.ranks, fingerprint) ||
+           gw_fail(err, GW_BAD_INPUT, "%s is not the same as on rank 0; give every machine the same files",
+                   name);
+}
+
 static bool load_sites(gw_study *study, gw_error *err) {
     const gw_study_def *def = &study->def;
     study->sites = gw_alloc((size_t)def->scenario_count, sizeof(gw_site), err);
@@ -67,6 +74,8 @@ static bool load_sites(gw_study *study, gw_error *err) {
     for (int s = 0; s < def->scenario_count; s++) {
         if (!load_site(&study->sites[s], study, s, def->seed_given ? def->traffic.seed : 0, err))
             return false;
+        const gw_scenario *loaded = study->sites[s].scenario;
+        if (!check_same(study, loaded->fingerprint, loaded->name, err)) return false;
     }
     for (int i = 0; i < study->run_count; i++) {
         study->runs[i].seed = first_seed(study, study->runs[i].scenario) + (uint64_t)(i % def->seed_count);
@@ -89,7 +98,7 @@ static gw_controller *create_controller(const gw_run *run, const gw_study_def *d
 
 // A model that is missing or does not fit must not surface after hours of other runs.
 static bool try_models(const gw_study *study, gw_error *err) {
-    bool several = study->run_count > study->def.seed_count, ranks = false;
+    bool several = study->run_count > study->def.seed_count || study->def.ranks, ranks = false;
     for (int i = 0; i < study->run_count; i += study->def.seed_count) {
         const gw_run *run = &study->runs[i];
         ranks |= run->kind->ranks;
@@ -97,9 +106,20 @@ static bool try_models(const gw_study *study, gw_error *err) {
         gw_controller *controller =
             create_controller(run, &study->def, &study->sites[run->scenario], false, err);
         if (!controller) return false;
+        uint64_t fingerprint = controller->model_fingerprint;
         gw_controller_destroy(controller);
+        if (!check_same(study, fingerprint, run->kind->name, err)) return false;
     }
     return !ranks || gw_ranker_try(study->def.config, err);
+}
+
+static bool check_same_settings(const gw_study_def *def, gw_error *err) {
+    if (!def->ranks) return true;
+    json_t *settings =
+        json_pack("[O? o I]", def->config, gw_protocol_json(&def->protocol), (json_int_t)def->traffic.seed);
+    bool ok = gw_json_built(settings, err) && gw_ranks_check_same(def->ranks, settings, "settings", err);
+    json_decref(settings);
+    return ok;
 }
 
 gw_study *gw_study_create(const gw_study_def *def, gw_error *err) {
@@ -107,7 +127,9 @@ gw_study *gw_study_create(const gw_study_def *def, gw_error *err) {
     if (!study) return NULL;
     study->def = *def;
     study->ranks_on_gpu = gw_ranker_uses_gpu(def->config);
-    if (list_runs(study, err) && load_sites(study, err) && try_models(study, err)) return study;
+    if (check_same_settings(def, err) && list_runs(study, err) && load_sites(study, err) &&
+        try_models(study, err))
+        return study;
     gw_study_destroy(study);
     return NULL;
 }
@@ -250,40 +272,60 @@ static bool runs_alone(const gw_study *study, const gw_run *run) {
     return run->kind->threaded || (run->kind->ranks && study->ranks_on_gpu) || study->run_count == 1;
 }
 
-static bool run_side_by_side(gw_study *study, const gw_study_listener *listener, gw_error *err) {
-    int first_failed = study->run_count, done = 0, total = 0;
-    for (int i = 0; i < study->run_count; i++) total += !runs_alone(study, &study->runs[i]);
-    if (total == 0) return true;
-#pragma omp parallel for schedule(dynamic)                                                                   \
-    num_threads(study->def.threads < total ? study->def.threads : total)
+typedef struct lot {
+    const gw_study *study;
+    const gw_study_listener *listener;
+    gw_run **runs;
+    gw_progress progress;  // within a run
+} lot;
+
+static bool do_run(void *context, int task, gw_error *err) {
+    const lot *self = context;
+    return carry_out(self->study, self->runs[task], self->listener, self->progress, err);
+}
+
+static bool carry_run(void *context, int task, gw_parcel *parcel, gw_error *err) {
+    const lot *self = context;
+    gw_run *run = self->runs[task];
+    GW_PARCEL_VALUE(parcel, run->metrics);
+    GW_PARCEL_VALUE(parcel, run->traffic_fingerprint);
+    GW_PARCEL_VALUE(parcel, run->uses_language);
+    gw_parcel_json(parcel, &run->controller_settings);
+    gw_parcel_json(parcel, &run->report);
+    gw_parcel_json(parcel, &run->latency);
+    GW_PARCEL_VALUE(parcel, run->model_fingerprint);
+    GW_PARCEL_VALUE(parcel, run->load_s);
+    GW_PARCEL_VALUE(parcel, run->simulate_s);
+    return !self->listener->carry || self->listener->carry(self->listener->context, run, parcel, err);
+}
+
+// Either the runs that have a rank's threads to themselves, or the others.
+static bool run_lot(gw_study *study, const gw_study_listener *listener, bool alone, gw_error *err) {
+    lot self = {study, listener, .runs = (gw_run **)gw_alloc(study->run_count, sizeof(gw_run *), err)};
+    if (!self.runs) return false;
+    gw_spread_def def = {.threads = alone ? 1 : study->def.threads,
+                         .ranks = study->def.ranks,
+                         .context = &self,
+                         .work = do_run,
+                         .carry = carry_run,
+                         .stage = "comparing"};
     for (int i = 0; i < study->run_count; i++) {
-        bool wanted;
-#pragma omp critical(gw_study)
-        wanted = i < first_failed && !runs_alone(study, &study->runs[i]);
-        if (!wanted) continue;
-        gw_error own_err;
-        bool ok = carry_out(study, &study->runs[i], listener, (gw_progress){0}, &own_err);
-#pragma omp critical(gw_study)
-        {
-            if (!ok && i < first_failed) {
-                first_failed = i;
-                *err = own_err;
-            }
-            gw_progress_report(&listener->progress, "comparing", ++done, total, NULL);
-        }
+        if (runs_alone(study, &study->runs[i]) == alone) self.runs[def.task_count++] = &study->runs[i];
     }
-    return first_failed == study->run_count;
+    self.progress = listener->progress;
+    if (!alone || def.ranks) {
+        self.progress.report = NULL;
+        def.progress = &listener->progress;
+    }
+    bool ok = gw_spread(&def, err);
+    free((void *)self.runs);
+    return ok;
 }
 
 bool gw_study_run(gw_study *study, const gw_study_listener *listener, gw_error *err) {
     static const gw_study_listener deaf;
     if (!listener) listener = &deaf;
-    if (!run_side_by_side(study, listener, err)) return false;
-    for (int i = 0; i < study->run_count; i++) {
-        gw_run *run = &study->runs[i];
-        if (runs_alone(study, run) && !carry_out(study, run, listener, listener->progress, err)) return false;
-    }
-    return true;
+    return run_lot(study, listener, false, err) && run_lot(study, listener, true, err);
 }
 
 bool gw_study_check_monitors(const gw_study *study, gw_error *err) {

@@ -1,7 +1,9 @@
-// Runs of every controller on every scenario with every seed, spread over threads. One run is a study too.
+// Runs of every controller on every scenario with every seed, spread over threads and ranks. One run is a
+// study too.
 #ifndef GW_STUDY_STUDY_H
 #define GW_STUDY_STUDY_H
 
+#include "base/ranks.h"
 #include "control/registry.h"
 #include "episode/episode.h"
 #include "study/site.h"
@@ -22,6 +24,7 @@ typedef struct gw_study_def {
     bool seed_given;      // traffic.seed is the first seed; otherwise each scenario's own is
     bool duration_given;  // otherwise a scenario's own duration, if it has one, overrules traffic's
     int threads;
+    gw_ranks *ranks;       // only rank 0 ends with every run's results
     const json_t *config;  // for the controllers; may be NULL
 } gw_study_def;
 
@@ -63,17 +66,19 @@ const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller)
 // What a run's traffic is made with.
 gw_traffic_def gw_run_traffic(const gw_study *study, const gw_run *run);
 
-// How a caller hears the decisions. `begin` and `end` may be NULL, and are called from several threads at
+// How a caller hears the decisions. The functions may be NULL, and are called from several threads at
 // once.
 typedef struct gw_study_listener {
     // May set on_decision, context and step_listener in `listener`, which arrives zeroed.
     bool (*begin)(void *context, const gw_run *run, gw_episode_listener *listener, gw_error *err);
     bool (*end)(void *context, const gw_run *run, gw_error *err);  // only after a run that succeeded
+    // What was heard of a run that has ended, from its rank to rank 0, which neither begins nor ends it.
+    bool (*carry)(void *context, const gw_run *run, gw_parcel *parcel, gw_error *err);
     void *context;
     gw_progress progress;  // called from one thread at a time
 } gw_study_listener;
 
-// The results do not depend on the number of threads. It stops at the first failure.
+// The results do not depend on the number of threads or ranks. It stops at the first failure.
 bool gw_study_run(gw_study *study, const gw_study_listener *listener, gw_error *err);
 
 // Fails if a monitor latched in a finished study. Its outputs are worth writing first, as evidence.

@@ -86,9 +86,21 @@ const gw_train_method *gw_train_method_find(const char *name, const gw_train_def
     return ok ? method : NULL;
 }
 
+// Each rank steps its own copy of the model, and the copies stay equal only if all round alike.
+static bool check_processors(gw_ranks *ranks, gw_error *err) {
+    uint64_t vectors = 0;
+#ifdef __x86_64__
+    vectors = (__builtin_cpu_supports("avx2") != 0) + (__builtin_cpu_supports("avx512f") != 0);
+#endif
+    return gw_ranks_agree(ranks, vectors) ||
+           gw_fail(
+               err, GW_UNSUPPORTED,
+               "its processor has other vector instructions than rank 0's; train on machines of one kind");
+}
+
 json_t *gw_train(const char *method, const gw_train_def *def, gw_error *err) {
     const gw_train_method *found = gw_train_method_find(method, def, err);
-    if (!found) return NULL;
+    if (!found || !check_processors(def->ranks, err)) return NULL;
     if (def->scenario_count < 1 && !found->needs_no_scenario) {
         gw_error_set(err, GW_BAD_USAGE, "train needs a SCENARIO to learn from, such as grid:4x4");
         return NULL;

@@ -13,6 +13,7 @@
 #include "base/folder.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "train/checkpoint_copy.h"
 #include "train/record.h"
 
 #define INDEX_FILE "checkpoint.json"
@@ -20,6 +21,8 @@ enum { INDEX_FORMAT = 1 };
 
 struct gw_workspace {
     const char *folder;
+    gw_ranks *ranks;
+    gw_process scratch;  // holds the checkpoint that another rank than 0 resumes from
     gw_folder_lock lock;
     json_t *record;
     json_t *manifest;  // once finished
@@ -112,7 +115,8 @@ static bool append_line(gw_workspace *workspace, const char *name, const json_t 
 }
 
 bool gw_workspace_log(gw_workspace *workspace, const char *name, json_t *line, gw_error *err) {
-    bool ok = gw_json_built(line, err) && append_line(workspace, name, line, err);
+    bool ok = gw_json_built(line, err) &&
+              (!gw_ranks_lead(workspace->ranks) || append_line(workspace, name, line, err));
     json_decref(line);
     return ok;
 }
@@ -154,6 +158,12 @@ static bool read_index(gw_workspace *workspace, gw_error *err) {
 
 bool gw_workspace_save(gw_workspace *workspace, json_t *state, gw_checkpoint_writer *write, void *context,
                        gw_error *err) {
+    if (!gw_ranks_lead(workspace->ranks)) {
+        gw_process_close(&workspace->scratch);
+        json_decref(workspace->state);
+        workspace->state = state;
+        return gw_json_built(state, err);
+    }
     int number = workspace->checkpoint_number + 1;
     gw_path folder;
     bool ok = gw_json_built(state, err) && checkpoint_path(&folder, workspace, number, err) &&
@@ -226,17 +236,37 @@ static bool claim(gw_workspace *workspace, bool may_resume, gw_error *err) {
     return may_resume ? resume(workspace, err) : refuse_earlier_run(workspace, err);
 }
 
+static void carry_standing(void *context, gw_parcel *parcel) {
+    gw_workspace *workspace = context;
+    gw_parcel_json(parcel, &workspace->manifest);
+    gw_parcel_json(parcel, &workspace->state);
+}
+
+static bool claim_among_ranks(gw_workspace *workspace, bool may_resume, gw_error *err) {
+    gw_ranks *ranks = workspace->ranks;
+    if (!gw_ranks_check_same(ranks, workspace->record, "scenarios, models or settings", err) ||
+        (gw_ranks_lead(ranks) && !claim(workspace, may_resume, err)) ||
+        !gw_ranks_tell(ranks, carry_standing, workspace, err)) {
+        return false;
+    }
+    if (!ranks || workspace->manifest || !workspace->state) return true;
+    if (!gw_checkpoint_copy(&workspace->scratch, workspace->checkpoint.text, ranks, err)) return false;
+    if (!gw_ranks_lead(ranks)) workspace->checkpoint = workspace->scratch.folder;
+    return true;
+}
+
 gw_workspace *gw_workspace_open(const gw_workspace_def *def, gw_error *err) {
     gw_workspace *workspace = gw_alloc(1, sizeof *workspace, err);
     if (workspace) {
         workspace->folder = def->request->out;
+        workspace->ranks = def->request->ranks;
         workspace->log_bytes = gw_json_built(json_object(), err);
         workspace->record = gw_training_record(def, err);
     }
     json_decref(def->settings);
     json_decref(def->inputs);
     if (workspace && workspace->log_bytes && workspace->record &&
-        claim(workspace, def->request->resume, err)) {
+        claim_among_ranks(workspace, def->request->resume, err)) {
         return workspace;
     }
     gw_workspace_close(workspace);
@@ -246,6 +276,7 @@ gw_workspace *gw_workspace_open(const gw_workspace_def *def, gw_error *err) {
 void gw_workspace_close(gw_workspace *workspace) {
     if (!workspace) return;
     gw_folder_release(&workspace->lock);
+    gw_process_close(&workspace->scratch);
     json_decref(workspace->record);
     json_decref(workspace->manifest);
     json_decref(workspace->log_bytes);
@@ -261,14 +292,15 @@ bool gw_workspace_finish(gw_workspace *workspace, json_t *model, json_t *results
     json_t *manifest = json_copy(workspace->record);
     bool ok = gw_json_set(manifest, "model", model, err);
     ok = gw_json_set(manifest, "results", results, err) && ok;
-    ok = ok && each_log(workspace, sync_log, err) && sync_path(workspace->folder, err) &&
-         write_json(workspace, GW_MANIFEST_FILE, manifest, err);
+    bool writes = gw_ranks_lead(workspace->ranks);
+    ok = ok && (!writes || (each_log(workspace, sync_log, err) && sync_path(workspace->folder, err) &&
+                            write_json(workspace, GW_MANIFEST_FILE, manifest, err)));
     if (!ok) {
         json_decref(manifest);
         return false;
     }
     workspace->manifest = manifest;
-    return tidy(workspace, err);
+    return !writes || tidy(workspace, err);
 }
 
 json_t *gw_workspace_summary(const gw_workspace *workspace, gw_error *err) {

@@ -11,6 +11,9 @@
 //
 // However the process ends, the folder holds the last saved checkpoint whole. After any call fails, only
 // close the workspace.
+//
+// Among ranks, all make the same calls and see the same state, but only rank 0 touches the folder. So only it
+// is to write the model's files.
 #ifndef GW_TRAIN_WORKSPACE_H
 #define GW_TRAIN_WORKSPACE_H
 

@@ -230,6 +230,24 @@ bool gw_playback_finish(gw_playback *replay, gw_error *err) {
     return ok;
 }
 
+bool gw_playback_carry(gw_playback *replay, gw_parcel *parcel, gw_error *err) {
+    free_workings(replay);
+    size_t count = replay->kept_count;
+    GW_PARCEL_VALUE(parcel, replay->steps);
+    GW_PARCEL_VALUE(parcel, replay->stride);
+    GW_PARCEL_VALUE(parcel, count);
+    if (!gw_reserve((void *)&replay->kept, &replay->kept_capacity, count, sizeof(clip), err)) return false;
+    while (replay->kept_count < count) replay->kept[replay->kept_count++] = (clip){0};
+    for (size_t i = 0; i < count; i++) {
+        clip *kept = &replay->kept[i];
+        GW_PARCEL_VALUE(parcel, kept->number);
+        GW_PARCEL_VALUE(parcel, kept->first_step);
+        GW_PARCEL_VALUE(parcel, kept->end_step);
+        gw_parcel_text(parcel, &kept->bytes);
+    }
+    return true;
+}
+
 // ---- Writing ----
 
 static void name_clip(char *name, int replay_number, const clip *kept) {

@@ -5,6 +5,7 @@
 #define GW_REPORT_HTML_PLAYBACK_H
 
 #include "base/file.h"
+#include "base/parcel.h"
 #include "episode/episode.h"
 
 typedef struct gw_playback gw_playback;
@@ -19,6 +20,9 @@ void gw_playback_add_decision(gw_playback *replay, const gw_decision_record *rec
 
 // After the last step, and before what follows.
 bool gw_playback_finish(gw_playback *replay, gw_error *err);
+
+// A finished replay, into one that was only created.
+bool gw_playback_carry(gw_playback *replay, gw_parcel *parcel, gw_error *err);
 
 // The list of its clips, which are named by `number`. NULL if out of memory.
 json_t *gw_playback_json(const gw_playback *replay, int number);

@@ -145,6 +145,23 @@ bool gw_study_page_end(gw_study_page *page, const gw_run *run, gw_error *err) {
            (!heard->replay || (gw_json_built(heard->queues, err) && gw_playback_finish(heard->replay, err)));
 }
 
+bool gw_study_page_carry(gw_study_page *page, const gw_run *run, gw_parcel *parcel, gw_error *err) {
+    if (run->index % page->study->def.seed_count >= measured_seeds(page->study, run->scenario)) return true;
+    const gw_site *site = &page->study->sites[run->scenario];
+    size_t approaches = 0;
+    for (int s = 0; s < site->layout->signal_count; s++)
+        approaches += site->layout->signals[s].approach_count;
+    gw_parcel_array(parcel, (void *)&page->figures[run->index], approaches, sizeof(gw_approach_figures),
+                    NULL);
+
+    recording *heard = &page->recordings[run->index];
+    gw_parcel_json(parcel, &heard->queues);
+    if (!heard->queues) return true;
+    if (!heard->replay)
+        heard->replay = gw_playback_create(site->scenario, site->layout, page->replay_bytes, err);
+    return heard->replay && gw_playback_carry(heard->replay, parcel, err);
+}
+
 // ---- Writing ----
 
 bool gw_study_page_extend(const gw_study_page *page, json_t *summary, gw_error *err) {

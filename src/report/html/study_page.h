@@ -19,6 +19,7 @@ bool gw_study_page_add_step(gw_study_page *page, const gw_run *run, const gw_ste
                             gw_error *err);
 void gw_study_page_add_decision(gw_study_page *page, const gw_run *run, const gw_decision_record *record);
 bool gw_study_page_end(gw_study_page *page, const gw_run *run, gw_error *err);
+bool gw_study_page_carry(gw_study_page *page, const gw_run *run, gw_parcel *parcel, gw_error *err);
 
 // After every run has ended. The first adds `approaches` to each result of the study's summary, and the
 // report's settings.

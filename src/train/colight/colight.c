@@ -86,7 +86,8 @@ static bool create_memory(trainer *t, gw_error *err) {
                        width);
     }
     if (!gw_replay_init(&t->replay, t->def.memory, width, err)) return false;
-    t->fitter = gw_colight_fitter_create(&t->def, &t->model, &t->replay, t->worlds, t->request->threads, err);
+    t->fitter = gw_colight_fitter_create(&t->def, &t->model, &t->replay, t->worlds, t->request->threads,
+                                         t->request->ranks, err);
     return t->fitter;
 }
 
@@ -256,7 +257,8 @@ static bool finish(void *context, gw_error *err) {
     json_t *runs = json_array();
     bool ok = true;
     for (int i = 0; ok && i < t->request->scenario_count; i++) ok = add_test_run(t, i, runs, err);
-    ok = ok && gw_colight_model_write(&t->model, t->request->out, err) &&
+    ok = ok &&
+         (!gw_ranks_lead(t->request->ranks) || gw_colight_model_write(&t->model, t->request->out, err)) &&
          gw_workspace_finish(t->workspace, gw_colight_model_json(&t->model),
                              json_pack("{s:i, s:O}", "rounds", t->rounds_done, "scenarios", runs), err);
     json_decref(runs);

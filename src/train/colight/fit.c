@@ -21,7 +21,7 @@ typedef struct sample {
     int slot;
     const gw_colight_symmetry *symmetry;  // that it is seen through
     int target_count;
-    double squared_error;  // summed over its targets, when it was last looked at
+    double squared_error;  // summed over its targets, when it was last looked at; 0 on other ranks
 } sample;
 
 // What one junction's Q-value should be.
@@ -36,6 +36,7 @@ struct gw_colight_fitter {
     const gw_replay *replay;
     const gw_colight_world *worlds;
     int threads;
+    gw_ranks *ranks;
     gw_colight_symmetry symmetries[GW_COLIGHT_SYMMETRIES];
     int symmetry_count;
 
@@ -83,7 +84,7 @@ static bool allocate(gw_colight_fitter *fitter, gw_error *err) {
 
 gw_colight_fitter *gw_colight_fitter_create(const gw_colight_def *def, gw_colight_model *model,
                                             const gw_replay *replay, const gw_colight_world *worlds,
-                                            int threads, gw_error *err) {
+                                            int threads, gw_ranks *ranks, gw_error *err) {
     gw_colight_fitter *fitter = gw_alloc(1, sizeof *fitter, err);
     if (!fitter) return NULL;
     int shards =
@@ -95,6 +96,7 @@ gw_colight_fitter *gw_colight_fitter_create(const gw_colight_def *def, gw_coligh
         .replay = replay,
         .worlds = worlds,
         .threads = threads,
+        .ranks = ranks,
         .shard_frames = parts_of(def->batch, shards),
         .worker_count = shards > threads ? shards : threads,
     };
@@ -138,13 +140,16 @@ static void add_frame(const gw_colight_fitter *fitter, gw_qnet_pass *pass, int s
 // Work on the items from `first` to before `end`, which fit in one pass.
 typedef void shard_job(gw_colight_fitter *fitter, worker *w, int first, int end);
 
-// Worker i takes shards i, i + worker_count, and so on. Returns how many workers had one.
+// Of this rank's part, worker i takes shards i, i + worker_count, and so on. Returns how many workers had
+// one.
 static int run_shards(gw_colight_fitter *fitter, shard_job *job, int first, int end) {
-    int size = fitter->shard_frames, busy = gw_least(parts_of(end - first, size), fitter->worker_count);
+    gw_part own = gw_ranks_part(fitter->ranks, first, end);
+    int size = fitter->shard_frames,
+        busy = gw_least(parts_of(own.end - own.first, size), fitter->worker_count);
 #pragma omp parallel for num_threads(fitter->threads) if (busy > 1)
     for (int i = 0; i < busy; i++) {
-        for (int at = first + i * size; at < end; at += busy * size) {
-            job(fitter, &fitter->workers[i], at, gw_least(at + size, end));
+        for (int at = own.first + i * size; at < own.end; at += busy * size) {
+            job(fitter, &fitter->workers[i], at, gw_least(at + size, own.end));
         }
     }
     return busy;
@@ -195,6 +200,14 @@ static void value_next_frames(gw_colight_fitter *fitter, worker *w, int first, i
             fitter->best_values[(size_t)slot * fitter->replay->width + s] = best;
         }
     }
+}
+
+static void find_best_values(gw_colight_fitter *fitter) {
+    int frames = gw_ring_count(&fitter->replay->ring);
+    size_t count = (size_t)frames * fitter->replay->width;
+    memset(fitter->best_values, 0, count * sizeof *fitter->best_values);
+    run_shards(fitter, value_next_frames, 0, frames);
+    gw_ranks_sum_floats(fitter->ranks, fitter->best_values, count);
 }
 
 static void fix_targets(gw_colight_fitter *fitter, int index) {
@@ -249,12 +262,10 @@ static int count_targets(const gw_colight_fitter *fitter, int first, int end) {
 }
 
 static double mean_squared_error(const gw_colight_fitter *fitter, int first, int end) {
-    double sum = 0, count = 0;
-    for (int i = first; i < end; i++) {
-        sum += fitter->samples[i].squared_error;
-        count += fitter->samples[i].target_count;
-    }
-    return sum / count;
+    double sum = 0;
+    for (int i = first; i < end; i++) sum += fitter->samples[i].squared_error;
+    gw_ranks_sum_doubles(fitter->ranks, &sum, 1);
+    return sum / count_targets(fitter, first, end);
 }
 
 static bool fit_batch(gw_colight_fitter *fitter, gw_adamw *adam, int first, int end, gw_error *err) {
@@ -265,6 +276,7 @@ static bool fit_batch(gw_colight_fitter *fitter, gw_adamw *adam, int first, int 
         gw_narrow_add(fitter->workers[0].grad, fitter->workers[i].grad, layers);
         memset(fitter->workers[i].grad, 0, layers * sizeof(gw_narrow_layer));
     }
+    gw_ranks_sum_floats(fitter->ranks, adam->gradients, adam->count);
     gw_adamw_update update;
     if (!gw_adamw_plan(adam, fitter->def->learning_rate, gw_sum_of_squares(adam->gradients, adam->count),
                        &update, err)) {
@@ -329,7 +341,7 @@ bool gw_colight_fit(gw_colight_fitter *fitter, const gw_narrow_layer *target_wei
     draw_samples(fitter, random);
     *result = (gw_colight_fit_result){.samples = fitter->sample_count};
     if (fitter->sample_count == 0) return true;
-    run_shards(fitter, value_next_frames, 0, gw_ring_count(&fitter->replay->ring));
+    find_best_values(fitter);
     for (int i = 0; i < fitter->sample_count; i++) fix_targets(fitter, i);
     return regress(fitter, result, err);
 }

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/spread.h"
 #include "control/shipped.h"
 #include "train/critic/fit.h"
 #include "train/critic/trial.h"
@@ -21,6 +22,7 @@ typedef struct trainer {
     gw_workspace *workspace;
     uint64_t base_fingerprint;  // of the model that it starts from; 0 if it starts from random weights
     gw_critic_lesson *lessons;  // [episodes] of the current round
+    uint64_t round_seed;
 
     // What a checkpoint holds. Random numbers come from a stream per round, so they need no saving.
     int rounds_done;
@@ -149,33 +151,45 @@ static bool restore(void *context, gw_error *err) {
 
 // ---- Rounds ----
 
-static bool collect_lesson(trainer *t, int episode, uint64_t round_seed, gw_error *err) {
+// `random` becomes the episode's stream.
+static bool draw_world(gw_world *world, const trainer *t, int episode, gw_random *random, gw_error *err) {
     int64_t turn = (int64_t)t->rounds_done * t->def.episodes + episode;
     const gw_scenario *scenario = t->request->scenarios[turn % t->request->scenario_count];
-    gw_random random = gw_random_stream(round_seed, episode);
+    *random = gw_random_stream(t->round_seed, episode);
+    return gw_world_draw(world, t->request, &t->def.variety, &t->grid, scenario, random, err);
+}
+
+static bool collect_lesson(void *context, int episode, gw_error *err) {
+    trainer *t = context;
+    gw_random random;
     gw_world world;
     bool ok =
-        gw_world_draw(&world, t->request, &t->def.variety, &t->grid, scenario, &random, err) &&
+        draw_world(&world, t, episode, &random, err) &&
         gw_critic_lesson_collect(&t->lessons[episode], &world, &t->def, &t->student->model, &random, err);
     gw_world_free(&world);
     return ok;
 }
 
-// The error is that of the first episode to have one, whichever thread ran it.
+static bool carry_lesson(void *context, int episode, gw_parcel *parcel, gw_error *err) {
+    trainer *t = context;
+    gw_random random;
+    gw_world world = {0};
+    bool ok = (!gw_parcel_arrived(parcel) || draw_world(&world, t, episode, &random, err)) &&
+              gw_critic_lesson_carry(&t->lessons[episode], world.layout, parcel, err);
+    gw_world_free(&world);
+    return ok;
+}
+
 static bool collect_lessons(trainer *t, uint64_t round_seed, gw_error *err) {
-    int episodes = t->def.episodes, first_failed = episodes;
-#pragma omp parallel for schedule(dynamic)                                                                   \
-    num_threads(t->request->threads < episodes ? t->request->threads : episodes)
-    for (int e = 0; e < episodes; e++) {
-        gw_error own;
-        if (collect_lesson(t, e, round_seed, &own)) continue;
-#pragma omp critical
-        if (e < first_failed) {
-            first_failed = e;
-            *err = own;
-        }
-    }
-    return first_failed == episodes;
+    t->round_seed = round_seed;
+    gw_spread_def def = {.task_count = t->def.episodes,
+                         .threads = t->request->threads,
+                         .ranks = t->request->ranks,
+                         .context = t,
+                         .work = collect_lesson,
+                         .carry = carry_lesson,
+                         .to_all = true};
+    return gw_spread(&def, err);
 }
 
 static bool report_round(trainer *t, const gw_critic_losses *losses, double learning_rate, gw_error *err) {
@@ -200,9 +214,10 @@ static bool run_round(void *context, gw_error *err) {
     gw_random random = gw_random_stream(t->request->traffic.seed, round);
     double learning_rate = gw_learning_rate(def->learning_rate, (round - 0.5) / def->rounds);
     gw_critic_losses losses = {0};
-    bool ok = collect_lessons(t, gw_random_next(&random), err) &&
-              gw_critic_fit(t->student, t->lessons, def, learning_rate, &random, &losses, err) &&
-              report_round(t, &losses, learning_rate, err);
+    bool ok =
+        collect_lessons(t, gw_random_next(&random), err) &&
+        gw_critic_fit(t->student, t->lessons, def, t->request->ranks, learning_rate, &random, &losses, err) &&
+        report_round(t, &losses, learning_rate, err);
     for (int e = 0; e < def->episodes; e++) gw_critic_lesson_free(&t->lessons[e]);
     return ok || gw_fail_within(err, "round %d", round);
 }
@@ -219,7 +234,7 @@ static bool finish(void *context, gw_error *err) {
         ok = gw_critic_trial(&metrics, model, t->request->scenarios[i], t->request, err) &&
              gw_dqn_add_test_run(runs, &metrics, err);
     }
-    ok = ok && gw_critic_model_write(model, t->request->out, err) &&
+    ok = ok && (!gw_ranks_lead(t->request->ranks) || gw_critic_model_write(model, t->request->out, err)) &&
          gw_workspace_finish(t->workspace, gw_critic_model_json(model),
                              json_pack("{s:i, s:O}", "rounds", t->rounds_done, "scenarios", runs), err);
     json_decref(runs);

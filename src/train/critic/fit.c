@@ -43,6 +43,7 @@ void gw_critic_measure(gw_critic_losses *losses, gw_critic_lesson *lesson, int m
 typedef struct fitter {
     gw_critic_student *student;
     const gw_critic_def *def;
+    gw_ranks *ranks;
     double learning_rate;
     gw_adamw adam;
     sample *samples;  // [count]
@@ -55,14 +56,17 @@ static bool fit_batch(fitter *f, int first, int end, gw_critic_losses *losses, g
     const gw_critic_weights *weights = &student->model.weights;
     for (int l = 0; l < GW_CRITIC_LAYERS; l++)
         gw_narrow_transpose(&student->transposed[l], &weights->layers[l]);
-    int64_t signals_before = losses->signals;
-    for (int i = first; i < end; i++) {
+    gw_part own = gw_ranks_part(f->ranks, first, end);
+    for (int i = own.first; i < own.end; i++) {
         sample at = f->samples[f->order[i]];
         gw_critic_measure(losses, at.lesson, at.moment, weights, f->def->signal_weight);
         gw_critic_backward(&student->grad, &at.lesson->pass, weights, student->transposed,
                            gw_critic_lesson_inputs(at.lesson, at.moment));
     }
-    float to_mean = 1.F / (float)(losses->signals - signals_before), *gradients = f->adam.gradients;
+    gw_ranks_sum_floats(f->ranks, f->adam.gradients, GW_CRITIC_FLOATS);
+    int64_t signals = 0;
+    for (int i = first; i < end; i++) signals += f->samples[f->order[i]].lesson->pass.graph.signal_count;
+    float to_mean = 1.F / (float)signals, *gradients = f->adam.gradients;
 #pragma omp simd
     for (int i = 0; i < GW_CRITIC_FLOATS; i++) gradients[i] *= to_mean;
     return gw_adamw_step(&f->adam, f->learning_rate, err);
@@ -75,6 +79,9 @@ static bool fit_epoch(fitter *f, gw_random *random, gw_critic_losses *losses, gw
         end = first + f->def->batch < f->count ? first + f->def->batch : f->count;
         if (!fit_batch(f, first, end, losses, err)) return false;
     }
+    double sums[] = {losses->signal, losses->phase, (double)losses->signals, (double)losses->trials};
+    gw_ranks_sum_doubles(f->ranks, sums, GW_COUNT(sums));
+    *losses = (gw_critic_losses){sums[0], sums[1], (int64_t)sums[2], (int64_t)sums[3]};
     return true;
 }
 
@@ -103,8 +110,9 @@ gw_adamw gw_critic_optimiser(gw_critic_student *student) {
 }
 
 bool gw_critic_fit(gw_critic_student *student, gw_critic_lesson *lessons, const gw_critic_def *def,
-                   double learning_rate, gw_random *random, gw_critic_losses *losses, gw_error *err) {
-    fitter f = {.student = student, .def = def, .learning_rate = learning_rate};
+                   gw_ranks *ranks, double learning_rate, gw_random *random, gw_critic_losses *losses,
+                   gw_error *err) {
+    fitter f = {.student = student, .def = def, .ranks = ranks, .learning_rate = learning_rate};
     f.adam = gw_critic_optimiser(student);
     f.adam.def.weight_decay = def->weight_decay;
     bool ok = list_samples(&f, lessons, err);

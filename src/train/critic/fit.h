@@ -1,7 +1,8 @@
-// Fits a critic to a round's lessons with AdamW, on the calling thread.
+// Fits a critic to a round's lessons with AdamW, on the calling thread. Ranks divide each batch.
 #ifndef GW_TRAIN_CRITIC_FIT_H
 #define GW_TRAIN_CRITIC_FIT_H
 
+#include "base/ranks.h"
 #include "nn/adamw.h"
 #include "train/critic/lesson.h"
 
@@ -31,6 +32,7 @@ void gw_critic_measure(gw_critic_losses *losses, gw_critic_lesson *lesson, int m
 
 // Fits lessons[def->episodes]. `losses` gets those of the first epoch, when each moment is still new.
 bool gw_critic_fit(gw_critic_student *student, gw_critic_lesson *lessons, const gw_critic_def *def,
-                   double learning_rate, gw_random *random, gw_critic_losses *losses, gw_error *err);
+                   gw_ranks *ranks, double learning_rate, gw_random *random, gw_critic_losses *losses,
+                   gw_error *err);
 
 #endif

@@ -248,6 +248,19 @@ bool gw_critic_lesson_collect(gw_critic_lesson *lesson, const gw_world *world, c
     return ok;
 }
 
+bool gw_critic_lesson_carry(gw_critic_lesson *lesson, const gw_layout *layout, gw_parcel *parcel,
+                            gw_error *err) {
+    GW_PARCEL_VALUE(parcel, lesson->moment_count);
+    GW_PARCEL_VALUE(parcel, lesson->delay_s);
+    if (gw_parcel_arrived(parcel) && !make_room(lesson, layout, lesson->moment_count, err)) return false;
+    size_t moments = (size_t)lesson->moment_count, signals = moments * lesson->pass.graph.signal_count;
+    gw_parcel_bytes(parcel, lesson->inputs.rows,
+                    moments * lesson->pass.graph.row_count * sizeof(gw_narrow_row));
+    gw_parcel_bytes(parcel, lesson->inputs.phases, signals * sizeof(int));
+    gw_parcel_bytes(parcel, lesson->targets, signals * sizeof(gw_critic_target));
+    return true;
+}
+
 void gw_critic_lesson_free(gw_critic_lesson *lesson) {
     gw_critic_pass_free(&lesson->pass);
     free(lesson->inputs.rows);

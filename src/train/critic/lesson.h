@@ -4,6 +4,7 @@
 #ifndef GW_TRAIN_CRITIC_LESSON_H
 #define GW_TRAIN_CRITIC_LESSON_H
 
+#include "base/parcel.h"
 #include "control/critic/model.h"
 #include "train/critic/def.h"
 
@@ -30,6 +31,9 @@ double gw_critic_lesson_bytes(const gw_critic_def *def, const gw_layout *layout,
 // Runs an episode. Call gw_critic_lesson_free whether or not it succeeds; the world may be freed first.
 bool gw_critic_lesson_collect(gw_critic_lesson *lesson, const gw_world *world, const gw_critic_def *def,
                               const gw_critic_model *model, gw_random *random, gw_error *err);
+// A collected lesson, into a zeroed one. Only that end needs the `layout` of its world.
+bool gw_critic_lesson_carry(gw_critic_lesson *lesson, const gw_layout *layout, gw_parcel *parcel,
+                            gw_error *err);
 void gw_critic_lesson_free(gw_critic_lesson *lesson);  // leaves it zeroed
 
 gw_critic_inputs gw_critic_lesson_inputs(const gw_critic_lesson *lesson, int moment);

@@ -60,6 +60,7 @@ static bool set_up(trainer *t, gw_error *err) {
         return false;
     gw_random random = stream_of(t, WEIGHTS_STREAM, 0);
     t->student = gw_ddr_student_create(&t->def, &random, err);
+    if (t->student) t->student->ranks = t->request->ranks;
     if (!t->student || !gw_ddr_replay_init(&t->replay, t->def.memory, err) ||
         !gw_target_networks_init(&t->targets, t->def.target_lag_episodes,
                                  (const gw_narrow_layer *)&t->student->model.weights, GW_DDR_LAYERS, err)) {
@@ -268,7 +269,7 @@ static bool finish(void *context, gw_error *err) {
     bool ok = held_out;
     for (int i = 0; ok && i < t->request->scenario_count; i++)
         ok = add_test_run(t, t->request->scenarios[i], runs, err);
-    ok = ok && gw_ddr_model_write(model, t->request->out, err) &&
+    ok = ok && (!gw_ranks_lead(t->request->ranks) || gw_ddr_model_write(model, t->request->out, err)) &&
          gw_workspace_finish(t->workspace, gw_ddr_model_json(model),
                              json_pack("{s:i, s:s, s:O, s:O, s:o}", "episodes", t->episodes_done, "reward",
                                        gw_ddr_reward_names[t->def.reward], "held_out", held_out, "scenarios",

@@ -84,24 +84,30 @@ static void differentiate(gw_narrow_row *doutputs, double dq, int phase, const v
 
 // ---- A batch ----
 
+// This rank's sequences.
+typedef struct portion {
+    const gw_ddr_sequence **sequences;
+    int count;
+} portion;
+
 // Each sequence from its count number `first`.
-static void run_batch(gw_ddr_student *student, const gw_ddr_weights *weights, int first) {
+static void run_batch(gw_ddr_student *student, portion own, const gw_ddr_weights *weights, int first) {
     gw_ddr_pass *pass = &student->pass;
     pass->tape.steps = student->def->history;
     pass->tape.rows = 0;
-    for (int b = 0; b < student->def->batch; b++) pass->tape.rows += student->batch[b]->junction.lane_count;
-    for (int b = 0, row = 0; b < student->def->batch; row += student->batch[b++]->junction.lane_count)
-        gw_ddr_pass_load(pass, row, &student->batch[b]->junction, &student->batch[b]->counts[first]);
+    for (int b = 0; b < own.count; b++) pass->tape.rows += own.sequences[b]->junction.lane_count;
+    for (int b = 0, row = 0; b < own.count; row += own.sequences[b++]->junction.lane_count)
+        gw_ddr_pass_load(pass, row, &own.sequences[b]->junction, &own.sequences[b]->counts[first]);
     gw_ddr_forward(pass, weights);
 }
 
-static void fix_targets(gw_ddr_student *student, const gw_ddr_weights *target_weights) {
+static void fix_targets(gw_ddr_student *student, portion own, const gw_ddr_weights *target_weights) {
     const gw_ddr_def *def = student->def;
-    run_batch(student, target_weights, 1);
+    run_batch(student, own, target_weights, 1);
     const gw_narrow_row *outputs = student->pass.output;
-    for (int i = 0; i < def->history * def->batch; i++) {
-        const gw_ddr_sequence *sequence = student->batch[i % def->batch];
-        const gw_ddr_step *step = &sequence->steps[i / def->batch];
+    for (int i = 0; i < def->history * own.count; i++) {
+        const gw_ddr_sequence *sequence = own.sequences[i % own.count];
+        const gw_ddr_step *step = &sequence->steps[i / own.count];
         values next;
         evaluate(&next, &sequence->junction, outputs, def->reward);
         double best = next.q[gw_best_phase(next.q, gw_set_below(sequence->junction.phase_count))];
@@ -113,13 +119,16 @@ static void fix_targets(gw_ddr_student *student, const gw_ddr_weights *target_we
 double gw_ddr_batch_loss(gw_ddr_student *student, const gw_ddr_weights *target_weights) {
     const gw_ddr_def *def = student->def;
     gw_ddr_pass *pass = &student->pass;
-    fix_targets(student, target_weights);
-    run_batch(student, &student->model.weights, 0);
+    gw_part part = gw_ranks_part(student->ranks, 0, def->batch);
+    portion own = {student->batch + part.first, part.end - part.first};
+    if (own.count == 0) return 0;
+    fix_targets(student, own, target_weights);
+    run_batch(student, own, &student->model.weights, 0);
     int count = def->history * def->batch;
     double loss = 0;
-    for (int i = 0, row = 0; i < count; i++) {
-        const gw_ddr_sequence *sequence = student->batch[i % def->batch];
-        int phase = sequence->steps[i / def->batch].phase;
+    for (int i = 0, row = 0; i < def->history * own.count; i++) {
+        const gw_ddr_sequence *sequence = own.sequences[i % own.count];
+        int phase = sequence->steps[i / own.count].phase;
         values now;
         evaluate(&now, &sequence->junction, &pass->output[row], def->reward);
         double error = now.q[phase] - student->targets[i];
@@ -142,7 +151,9 @@ bool gw_ddr_fit(gw_ddr_student *student, const gw_ddr_replay *replay, const gw_d
     for (int update = 0; replay->ring.added > 0 && update < def->updates; update++) {
         for (int b = 0; b < def->batch; b++) student->batch[b] = gw_ddr_replay_draw(replay, random);
         *loss += gw_ddr_batch_loss(student, target_weights) / def->updates;
+        gw_ranks_sum_floats(student->ranks, student->adam.gradients, student->adam.count);
         if (!gw_adamw_step(&student->adam, learning_rate, err)) return false;
     }
+    gw_ranks_sum_doubles(student->ranks, loss, 1);
     return true;
 }

@@ -3,6 +3,7 @@
 #ifndef GW_TRAIN_DDR_FIT_H
 #define GW_TRAIN_DDR_FIT_H
 
+#include "base/ranks.h"
 #include "control/ddr/model.h"
 #include "nn/adamw.h"
 #include "train/ddr/def.h"
@@ -14,6 +15,7 @@ typedef struct gw_ddr_student {
     gw_ddr_weights grad, first_moment, second_moment, transposed;
     gw_adamw adam;
     const gw_ddr_def *def;
+    gw_ranks *ranks;  // that divide each batch; NULL at first
     gw_ddr_pass pass;
     const gw_ddr_sequence **batch;  // [def->batch]
     float *targets;                 // [def->batch, def->history]
@@ -23,7 +25,8 @@ typedef struct gw_ddr_student {
 gw_ddr_student *gw_ddr_student_create(const gw_ddr_def *def, gw_random *random, gw_error *err);
 void gw_ddr_student_destroy(gw_ddr_student *student);  // NULL is fine
 
-// Half the mean squared error of the student's batch. Adds its gradient to `grad`.
+// Half the mean squared error of the student's batch. Adds its gradient to `grad`. Both are only this rank's
+// terms.
 double gw_ddr_batch_loss(gw_ddr_student *student, const gw_ddr_weights *target_weights);
 
 // Takes def->updates steps, each on a new batch. `loss` gets the mean.

@@ -5,6 +5,9 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
+#define LEAK_CHECKER(call) __lsan_##call()
+#else
+#define LEAK_CHECKER(call) (void)0
 #endif
 
 // Each processor is divided among the ranks of this machine that may run on it.
@@ -24,7 +27,9 @@ static int share_of_processors(void) {
 
 static gw_ranks *join(const gw_mpi_def *def, int *processors, gw_error *err) {
     int level, rank, count;
+    LEAK_CHECKER(disable);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+    LEAK_CHECKER(enable);
     if (level < MPI_THREAD_SERIALIZED) {
         gw_error_set(err, GW_UNSUPPORTED,
                      "this MPI library cannot be called from threads; use Open MPI 4 or later");
@@ -50,10 +55,8 @@ static void leave(gw_ranks *ranks) {
     job->leaving = true;
     pthread_join(job->watcher, NULL);
     free(job);
-#ifdef __SANITIZE_ADDRESS__
     // In place of the check at exit, when Open MPI has unloaded the libraries whose leaks are to be excused.
-    __lsan_do_leak_check();
-#endif
+    LEAK_CHECKER(do_leak_check);
     MPI_Finalize();
 }
 
