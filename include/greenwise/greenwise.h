@@ -5,6 +5,7 @@
 #include <greenwise/commands.h>
 #include <greenwise/controller.h>
 #include <greenwise/description.h>
+#include <greenwise/env.h>
 #include <greenwise/error.h>
 #include <greenwise/options.h>
 #include <greenwise/progress.h>

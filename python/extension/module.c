@@ -11,6 +11,7 @@ PyObject *gw_py_raise(const gw_error *err) {
 
 static int add_members(PyObject *module) {
     if (PyModule_AddStringConstant(module, "version", gw_version()) < 0) return -1;
+    if (PyModule_AddFunctions(module, gw_py_env_functions) < 0) return -1;
     return 0;
 }
 

@@ -12,4 +12,6 @@ PyObject *gw_py_raise(const gw_error *err);
 // From the list that greenwise._options.spell makes. NULL if it has raised. Release with gw_options_destroy.
 gw_options *gw_py_options(PyObject *pairs);
 
+extern PyMethodDef gw_py_env_functions[];
+
 #endif

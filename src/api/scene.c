@@ -43,9 +43,7 @@ double gw_scene_signal(const gw_scene *scene, int signal, gw_signal_figure figur
 
 _Static_assert(GW_LANE_QUEUE - GW_LANE_ARRIVALS == GW_ARRIVAL_BINS, "each bin is a figure");
 
-double gw_scene_lane(const gw_scene *scene, int signal, int lane, gw_lane_figure figure) {
-    if (!gw_description_lane(scene->description, signal, lane)) return NAN;
-    const gw_lane_observation *seen = &scene->observation->signals[signal].lanes[lane];
+double gw_lane_figure_of(const gw_lane_observation *seen, gw_lane_figure figure) {
     switch (figure) {
     case GW_LANE_QUEUE:
         return seen->queue;
@@ -72,6 +70,11 @@ double gw_scene_lane(const gw_scene *scene, int signal, int lane, gw_lane_figure
     default:
         return (unsigned)figure < GW_ARRIVAL_BINS ? (double)seen->arrivals[figure] : NAN;
     }
+}
+
+double gw_scene_lane(const gw_scene *scene, int signal, int lane, gw_lane_figure figure) {
+    if (!gw_description_lane(scene->description, signal, lane)) return NAN;
+    return gw_lane_figure_of(&scene->observation->signals[signal].lanes[lane], figure);
 }
 
 // ---- Answering ----

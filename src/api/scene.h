@@ -15,6 +15,9 @@ struct gw_scene {
     bool explain;
 };
 
+// NaN if there is no such figure.
+double gw_lane_figure_of(const gw_lane_observation *seen, gw_lane_figure figure);
+
 typedef struct gw_own_kind {
     gw_controller_kind kind;  // whose `own` points back here
     gw_decider *decider;

@@ -1,4 +1,6 @@
 // An episode's decisions: from the controller, through the guard, to the log.
+#include <limits.h>
+
 #include "episode/settle.h"
 #include "episode/state.h"
 
@@ -15,6 +17,7 @@ static const gw_decision *ask_fallback(void *context) {
     gw_episode *episode = request->episode;
     gw_controller silent = {0};
     gw_controller *fallback = episode->def.fallback ? episode->def.fallback : &silent;
+    if (!gw_episode_observe(episode, request->err)) return NULL;
     if (!episode->fallback_has_decided &&
         !gw_controller_decide(fallback, episode->observation, request->explain, episode->fallback_decisions,
                               request->err)) {
@@ -48,7 +51,7 @@ static bool settle_all(gw_episode *episode, const gw_decision *decisions, bool e
     episode->fallback_has_decided = false;
     for (int s = 0; s < gw_episode_cabinet_count(episode); s++) {
         if (!episode->observation->signals[s].asked) continue;
-        if (episode->def.pretimed) {
+        if (gw_episode_is_pretimed(episode, s)) {
             keep_timetable(episode, s);
         } else if (!settle(episode, s, &decisions[s], explain, err)) {
             return false;
@@ -57,9 +60,15 @@ static bool settle_all(gw_episode *episode, const gw_decision *decisions, bool e
     return true;
 }
 
-bool gw_episode_advance(gw_episode *episode, const gw_decision *decisions, gw_error *err) {
+bool gw_episode_advance_unobserved(gw_episode *episode, const gw_decision *decisions, int stop_step,
+                                   gw_error *err) {
     if (gw_episode_done(episode)) return gw_fail(err, GW_BAD_USAGE, "the episode has ended; reset it first");
-    return settle_all(episode, decisions, false, err) && gw_episode_run_to_pause(episode, err);
+    return settle_all(episode, decisions, false, err) && gw_episode_run_unobserved(episode, stop_step, err);
+}
+
+bool gw_episode_advance(gw_episode *episode, const gw_decision *decisions, gw_error *err) {
+    return gw_episode_advance_unobserved(episode, decisions, INT_MAX, err) &&
+           gw_episode_observe(episode, err);
 }
 
 bool gw_episode_advance_phases(gw_episode *episode, const int *phases, gw_error *err) {

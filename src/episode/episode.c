@@ -16,12 +16,14 @@ gw_episode_def gw_default_episode_def(void) {
 static bool start_signals(gw_episode *episode, gw_error *err) {
     const gw_layout *layout = episode->layout;
     for (int s = 0; s < layout->signal_count; s++) {
+        if (!gw_episode_drives(episode, s)) continue;
         if (!gw_cabinet_start(&episode->cabinets[s], layout, s, err))
             return gw_fail_within(err, "%s", episode->scenario->name);
         episode->cabinets[s].presses =
             gw_random_stream(episode->def.traffic.seed, BUTTON_STREAMS + (uint64_t)s);
     }
-    for (int s = 0; episode->def.pretimed && s < layout->signal_count; s++) {
+    for (int s = 0; s < layout->signal_count; s++) {
+        if (!gw_episode_is_pretimed(episode, s)) continue;
         gw_sequencer planned = episode->def.pretimed->timetable(episode->def.pretimed, s, 0);
         gw_cabinet_join(&episode->cabinets[s], episode->traffic, &planned);
     }
@@ -36,7 +38,7 @@ static bool start(gw_episode *episode, gw_error *err) {
     for (int l = 0; l < episode->layout->lane_count; l++) episode->observation->lanes[l].departed = 0;
     gw_meter_reset(episode->meter);
     gw_census_reset(episode->census);
-    if (!episode->def.follow_plan && !start_signals(episode, err)) return false;
+    if (!episode->only_plans && !start_signals(episode, err)) return false;
     if (episode->sensed && !gw_sensed_reset(episode->sensed, episode->def.traffic.seed, err)) return false;
     return gw_episode_run_to_first_pause(episode, err);
 }
@@ -47,7 +49,7 @@ static void extend_traffic_def(gw_episode *episode) {
     const gw_layout *layout = episode->layout;
     const gw_protocol *protocol = &layout->protocol;
     def->traffic.no_teleports |= protocol->no_teleports;
-    def->traffic.no_drops |= !def->follow_plan;
+    def->traffic.no_drops |= !episode->only_plans;
     if (def->track_delays) def->traffic.tracks |= GW_TRACK_DELAYS;
     if (protocol->conventions == GW_CONVENTIONS_LIBSIGNAL) def->traffic.tracks |= GW_TRACK_SPEEDS;
     for (int s = 0; s < gw_episode_cabinet_count(episode); s++) {
@@ -63,7 +65,7 @@ static bool allocate(gw_episode *episode, gw_error *err) {
     size_t signals = (size_t)layout->signal_count;
     episode->traffic = gw_traffic_create(episode->scenario, &episode->def.traffic, err);
     if (!episode->traffic) return false;
-    bool uses_detectors = !episode->def.follow_plan && !episode->def.pretimed;
+    bool uses_detectors = episode->def.exempt || (!episode->def.follow_plan && !episode->def.pretimed);
     if (uses_detectors && !gw_sensing_is_perfect(&episode->def.traffic.sensing)) {
         episode->sensed = gw_sensed_create(episode->scenario, layout, &episode->def.traffic.sensing, err);
         if (!episode->sensed) return false;
@@ -92,6 +94,7 @@ gw_episode *gw_episode_create(const gw_scenario *scenario, const gw_layout *layo
     gw_episode *episode = gw_alloc(1, sizeof *episode, err);
     if (!episode) return NULL;
     *episode = (gw_episode){.scenario = scenario, .layout = layout, .def = *def};
+    episode->only_plans = def->follow_plan && !def->exempt;
     extend_traffic_def(episode);
     if (allocate(episode, err) && start(episode, err)) return episode;
     gw_episode_destroy(episode);
@@ -140,6 +143,7 @@ bool gw_episode_copy(gw_episode *to, const gw_episode *from, gw_error *err) {
     size_t signals = (size_t)from->layout->signal_count;
     gw_observation_copy(to->observation, from->observation);
     to->end_step = from->end_step;
+    to->observed = from->observed;
     to->counts = from->counts;
     memcpy(to->cabinets, from->cabinets, signals * sizeof *to->cabinets);
     memcpy(to->outcomes, from->outcomes, signals * sizeof *to->outcomes);
@@ -163,7 +167,11 @@ const gw_observation *gw_episode_true_observation(const gw_episode *episode) {
 }
 
 gw_set gw_episode_allowed_phases(const gw_episode *episode, int signal) {
-    return gw_guard_allowed(&episode->cabinets[signal].guard);
+    const gw_guard *guard = &episode->cabinets[signal].guard;
+    if (gw_guard_is_due(guard)) return gw_guard_allowed(guard);
+    gw_guard later = *guard;
+    gw_guard_advance(&later, later.sequencer.ask_step);
+    return gw_guard_allowed(&later);
 }
 
 const gw_outcome *gw_episode_outcomes(const gw_episode *episode) {
@@ -190,6 +198,10 @@ const gw_traffic *gw_episode_traffic(const gw_episode *episode) {
     return episode->traffic;
 }
 
+const gw_traffic *gw_episode_seen_traffic(const gw_episode *episode) {
+    return episode->sensed ? gw_sensed_traffic(episode->sensed) : episode->traffic;
+}
+
 static void add_faults(gw_safety_counts *safety, const gw_cabinet *cabinet, int s) {
     safety->violations += cabinet->violations;
     gw_latched_fault own = {cabinet->monitor.faults, s,
@@ -209,7 +221,8 @@ bool gw_episode_metrics(gw_episode *episode, gw_metrics *metrics, gw_error *err)
     metrics->vehicles = totals.counts;
     gw_meter_read(episode->meter, episode->traffic, metrics);
     gw_census_read(episode->census, episode->traffic, &totals, metrics);
-    for (int s = 0; s < gw_episode_cabinet_count(episode); s++)
-        add_faults(&metrics->safety, &episode->cabinets[s], s);
+    for (int s = 0; s < gw_episode_cabinet_count(episode); s++) {
+        if (gw_episode_drives(episode, s)) add_faults(&metrics->safety, &episode->cabinets[s], s);
+    }
     return true;
 }

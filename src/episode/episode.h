@@ -61,6 +61,12 @@ typedef struct gw_episode_def {
     // The controller that will be run, if it has a timetable. Borrowed.
     const gw_controller *pretimed;
 
+    // Optional, beside either of those: [signal_count], true for the signals that are asked all the same. Of
+    // a signal on its own plan, only the vehicles on its lanes are observed. Borrowed.
+    const bool *exempt;
+
+    bool pauses_at_start;  // even if no signal is asked at time 0
+
     bool track_queues;  // for gw_episode_mean_queues; it costs a look at every entering lane in every step
     bool track_delays;  // for gw_episode_delays_s; it costs a visit to every vehicle at every look
 
@@ -100,7 +106,16 @@ bool gw_episode_advance(gw_episode *episode, const gw_decision *decisions, gw_er
 // The same for bare choices, phases[signal_count].
 bool gw_episode_advance_phases(gw_episode *episode, const int *phases, gw_error *err);
 
-// The phases that the guard would let an asked signal choose now. There is at least one.
+// For a caller that keeps its own clock, and looks less often than signals are asked. It pauses with
+// `stop_step` steps taken at the latest, and brings only the observation's time and `asked` up to date.
+bool gw_episode_advance_unobserved(gw_episode *episode, const gw_decision *decisions, int stop_step,
+                                   gw_error *err);
+
+// Brings the rest up to date, if it is not.
+bool gw_episode_observe(gw_episode *episode, gw_error *err);
+
+// The phases that the guard would let a signal choose at its next decision, by the calls that it has now.
+// There is at least one.
 gw_set gw_episode_allowed_phases(const gw_episode *episode, int signal);
 
 // What became of a decision.
@@ -125,7 +140,7 @@ const double *gw_episode_delays_s(const gw_episode *episode);
 // The figures so far. It costs what gw_traffic_totals does, so it is not for every decision.
 bool gw_episode_metrics(gw_episode *episode, gw_metrics *metrics, gw_error *err);
 
-// A signal's timings since its last decision. The episode does not have follow_plan.
+// A signal's timings since its last decision. It is not on its own plan.
 const gw_sequencer *gw_episode_sequencer(const gw_episode *episode, int signal);
 
 // Likewise, its guard, detectors and monitor.
@@ -133,6 +148,10 @@ const gw_cabinet *gw_episode_cabinet(const gw_episode *episode, int signal);
 
 // For trainers, which may see more than a controller does. A change of variation replaces it.
 const gw_traffic *gw_episode_traffic(const gw_episode *episode);
+
+// What the detectors report of it, from which comes all that the controllers and the guards learn. It is
+// the same traffic if they are perfect.
+const gw_traffic *gw_episode_seen_traffic(const gw_episode *episode);
 
 // ---- Running to the end ----
 

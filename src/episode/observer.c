@@ -246,6 +246,6 @@ void gw_observe(gw_observation *observation, gw_road_view *roads, const gw_traff
     observation->time_s = gw_traffic_time_s(traffic);
     look_at_lanes(observation, roads, traffic, demand);
     for (int s = 0; s < observation->layout->signal_count; s++) {
-        look_at_signal(observation, s, &cabinets[s], roads, traffic);
+        if (cabinets[s].signal) look_at_signal(observation, s, &cabinets[s], roads, traffic);
     }
 }

@@ -195,6 +195,7 @@ bool gw_sensed_follow(gw_sensed *sensed, const gw_traffic *truth, gw_cabinet *ca
     bool fails_now = steps == gw_steps_covering(sensed->sensing.failed_from_s, layout->step_s);
     for (int s = 0; s < layout->signal_count; s++) {
         gw_cabinet *cabinet = &cabinets[s];
+        if (!cabinet->signal) continue;
         waits *own = &sensed->waits[s];
         if (steps == 0 || fails_now)
             recall(sensed, own, &cabinet->guard, gw_sensors_failed_lanes(sensed->sensors, s), steps);

@@ -1,4 +1,5 @@
 // An episode between decisions: lights, traffic, detectors and listeners, step by step.
+#include <limits.h>
 #include <string.h>
 
 #include "episode/state.h"
@@ -7,23 +8,20 @@
 // About as often as a controller has lazy traffic looked at, so that a plan's ATT and longest wait compare.
 static const double PLAN_LOOK_S = 5;
 
-// All that the controllers and the guards learn of the traffic comes from this.
-static const gw_traffic *seen_traffic(const gw_episode *episode) {
-    return episode->sensed ? gw_sensed_traffic(episode->sensed) : episode->traffic;
-}
-
 static void feed_detectors(gw_episode *episode, int steps) {
     const gw_layout *layout = episode->layout;
-    const gw_traffic *seen = seen_traffic(episode);
+    const gw_traffic *seen = gw_episode_seen_traffic(episode);
     gw_lane_events events = gw_traffic_lane_events(seen);
     for (int i = 0; i < events.count; i++) {
         int lane = events.at[i].lane, s = layout->lane_signals[lane];
-        if (s == GW_NONE) continue;
+        if (s == GW_NONE || !gw_episode_drives(episode, s)) continue;
         episode->observation->lanes[layout->lane_slots[lane]].departed += !events.at[i].entered;
         gw_cabinet_count(&episode->cabinets[s], seen,
                          layout->lane_slots[lane] - layout->signals[s].first_lane);
     }
-    for (int s = 0; s < layout->signal_count; s++) gw_cabinet_detect(&episode->cabinets[s], seen, steps);
+    for (int s = 0; s < layout->signal_count; s++) {
+        if (gw_episode_drives(episode, s)) gw_cabinet_detect(&episode->cabinets[s], seen, steps);
+    }
 }
 
 static int stopped_among(gw_vehicles vehicles) {
@@ -53,9 +51,10 @@ static bool is_sample(const gw_episode *episode, int steps) {
 
 // A look at lazy traffic costs more than several steps of a small network.
 static bool needs_look(const gw_episode *episode, int steps) {
-    if (!gw_traffic_is_lazy(episode->traffic) || episode->looks_always || is_sample(episode, steps))
+    if (!gw_traffic_is_lazy(episode->traffic) || episode->looks_always || is_sample(episode, steps) ||
+        steps == episode->stop_step)
         return true;
-    if (episode->def.follow_plan) return steps % gw_steps_covering(PLAN_LOOK_S, episode->layout->step_s) == 0;
+    if (episode->only_plans) return steps % gw_steps_covering(PLAN_LOOK_S, episode->layout->step_s) == 0;
     for (int s = 0; s < gw_episode_cabinet_count(episode); s++) {
         if (episode->cabinets[s].guard.sequencer.ask_step == steps) return true;
     }
@@ -65,7 +64,7 @@ static bool needs_look(const gw_episode *episode, int steps) {
 static bool note_moves(gw_episode *episode, int steps, gw_error *err) {
     if (episode->sensed && !gw_sensed_follow(episode->sensed, episode->traffic, episode->cabinets, err))
         return false;
-    if (!episode->def.follow_plan) feed_detectors(episode, steps);
+    if (!episode->only_plans) feed_detectors(episode, steps);
     return gw_meter_note_look(episode->meter, episode->traffic, err);
 }
 
@@ -81,7 +80,7 @@ static bool look(gw_episode *episode, int steps, gw_error *err) {
 
 static gw_signal_state signal_state(const gw_episode *episode, int s, int step) {
     const gw_signal *signal = &episode->layout->signals[s];
-    if (episode->def.follow_plan)
+    if (!gw_episode_drives(episode, s))
         return (gw_signal_state){.shown = gw_lights_shown(episode->traffic, signal)};
     const gw_cabinet *cabinet = &episode->cabinets[s];
     return (gw_signal_state){.shown = cabinet->monitor.shown,
@@ -111,22 +110,25 @@ static bool tell_step(const gw_episode *episode, int step, bool looked, gw_error
 
 static bool take_step(gw_episode *episode, int step, gw_error *err) {
     if (!gw_progress_check(episode->def.traffic.progress, err)) return false;
-    for (int s = 0; s < gw_episode_cabinet_count(episode); s++)
-        gw_cabinet_show(&episode->cabinets[s], episode->traffic, step);
+    for (int s = 0; s < gw_episode_cabinet_count(episode); s++) {
+        if (gw_episode_drives(episode, s)) gw_cabinet_show(&episode->cabinets[s], episode->traffic, step);
+    }
     for (int s = 0; episode->def.step_listener && s < episode->layout->signal_count; s++)
         episode->states[s] = signal_state(episode, s, step);
     gw_traffic_step(episode->traffic);
     int steps = step + 1;
     bool looks = needs_look(episode, steps);
     if (looks && !look(episode, steps, err)) return false;
-    for (int s = 0; !looks && s < gw_episode_cabinet_count(episode); s++)
-        gw_cabinet_count_late_calls(&episode->cabinets[s], steps);
+    for (int s = 0; !looks && s < gw_episode_cabinet_count(episode); s++) {
+        if (gw_episode_drives(episode, s)) gw_cabinet_count_late_calls(&episode->cabinets[s], steps);
+    }
     return !episode->def.step_listener || tell_step(episode, step, looks, err);
 }
 
 static bool is_asked(gw_episode *episode, int s, int step) {
     gw_cabinet *cabinet = &episode->cabinets[s];
-    return episode->def.pretimed ? step == cabinet->guard.sequencer.ask_step : gw_cabinet_poll(cabinet, step);
+    if (step != cabinet->guard.sequencer.ask_step || !gw_episode_drives(episode, s)) return false;
+    return gw_episode_is_pretimed(episode, s) || gw_cabinet_poll(cabinet, step);
 }
 
 // Marks the signals that are asked before `step`, and says whether the loop must pause there.
@@ -138,14 +140,14 @@ static bool must_pause(gw_episode *episode, int step) {
         observation->signals[s].asked = !ended && is_asked(episode, s, step);
         observation->asked_count += observation->signals[s].asked;
     }
-    return ended || observation->asked_count > 0 ||
-           (episode->def.follow_plan && step % episode->sample_steps == 0);
+    return ended || observation->asked_count > 0 || step == episode->stop_step ||
+           (episode->only_plans && step % episode->sample_steps == 0);
 }
 
-static bool observe(gw_episode *episode, gw_error *err) {
-    episode->observation->time_s = gw_traffic_time_s(episode->traffic);
-    if (episode->def.follow_plan) return true;
-    gw_observe(episode->observation, episode->roads, seen_traffic(episode), episode->cabinets,
+bool gw_episode_observe(gw_episode *episode, gw_error *err) {
+    if (episode->observed || episode->only_plans) return true;
+    episode->observed = true;
+    gw_observe(episode->observation, episode->roads, gw_episode_seen_traffic(episode), episode->cabinets,
                episode->scenario->demand);
     if (episode->sensed && !gw_sensed_observe(episode->sensed, episode->observation, episode->roads,
                                               episode->traffic, episode->cabinets, err))
@@ -158,14 +160,28 @@ static void clear_tracks(gw_episode *episode) {
     memset(episode->mean_queues, 0, (size_t)episode->layout->signal_count * sizeof(double));
 }
 
-bool gw_episode_run_to_pause(gw_episode *episode, gw_error *err) {
+// A benchmark's detectors remember what each decision saw, so those moments are always observed.
+static bool note_pause(gw_episode *episode, gw_error *err) {
+    gw_observation *observation = episode->observation;
+    observation->time_s = gw_traffic_time_s(episode->traffic);
+    episode->observed = false;
+    return !observation->counts || observation->asked_count == 0 || gw_episode_observe(episode, err);
+}
+
+bool gw_episode_run_unobserved(gw_episode *episode, int stop_step, gw_error *err) {
     int first_step = gw_traffic_steps(episode->traffic), step = first_step;
+    episode->stop_step = stop_step;
     clear_tracks(episode);
     do {
         if (!take_step(episode, step++, err)) return false;
     } while (!must_pause(episode, step));
-    for (int s = 0; s < episode->layout->signal_count; s++) episode->mean_queues[s] /= step - first_step;
-    return observe(episode, err);
+    for (int s = 0; episode->def.track_queues && s < episode->layout->signal_count; s++)
+        episode->mean_queues[s] /= step - first_step;
+    return note_pause(episode, err);
+}
+
+bool gw_episode_run_to_pause(gw_episode *episode, gw_error *err) {
+    return gw_episode_run_unobserved(episode, INT_MAX, err) && gw_episode_observe(episode, err);
 }
 
 bool gw_episode_run_to_first_pause(gw_episode *episode, gw_error *err) {
@@ -173,5 +189,7 @@ bool gw_episode_run_to_first_pause(gw_episode *episode, gw_error *err) {
     // A SUMO config may start from a saved state, with vehicles on the road.
     if ((gw_traffic_is_lazy(episode->traffic) || episode->sensed) && !note_moves(episode, 0, err))
         return false;
-    return must_pause(episode, 0) ? observe(episode, err) : gw_episode_run_to_pause(episode, err);
+    episode->stop_step = episode->def.pauses_at_start ? 0 : INT_MAX;
+    if (!must_pause(episode, 0)) return gw_episode_run_to_pause(episode, err);
+    return note_pause(episode, err) && gw_episode_observe(episode, err);
 }

@@ -26,7 +26,7 @@ static bool set_figure(json_t *object, const gw_figure *figure, json_t *value, g
                        err);
 }
 
-static bool add_figures(json_t *object, const gw_run *runs, int count, gw_error *err) {
+bool gw_add_figures(json_t *object, const gw_run *runs, int count, gw_error *err) {
     for (const gw_figure *figure = gw_figures; figure->key; figure++) {
         if (!gw_figure_applies(figure, runs)) continue;
         double mean = gw_figure_mean(figure, runs, count);
@@ -83,7 +83,7 @@ static bool add_result(json_t *object, const gw_study *study, const gw_run *runs
            gw_json_set(object, "controller", gw_json_name(study->def.controllers[runs->controller]), err) &&
            (!runs->model_fingerprint ||
             gw_json_set(object, "model_fingerprint", gw_fingerprint_json(runs->model_fingerprint), err)) &&
-           add_figures(object, runs, count, err) && add_fault(object, study, runs, count, err) &&
+           gw_add_figures(object, runs, count, err) && add_fault(object, study, runs, count, err) &&
            gw_set_assumptions(object, scenario, err) &&
            gw_json_set(object, "settings", settings_json(study, runs, err), err);
 }
@@ -143,7 +143,7 @@ static json_t *seeds_json(const gw_run *runs, int count, gw_error *err) {
     for (int i = 0; ok && i < count; i++) {
         json_t *run = json_pack("{sI so}", "seed", (json_int_t)runs[i].seed, "traffic_fingerprint",
                                 gw_fingerprint_json(runs[i].traffic_fingerprint));
-        ok = json_array_append_new(seeds, whole(run, add_figures(run, &runs[i], 1, err) &&
+        ok = json_array_append_new(seeds, whole(run, gw_add_figures(run, &runs[i], 1, err) &&
                                                          add_report(run, &runs[i], err))) == 0;
     }
     return whole(seeds, ok);

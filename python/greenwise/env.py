@@ -1,0 +1,222 @@
+"""A batch of episodes as NumPy arrays. `greenwise.gymnasium` and `greenwise.pettingzoo` are built on it."""
+
+from __future__ import annotations
+
+import json
+import operator
+import secrets
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Union
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from greenwise import _core
+from greenwise._options import EpisodeOptions, Path, spell
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["LANE", "SAME_ACTION", "VEHICLE", "Batch", "EnvOptions", "Shape", "Step"]
+
+# As in greenwise/env.h and greenwise/controller.h.
+SAME_ACTION = _NEXT_SEED = -(2**63)
+_LANE_FIGURES = (
+    *("queue", "moving", "moving_near", "next_arrival_s", "departed", "longest_wait_s"),
+    *("exit_queue", "exit_mean_queue", "exit_room_m", "upstream", "green"),
+)
+LANE = np.dtype([("arrivals", "f8", 8), *((name, "f8") for name in _LANE_FIGURES)])
+VEHICLE = np.dtype(
+    [("id", "i4"), ("lane", "i4"), ("position_m", "f8"), ("speed_mps", "f8")]
+    + [("stopped_s", "f8"), ("delay_s", "f8"), ("trip_s", "f8")]
+)
+
+Reward = Union[str, Mapping[str, float], Callable[[NDArray[np.void]], ArrayLike]]
+
+
+class EnvOptions(EpisodeOptions, total=False):
+    """What every environment takes. docs/environments.md describes each."""
+
+    signals: str | Iterable[str] | None
+    others: str
+    observation: str
+    reward: Reward
+    step_s: float | None
+    until_asked: bool
+    pad_to: tuple[int, int]
+    device: str | None
+
+
+class Shape(NamedTuple):
+    episodes: int
+    agents: int
+    features: int
+    lanes: int
+    phases: int
+
+
+class Step(NamedTuple):
+    """New arrays, which the caller may keep and change."""
+
+    observation: NDArray[np.float32]  # [episodes, agents, features]
+    reward: NDArray[np.float64]  # [episodes, agents]
+    action_mask: NDArray[np.int8]  # [episodes, agents, phases]
+    due: NDArray[np.bool_]  # [episodes, agents]
+    phase: NDArray[np.int64]  # [episodes, agents]
+    overridden: NDArray[np.bool_]  # [episodes, agents]
+    time_s: NDArray[np.float64]  # [episodes]
+    ended: NDArray[np.bool_]  # [episodes]
+
+
+def _empty_step(shape: Shape) -> Step:
+    each = shape[:2]
+    return Step(
+        np.zeros((*each, shape.features), np.float32),
+        np.zeros(each, np.float64),
+        np.zeros((*each, shape.phases), np.int8),
+        np.zeros(each, np.bool_),
+        np.zeros(each, np.int64),
+        np.zeros(each, np.bool_),
+        np.zeros(shape.episodes, np.float64),
+        np.zeros(shape.episodes, np.bool_),
+    )
+
+
+def _weights(reward: Reward) -> tuple[tuple[str, float], ...]:
+    if callable(reward):
+        return ()
+    return ((reward, 1.0),) if isinstance(reward, str) else tuple(reward.items())
+
+
+def _without_ones(shape: Sequence[int]) -> list[int]:
+    return [size for size in shape if size != 1]
+
+
+class Batch:
+    """Episodes of one scenario that step together, on threads and with the interpreter lock released.
+
+    A copy or a pickle of it has the same settings, and has not been reset.
+    """
+
+    def __init__(
+        self,
+        scenario: Path | None = None,
+        episodes: int = 1,
+        *,
+        pad: bool = True,
+        autoreset: bool = False,
+        **options: Unpack[EnvOptions],
+    ) -> None:
+        rest: dict[str, Any] = dict(options)
+        signals = rest.pop("signals", None)
+        if signals is not None:
+            signals = options["signals"] = (signals,) if isinstance(signals, str) else tuple(signals)
+        self._reward: Reward = rest.pop("reward", "delay")
+        own = (
+            rest.pop("others", "plan"),
+            rest.pop("observation", "lanes"),
+            _weights(self._reward),
+            rest.pop("step_s", None) or 0,
+            rest.pop("until_asked", False),
+            rest.pop("pad_to", (0, 0)),
+        )
+        self._handle, shape, text = _core.env_create(
+            spell(scenario, rest), episodes, signals, *own, not pad, autoreset
+        )
+        self._remake = partial(type(self), scenario, episodes, pad=pad, autoreset=autoreset, **options)
+        description = json.loads(text)
+        self.shape = Shape(*shape)
+        self.signals: list[dict[str, Any]] = description["signals"]
+        self.lane_ids: list[str] = description["lanes"]
+        self.step_s: float | None = description["step_s"]
+
+        self._lock = threading.RLock()
+        self._latest = _empty_step(self.shape)
+        self._addresses = tuple(array.ctypes.data for array in self._latest)
+        self._actions = np.zeros(shape[:2], np.int64)
+        self._actions_address = self._actions.ctypes.data
+        self._seeds = np.full(episodes, _NEXT_SEED, np.int64)
+        if description["seed"] is None:  # or else copies in other processes would all meet the same traffic
+            self._seeds[:] = secrets.randbits(48) + np.arange(episodes)
+
+    def __reduce__(self) -> tuple[Callable[[], Batch], tuple[()]]:
+        return self._remake, ()
+
+    def reset(self, seed: int | Sequence[int | None] | None = None, chosen: ArrayLike | None = None) -> Step:
+        """Starts every episode, or those that the mask `chosen` marks. One seed gives episode i seed + i."""
+        count = self.shape.episodes
+        mask = np.ones(count, np.bool_) if chosen is None else np.array(chosen, np.bool_)
+        if seed is None:
+            seed = [None] * count
+        elif not isinstance(seed, Iterable):
+            seed = range(seed, operator.index(seed) + count)
+        if len(seed) != count or mask.shape != (count,):
+            raise ValueError(
+                f"a list of seeds, and a mask, must each have one entry for each of {count} episodes"
+            )
+        with self._lock:
+            pairs = zip(seed, self._seeds)
+            seeds = np.array(
+                [own if given is None else operator.index(given) for given, own in pairs], np.int64
+            )
+            _core.env_reset(self._open(), seeds.ctypes.data, mask.ctypes.data, self._addresses)
+            self._seeds[mask] = _NEXT_SEED
+            return Step(*map(np.ndarray.copy, self._latest))
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Takes a phase for each episode and agent, or SAME_ACTION."""
+        given, wanted = np.asarray(actions), self._actions.shape
+        if given.dtype.kind not in "iu":
+            raise TypeError(f"an action is the number of a phase, not {given.dtype}")
+        if given.shape != wanted and _without_ones(given.shape) != _without_ones(wanted):
+            raise ValueError(
+                f"actions have the shape {given.shape}, and must have (episodes, agents) = {wanted}"
+            )
+        with self._lock:
+            self._actions[:] = given.reshape(wanted)
+            restarts = self._latest.ended.copy() if callable(self._reward) else None
+            _core.env_step(self._open(), self._actions_address, self._addresses)
+            step = Step(*map(np.ndarray.copy, self._latest))
+            if callable(self._reward):
+                own = np.asarray(self._reward(self.lanes(truly=True)))
+                if own.shape != wanted:
+                    raise ValueError(
+                        f"the reward has the shape {own.shape}, not (episodes, agents) = {wanted}"
+                    )
+                step.reward[:] = own
+                step.reward[restarts] = 0
+            return step
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """[episodes, agents, phases], as of the last step or reset."""
+        return self._latest.action_mask.astype(np.bool_)
+
+    def lanes(self, truly: bool = False) -> NDArray[np.void]:
+        """[episodes, agents, lanes] of LANE, as the detectors report them or as they truly are."""
+        lanes = np.empty((self.shape.episodes, self.shape.agents, self.shape.lanes), LANE)
+        with self._lock:
+            _core.env_lanes(self._open(), truly, lanes.ctypes.data, LANE.itemsize // 8)
+        return lanes
+
+    def vehicles(self, episode: int = 0) -> NDArray[np.void]:
+        """A VEHICLE for each on the road. Its `lane` is a place in `lane_ids`, or -1 within a junction."""
+        with self._lock:
+            return np.frombuffer(_core.env_vehicles(self._open(), episode), VEHICLE)
+
+    def metrics(self, episode: int = 0) -> dict[str, Any]:
+        """Its seed, and the figures of `greenwise.run` so far."""
+        with self._lock:
+            figures: dict[str, Any] = json.loads(_core.env_metrics(self._open(), episode))
+        return figures
+
+    def close(self) -> None:
+        """Frees the episodes, and ends any SUMO. It may be called again."""
+        with self._lock:
+            self._handle = None
+
+    def _open(self) -> object:
+        if self._handle is None:
+            raise ValueError("the environment is closed")
+        return self._handle
