@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "scenario/cityflow.h"
-#include "scenario/fields.h"
 
 static const char *const FILE_NAMES[] = {
     [GW_CITYFLOW_ROADNET] = "a road network",
@@ -39,12 +38,18 @@ bool gw_cityflow_expect(const char *path, const gw_node *root, gw_cityflow_file 
                    FILE_NAMES[expected], advice);
 }
 
+bool gw_cityflow_config_path(const gw_cityflow_config *config, const char *file, gw_path *path,
+                             gw_error *err) {
+    if (file[0] == '/' && !config->has_dir) return gw_path_format(path, err, "%s", file);
+    return gw_path_join(path, config->folder.text, file, err);
+}
+
 // base/dir/file, where an absolute part replaces what comes before it.
-static bool resolve(gw_path *path, const char *base, const char *dir, const char *file, gw_error *err) {
-    if (file[0] == '/' && !dir[0]) return gw_path_format(path, err, "%s", file);
-    gw_path folder;
-    return gw_path_join(&folder, dir[0] == '/' ? "" : base, dir, err) &&
-           gw_path_join(path, folder.text, file, err);
+static bool place_roadnet(gw_cityflow_config *config, const char *base, const char *dir, const char *file,
+                          gw_error *err) {
+    config->has_dir = dir[0] != '\0';
+    return gw_path_join(&config->folder, dir[0] == '/' ? "" : base, dir, err) &&
+           gw_cityflow_config_path(config, file, &config->roadnet_path, err);
 }
 
 // Cuts an absolute path down to the folder that holds it; false at the root.
@@ -55,24 +60,26 @@ static bool climb(gw_path *path) {
     return true;
 }
 
-static bool find_files(gw_cityflow_config *config, const char *path, const char *dir, const char *roadnet,
-                       const char *flows, gw_error *err) {
-    gw_path base, first_tried;
+static bool find_roadnet(gw_cityflow_config *config, const char *path, const char *working_folder,
+                         const char *dir, const char *file, gw_error *err) {
+    gw_path base;
     if (!realpath(path, base.text)) return gw_file_fail(path, "open", err);
     climb(&base);
-    if (!resolve(&first_tried, base.text, dir, roadnet, err)) return false;
+    if (!place_roadnet(config, working_folder ? working_folder : base.text, dir, file, err)) return false;
+    gw_path first_tried = config->roadnet_path;
+    if (gw_is_file(first_tried.text)) return true;
     do {
-        if (!resolve(&config->roadnet_path, base.text, dir, roadnet, err)) return false;
-        if (gw_is_file(config->roadnet_path.text))
-            return resolve(&config->flow_path, base.text, dir, flows, err);
+        if (!place_roadnet(config, base.text, dir, file, err)) return false;
+        if (gw_is_file(config->roadnet_path.text)) return true;
     } while (climb(&base));
     return gw_fail(err, GW_BAD_INPUT,
                    "%s: no road network at %s; \"dir\" and \"roadnetFile\" are joined, and if relative are "
-                   "taken from the config's folder or one above it",
-                   path, first_tried.text);
+                   "taken from %sthe config's folder or one above it",
+                   path, first_tried.text, working_folder ? "the working folder, " : "");
 }
 
-static bool read_settings(gw_cityflow_config *config, const char *path, const gw_fields *fields) {
+bool gw_cityflow_config_from(gw_cityflow_config *config, const char *path, const gw_fields *fields,
+                             const char *working_folder) {
     const gw_node *root = gw_document_root(fields->document), *dir;
     if (!gw_cityflow_expect(path, root, GW_CITYFLOW_CONFIG, fields->err)) return false;
     const gw_node *roadnet = gw_field(fields, root, "roadnetFile", GW_NODE_STRING);
@@ -86,12 +93,14 @@ static bool read_settings(gw_cityflow_config *config, const char *path, const gw
     }
     if (seed != floor(seed)) return gw_fields_fail(fields, root, "\"seed\" must be a whole number");
     config->seed = (uint32_t)(int64_t)seed;
-    return find_files(config, path, dir ? dir->string : "", roadnet->string, flows->string, fields->err);
+    return find_roadnet(config, path, working_folder, dir ? dir->string : "", roadnet->string, fields->err) &&
+           gw_cityflow_config_path(config, flows->string, &config->flow_path, fields->err);
 }
 
 bool gw_cityflow_read_config(gw_cityflow_config *config, const char *path, gw_error *err) {
     gw_document *document = gw_document_read(path, NULL, NULL, err);
-    bool ok = document && read_settings(config, path, &(gw_fields){.document = document, .err = err});
+    bool ok = document &&
+              gw_cityflow_config_from(config, path, &(gw_fields){.document = document, .err = err}, NULL);
     gw_document_destroy(document);
     return ok;
 }

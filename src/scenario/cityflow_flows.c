@@ -19,6 +19,12 @@ static bool read_type(const gw_fields *fields, const gw_node *flow, gw_vehicle_t
            gw_number_field(fields, vehicle, "headwayTime", 0, 1000, &type->headway_s);
 }
 
+// It moves nothing, so one that makes no sense is no reason to refuse the file.
+static float width_m(const gw_node *flow) {
+    const gw_node *width = gw_node_find(gw_node_find(flow, "vehicle"), "width");
+    return width && width->kind == GW_NODE_NUMBER ? (float)fmin(fmax(width->number, 0), 1000) : 0;
+}
+
 static bool read_route(const gw_fields *fields, const gw_node *flow, gw_demand_builder *builder) {
     const gw_node *route = gw_field(fields, flow, "route", GW_NODE_LIST);
     if (!route) return false;
@@ -53,8 +59,10 @@ static bool read_flow(void *context, const gw_document *document, const gw_node 
         return gw_fields_fail(&fields, flow, "it ends at %g s, before it starts at %g s; -1 means never",
                               end_s, start_s);
     }
-    return gw_demand_add_flow(builder, &type, start_s, end_s, interval_s, err) ||
-           gw_fields_locate(&fields, flow);
+    if (!gw_demand_add_flow(builder, &type, start_s, end_s, interval_s, err))
+        return gw_fields_locate(&fields, flow);
+    builder->demand.flows[fields.index].width_m = width_m(flow);
+    return true;
 }
 
 gw_demand *gw_cityflow_read_flows(const char *path, const gw_network *network, gw_error *err) {

@@ -19,6 +19,7 @@ typedef struct gw_flow {
     int random_count;  // if over 0, it has instead this many, at times before end_s that the seed draws
     int type;
     int first_road, road_count;  // in `route_roads`; a link joins each road to the next
+    float width_m;               // of its vehicles, which only a replay shows; 0 if not known
 } gw_flow;
 
 typedef struct gw_demand {

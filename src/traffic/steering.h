@@ -16,6 +16,7 @@ typedef struct gw_placement {
     int piece;                  // its lane, or the network's lane_count + its link
     int road_at, last_road_at;  // in route_roads: its road or, on a link, the one it has left; and its last
     int arrival_step;           // on this piece
+    int stop_step;              // as in gw_vehicle
     int from_link;              // the link it was on just before this piece, or GW_NONE
     int blocker_id;             // whom it yielded to in the last step, or GW_NONE
 } gw_placement;
@@ -44,7 +45,7 @@ double gw_steered_plan_remaining_s(const gw_traffic *traffic, int junction);
 void gw_steered_set_plan(gw_traffic *traffic, int junction, int phase, double remaining_s);
 
 // Lets a vehicle onto the start of its lane if there is room. At most one a lane, just before a step. Its
-// position, arrival, link before and blocker are not read.
+// position, arrival, stop, link before and blocker are not read.
 bool gw_steered_admit(gw_traffic *traffic, const gw_placement *newcomer);
 
 // A vehicle has one wish at most.

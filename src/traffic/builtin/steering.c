@@ -32,7 +32,7 @@ bool gw_steered_place(gw_traffic *traffic, const gw_placement *placement) {
                           .type = placement->type,
                           .link = on_lane ? gw_choose_link(t, piece, journey.road_at, journey.last_road_at)
                                           : piece - t->lane_count,
-                          .stop_step = placement->speed_mps < GW_STOPPED_BELOW_MPS ? t->now.step : GW_NONE};
+                          .stop_step = placement->stop_step};
     gw_piece_insert(t, piece, t->pieces[piece].count, &vehicle, &journey);
     t->now.counts.entered++;
     t->departures[vehicle.id].priority = placement->priority;
@@ -59,6 +59,7 @@ gw_placement gw_steered_placement(const gw_traffic *traffic, const gw_vehicle *v
                           .road_at = journey->road_at,
                           .last_road_at = journey->last_road_at,
                           .arrival_step = journey->arrival_step,
+                          .stop_step = vehicle->stop_step,
                           .from_link = journey->from_link,
                           .blocker_id = t->blocker_of[vehicle->id]};
 }
