@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/json.h"
 #include "base/least.h"
@@ -13,7 +14,7 @@
 #define SUMMARY_FILE "summary.json"
 #define LANES_FILE "lanes.csv"
 
-enum { MAX_IN_LANE = 10000, MAX_DURATION_S = 366 * 86400, QUEUE_COLUMN = 4 };
+enum { MAX_IN_LANE = 10000, MAX_DURATION_S = 366 * 86400 };
 
 static bool says(const json_t *object, const char *key, const char *text) {
     const char *value = json_string_value(json_object_get(object, key));
@@ -106,11 +107,47 @@ typedef struct film {
     double duration_s;
     bool shows_trend;  // in less than two cycles, a queue that grows may only be waiting at a red
     gw_book minutes;   // lanes.csv, if so
+    int header_row, lane_column, queue_column;
 } film;
 
+static int find_column(const gw_book *minutes, int row, const char *heading) {
+    for (int column = 0; column < minutes->rows[row].width; column++) {
+        if (strcasecmp(gw_book_cell(minutes, row, column), heading) == 0) return column;
+    }
+    return GW_NONE;
+}
+
+// By their headings, since the file may have been through a spreadsheet.
+static bool read_minutes(film *self, gw_error *err) {
+    gw_path path;
+    if (!gw_path_join(&path, self->area->path, LANES_FILE, err) ||
+        !gw_book_read(&self->minutes, path.text, err))
+        return false;
+    for (self->header_row = 0; self->header_row < self->minutes.row_count; self->header_row++) {
+        self->lane_column = find_column(&self->minutes, self->header_row, "lane");
+        self->queue_column = find_column(&self->minutes, self->header_row, "queue");
+        if (self->lane_column != GW_NONE && self->queue_column != GW_NONE) return true;
+    }
+    return gw_fail(err, GW_BAD_INPUT, "%s: no row has the headings \"lane\" and \"queue\"; count again",
+                   path.text);
+}
+
+// With a decimal point or comma.
+static bool read_queue(double *queue, const film *self, int row, gw_error *err) {
+    char number[32], *end;
+    const char *cell = gw_book_cell(&self->minutes, row, self->queue_column);
+    bool fits = (size_t)snprintf(number, sizeof number, "%s", cell) < sizeof number;
+    char *comma = strchr(number, ',');
+    if (comma) *comma = '.';
+    *queue = strtod(number, &end);
+    return (fits && end > number && !*end && *queue >= 0 && *queue <= MAX_IN_LANE) ||
+           gw_fail(err, GW_BAD_INPUT, LANES_FILE ", %s: a queue must be a number from 0 to %d",
+                   gw_book_place_of(&self->minutes, row, self->queue_column).text, MAX_IN_LANE);
+}
+
 // count writes an apostrophe before a name that a spreadsheet would run, and a cell is read trimmed.
-static bool is_row_of(const gw_book *minutes, int row, const char *name) {
-    const char *cell = gw_book_cell(minutes, row, 0), *padding = "' \t\r\n";
+static bool is_row_of(const film *self, int row, const char *name) {
+    const char *cell = gw_book_cell(&self->minutes, row, self->lane_column), *padding = "' \t\r\n";
     cell += strspn(cell, padding);
     name += strspn(name, padding);
     size_t length = strlen(cell);
@@ -122,19 +159,15 @@ static bool read_queue_growth(double *growth, const film *self, const char *name
     *growth = 0;
     if (!self->shows_trend) return true;
     int rows = 0;
-    for (int row = 1; row < self->minutes.row_count; row++) rows += is_row_of(&self->minutes, row, name);
+    for (int row = self->header_row + 1; row < self->minutes.row_count; row++)
+        rows += is_row_of(self, row, name);
     if (rows == 0) return gw_fail(err, GW_BAD_INPUT, LANES_FILE " has no row for it; count again");
     int bins = gw_least(rows, (int)(self->duration_s / 60)), half = bins / 2;
     double gain = 0;
-    for (int row = 1, bin = 0; bin < bins; row++) {
-        if (!is_row_of(&self->minutes, row, name)) continue;
-        char *end;
-        const char *cell = gw_book_cell(&self->minutes, row, QUEUE_COLUMN);
-        double queue = strtod(cell, &end);
-        if (*end || !(queue >= 0 && queue <= MAX_IN_LANE)) {
-            return gw_fail(err, GW_BAD_INPUT, LANES_FILE ", %s: a queue must be a number from 0 to %d",
-                           gw_book_place_of(&self->minutes, row, QUEUE_COLUMN).text, MAX_IN_LANE);
-        }
+    for (int row = self->header_row + 1, bin = 0; bin < bins; row++) {
+        if (!is_row_of(self, row, name)) continue;
+        double queue;
+        if (!read_queue(&queue, self, row, err)) return false;
         gain += queue * ((bin >= bins - half) - (bin < half));
         bin++;
     }
@@ -224,9 +257,7 @@ bool gw_film_measure(gw_counted_area *area, const json_t *summary, const gw_rank
     area->source = self.duration_s > 0 ? GW_AREA_VIDEO : GW_AREA_STILL;
     area->cut_short = json_is_false(json_object_get(summary, "complete"));
     self.shows_trend = self.duration_s >= 2 * def->cycle_s;
-    gw_path path;
-    bool ok = !self.shows_trend || (gw_path_join(&path, area->path, LANES_FILE, err) &&
-                                    gw_book_read(&self.minutes, path.text, err));
+    bool ok = !self.shows_trend || read_minutes(&self, err);
     for (int i = 0; ok && i < (int)json_array_size(self.lanes); i++) {
         ok = !is_entry(json_array_get(self.lanes, i)) || measure_lane(&self, i, err) ||
              gw_fail_within(err, "%s/" SUMMARY_FILE ", lane %d", area->path, i + 1);

@@ -181,3 +181,36 @@ def test_a_workbook_that_belies_its_size_or_checksum(greenwise, tmp_path):
     path = write_xlsx(tmp_path / "c.xlsx", {"AM": [["NBT", "SBT"], [10, 20]]}, inline=True)
     path.write_bytes(path.read_bytes().replace(b"<v>10<", b"<v>90<"))
     assert "damaged workbook" in greenwise.error("import", path)
+
+
+def test_a_sparse_workbook_is_refused_before_it_fills_the_memory(greenwise, tmp_path):
+    rows = "".join(f'<row><c r="ALL{row}"><v>1</v></c></row>' for row in range(1, 5000))
+    whole = write_xlsx(tmp_path / "whole.xlsx", {"AM": [[1]]})
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(tmp_path / "c.xlsx", "w") as book:
+        for name in source.namelist():
+            is_sheet = "worksheets/" in name
+            book.writestr(
+                name,
+                f"<worksheet><sheetData>{rows}</sheetData></worksheet>" if is_sheet else source.read(name),
+            )
+    assert "line 2043: has over 20 empty cells for each that is filled" in greenwise.error("import", "c.xlsx")
+
+
+def test_a_workbook_with_an_endless_tag(greenwise, tmp_path):
+    with zipfile.ZipFile(tmp_path / "c.xlsx", "w") as book:
+        book.writestr("xl/workbook.xml", f'<a b="{"c" * (17 << 20)}"/>')
+    assert "cannot read xl/workbook.xml" in greenwise.error("import", "c.xlsx")
+
+
+@pytest.mark.parametrize(
+    "under", ["-,-,l,-,-,l", "-,-,-,-,-,-", "veh,veh,veh,veh,veh,veh", "-,veh,veh,-,veh,veh"]
+)
+def test_a_row_of_units_loses_no_column(greenwise, sheet, under):
+    text = f"Time,NB R,NB T,NB L,SB R,SB T,SB L\n,{under}\n07:00,1,2,3,4,5,6\n07:15,1,2,3,4,5,6\n"
+    assert greenwise.json("import", sheet(text))["vehicles"] == 42
+
+
+def test_a_workbooks_time_may_have_an_exponent(greenwise, tmp_path):
+    rows = [["Time", "NBT", "SBT"], [b"<v>4.60763125E+04</v>", 1, 2], [b"<v>4.607632291666667E+04</v>", 3, 4]]
+    result = greenwise.json("import", write_xlsx(tmp_path / "c.xlsx", {"AM": rows}))
+    assert (result["date"], result["vehicles"]) == ("2026-02-23", 10)

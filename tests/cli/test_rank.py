@@ -143,6 +143,9 @@ def test_a_queues_trend_is_found_by_its_lanes_name(greenwise):
     header, *rows = table.read_text().replace("NB 1", "'=NB 1").splitlines(keepends=True)
     table.write_text(header + "".join(sorted(rows, reverse=True, key=lambda row: row[:4])))
     assert greenwise.json("rank", "a", "--ranker=thresholds")["areas"][0]["per_minute"] == 11
+    saved = [";".join(reversed(row.strip().split(","))) for row in [header, *rows]]
+    table.write_text("Lanes by the minute\r\n" + "\r\n".join(saved).upper().replace("5;5;", "5,0;9;"))
+    assert greenwise.json("rank", "a", "--ranker=thresholds")["areas"][0]["per_minute"] == 11
     table.write_text(header + "".join(rows).replace(",10,10,", ",10,nan,"))
     assert "lanes.csv, line 6, column 5: a queue must be" in greenwise.error("rank", "a")
     table.write_text(header)

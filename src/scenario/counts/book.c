@@ -90,6 +90,13 @@ bool gw_book_put(gw_book *book, int line, int column, uint32_t offset, gw_error 
     size_t needed = (size_t)row->first_cell + (size_t)column + 1;
     if (needed > GW_MAX_BOOK_CELLS)
         return gw_fail(err, GW_BAD_INPUT, "has more than %d cells, the limit; split it", GW_MAX_BOOK_CELLS);
+    book->filled_count++;
+    if (needed - book->filled_count > GW_SPARE_EMPTY_CELLS + GW_EMPTY_CELLS_PER_FILLED * book->filled_count) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "line %d: has over %d empty cells for each that is filled, the limit; delete the "
+                       "empty columns, or what lies beyond them",
+                       line, GW_EMPTY_CELLS_PER_FILLED);
+    }
     if (!gw_reserve(&book->cells, &book->cell_capacity, needed, sizeof *book->cells, err)) return false;
     while (book->cell_count < needed - 1) book->cells[book->cell_count++] = 0;
     book->cells[book->cell_count++] = offset;

@@ -9,6 +9,10 @@
 enum {
     GW_MAX_BOOK_BYTES = 512 << 20,  // of a file, and of a workbook once unpacked
     GW_MAX_BOOK_CELLS = 100000000,
+    // Empty cells before a row's last take memory, but no room in a workbook. There may be this many, and
+    // that many more for each that is filled.
+    GW_SPARE_EMPTY_CELLS = 2000000,
+    GW_EMPTY_CELLS_PER_FILLED = 20,
     GW_MAX_BOOK_ROWS = 10000000,
     GW_MAX_BOOK_COLUMNS = 1000,
     GW_MAX_BOOK_SHEETS = 250,
@@ -27,7 +31,7 @@ typedef struct gw_book {
     gw_text text;     // holds every cell; offset 0 is ""
     uint32_t *cells;  // [cell_count] offsets into `text`
     gw_book_row *rows;
-    size_t cell_count, cell_capacity, row_capacity;
+    size_t cell_count, filled_count, cell_capacity, row_capacity;
     int row_count;
     uint32_t recent[GW_RECENT_TEXTS];  // offsets by hash, so that a text that repeats is kept once
     uint32_t sheet_names[GW_MAX_BOOK_SHEETS];

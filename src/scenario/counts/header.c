@@ -52,7 +52,7 @@ static void add_upper_row(gw_header_draft *d, int row, int first_count) {
     for (int i = 0; i < first_count; i++) {
         gw_caption label = gw_caption_read(gw_book_cell(d->book, row, i));
         row_says |= label.says;
-        if (*gw_book_cell(d->book, d->header->row, i) || d->columns[i].own.says) continue;
+        if (!gw_is_blank_cell(gw_book_cell(d->book, d->header->row, i)) || d->columns[i].own.says) continue;
         d->columns[i].own = label;
         if (label.stream.leg >= 0 && label.stream.veer >= 0) d->columns[i].stream = label.stream;
     }

@@ -175,7 +175,7 @@ static bool read_range_end(gw_stamp *stamp, const char *text, char first_half, b
 static bool read_serial(gw_stamp *stamp, const char *text, const gw_book *book, bool expected) {
     enum { DAYS_TO_1970 = 25569, DAYS_TO_1904 = 1462, FIRST_SERIAL = 26000, LAST_SERIAL = 99999 };
     char plain[32], *end;
-    if (strlen(text) >= sizeof plain || text[strspn(text, "0123456789.,eE-")]) return false;
+    if (strlen(text) >= sizeof plain || text[strspn(text, "0123456789.,eE+-")]) return false;
     for (size_t i = 0; i == 0 || text[i - 1]; i++) plain[i] = text[i] == ',' ? '.' : text[i];
     const char *point = strchr(plain, '.');
     double serial = strtod(plain, &end);

@@ -11,7 +11,13 @@
 #include "scenario/counts/book.h"
 #include "scenario/counts/book_libraries.h"
 
-enum { CHUNK_BYTES = 1 << 16, MAX_DEPTH = 64 };
+enum {
+    CHUNK_BYTES = 1 << 16,
+    MAX_DEPTH = 64,
+    MAX_TAG_BYTES = 16 << 20,   // from one element to the next, since Expat holds a whole tag in memory
+    MAX_VALUE_BYTES = 1 << 17,  // Excel's longest; the rest is dropped
+    MAX_STRINGS = 10000000,
+};
 
 typedef struct sheet_link {
     const char *name, *id, *part;
@@ -24,7 +30,7 @@ typedef struct reader {
     XML_Parser parser;
     gw_error *err;
     bool failed;
-    size_t unpacked_bytes;
+    size_t unpacked_bytes, bytes_since_element;
     gw_arena arena;
 
     sheet_link sheets[GW_MAX_BOOK_SHEETS + 1];  // the extra one is for the book to refuse
@@ -92,6 +98,7 @@ static void open_cell(reader *r, const char **attributes) {
 static void open_element(void *context, const char *full_name, const char **attributes) {
     reader *r = context;
     const char *name = local_name(full_name);
+    r->bytes_since_element = 0;
     if (++r->depth > MAX_DEPTH) {
         (void)XML_StopParser(r->parser, XML_FALSE);
     } else if (is(name, "c")) {
@@ -138,6 +145,13 @@ static bool close_cell(reader *r) {
     return gw_book_put(r->book, r->line, r->column, offset, r->err);
 }
 
+static bool close_string(reader *r) {
+    if (r->string_count == MAX_STRINGS)
+        return gw_fail(r->err, GW_BAD_INPUT, "has more than %d different texts, the limit", MAX_STRINGS);
+    return gw_reserve(&r->strings, &r->string_capacity, r->string_count + 1, sizeof *r->strings, r->err) &&
+           store_value(r, &r->strings[r->string_count++]);
+}
+
 static void close_element(void *context, const char *full_name) {
     reader *r = context;
     const char *name = local_name(full_name);
@@ -149,16 +163,13 @@ static void close_element(void *context, const char *full_name) {
     } else if (is(name, "rPh")) {
         r->in_phonetic = false;
     } else if (is(name, "si")) {
-        stop_unless(r, gw_reserve(&r->strings, &r->string_capacity, r->string_count + 1, sizeof *r->strings,
-                                  r->err) &&
-                           store_value(r, &r->strings[r->string_count]));
-        r->string_count++;
+        stop_unless(r, close_string(r));
     }
 }
 
 static void add_text(void *context, const char *bytes, int length) {
     reader *r = context;
-    if (r->in_text) gw_text_add_bytes(&r->value, bytes, (size_t)length);
+    if (r->in_text && r->value.length < MAX_VALUE_BYTES) gw_text_add_bytes(&r->value, bytes, (size_t)length);
 }
 
 // A workbook has no document type, whose entities could swell its text.
@@ -175,7 +186,8 @@ static bool parse(reader *r, uint64_t size_bytes) {
     for (int length = 1; ok && length > 0; size_bytes -= (uint64_t)length) {
         void *chunk = XML_GetBuffer(r->parser, CHUNK_BYTES);
         length = chunk ? r->unzip->read_file(r->archive, chunk, CHUNK_BYTES) : -1;
-        ok = length >= 0 && (uint64_t)length <= size_bytes &&
+        r->bytes_since_element += CHUNK_BYTES;
+        ok = length >= 0 && (uint64_t)length <= size_bytes && r->bytes_since_element <= MAX_TAG_BYTES &&
              XML_ParseBuffer(r->parser, length, length == 0) == XML_STATUS_OK;
     }
     return r->unzip->close_file(r->archive) == UNZ_OK && ok;  // closing compares the checksum
