@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/hash.h"
+#include "base/suggest.h"
 #include "base/text.h"
 
 const char *const gw_colour_names[GW_COLOUR_COUNT] = {"green", "yellow", "red"};
@@ -51,10 +52,12 @@ static bool within(gw_post_fault *fault, const char *key) {
     return false;
 }
 
-static void list_choices(gw_post_fault *fault, const char *problem, const char *const *names, int count) {
+static void list_choices(gw_post_fault *fault, const char *problem, const char *typed,
+                         const char *const *names, int count) {
     gw_text list = {0};
     for (int i = 0; i < count; i++) gw_text_addf(&list, "%s%s", i ? ", " : "", names[i]);
-    gw_error_set(&fault->error, GW_BAD_INPUT, "%s %s", problem, count ? gw_text_string(&list) : "none");
+    gw_error_set(&fault->error, GW_BAD_INPUT, "%s %s%s", problem, count ? gw_text_string(&list) : "none",
+                 gw_suggest(typed, gw_text_string(&list)).text);
     gw_text_free(&list);
 }
 
@@ -77,7 +80,7 @@ static bool sort_members(const gw_node **found, const gw_node *object, const cha
          member = gw_node_after(member)) {
         at = find_name(member->key, names, count, at + 1);
         if (at == GW_NONE) {
-            list_choices(fault, unknown, names, count);
+            list_choices(fault, unknown, member->key, names, count);
             return within(fault, member->key);
         }
         if (gw_set_has(seen, at)) return FAULT(fault, "is given twice") || within(fault, member->key);
@@ -108,7 +111,8 @@ static bool read_choice(int *choice, const gw_node *node, const char *const *nam
                         gw_post_fault *fault) {
     *choice = node->kind == GW_NODE_STRING ? find_name(node->string, names, count, 0) : GW_NONE;
     if (*choice != GW_NONE) return true;
-    list_choices(fault, "must be one of these, in quotes:", names, count);
+    list_choices(fault, "must be one of these, in quotes:", node->kind == GW_NODE_STRING ? node->string : "",
+                 names, count);
     return false;
 }
 

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/json.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "signal/derive.h"
 
@@ -80,7 +81,8 @@ static void add_name(gw_text *names, const char *name) {
 }
 
 static bool fail_unknown(const char *kind, const char *name, gw_text *names, gw_error *err) {
-    gw_error_set(err, GW_BAD_INPUT, "unknown %s \"%.100s\"; %s%s", kind, name,
+    gw_error_set(err, GW_BAD_INPUT, "unknown %s \"%.100s\"%s; %s%s", kind, name,
+                 gw_suggest(name, gw_text_string(names)).text,
                  names->length ? "choose from " : "there are none", gw_text_string(names));
     gw_text_free(names);
     return false;

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/suggest.h"
 #include "traffic/sensing.h"
 
 enum { MAX_TEXT_BYTES = 4 * GW_MAX_FAILED_BYTES };
@@ -83,9 +84,12 @@ static bool fail_unknown(const char *item, gw_error *err) {
     for (const keyword *key = keywords; key < keywords + GW_COUNT(keywords); key++) {
         if (key->example) gw_text_addf(&examples, "%s%s", key == keywords ? "" : ", ", key->example);
     }
+    char name[GW_MAX_SUGGESTED_BYTES + 2];
+    (void)snprintf(name, sizeof name, "%.*s", (int)name_length(item), item);
     gw_error_set(err, GW_BAD_USAGE, "\"%.*s\" is no setting%s; the settings are %s",
                  (int)strcspn(item, BREAKS), item,
-                 isdigit((unsigned char)*item) ? " (a number needs a name, and a decimal needs a point)" : "",
+                 isdigit((unsigned char)*item) ? " (a number needs a name, and a decimal needs a point)"
+                                               : gw_suggest(name, gw_text_string(&examples)).text,
                  gw_text_string(&examples));
     gw_text_free(&examples);
     return false;

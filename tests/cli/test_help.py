@@ -34,6 +34,7 @@ def test_each_command_has_an_example_that_it_accepts(greenwise):
         ("run grid:1x1 --controller fixed --device cdua", 2, "cuda"),
         ("run grid:1x1 --controller ddr --ranker treshold", 2, "thresholds"),
         ("compare grid:1x1 --controller fixed --controller plan --baseline fxied", 2, "fixed"),
+        ("run grid:1x1 --controller fixed --sensing presense", 2, "presence"),
         ("check hangzou2", 1, "hangzhou2"),
         ("check gird:2x2", 1, "grid"),
         ("train crtic grid:1x1 --out model", 2, "critic"),
@@ -55,6 +56,9 @@ def test_a_mistyped_word_gets_the_nearest(greenwise, words, status, meant):
         ({"run": {"duration": 60}}, "duration_s"),
         ({"protocol": {"minGreen": 7}}, "min_green_s"),
         ({"protocol": {"name": "LLMLight"}}, "llmlight"),
+        ({"protocol": {"junctions": {"intersection_11_": {}}}}, "intersection_1_1"),
+        ({"protocol": {"junctions": {"*": {"phases": {"ETWTT": {}}}}}}, "ETWT"),
+        ({"protocol": {"junctions": {"*": {"yelow_s": 4}}}}, "yellow_s"),
         ({"lm": {"precision": "bf-16"}}, "bf16"),
     ],
 )

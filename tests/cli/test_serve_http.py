@@ -43,6 +43,7 @@ def test_an_invalid_post_names_its_field(serve):
         (post(0, restart=1), "restart", "true or false"),
         (post(0, walk_calls=["WALK_N"]), "walk_calls", "no crossings"),
         (post(0, colour="red"), "colour", "unknown field"),
+        (post(0, dispaly="red"), "dispaly", "(did you mean display?)"),
         (post(0, lanes=[]), "lanes", "object"),
         (post(0, lanes={"XT": {}}), "lanes.XT", "EL, ET, ER"),
         (with_lane({}), "lanes.ET", "queue or occupied"),

@@ -53,7 +53,7 @@ static void it_changes_only_what_it_names(void **state) {
 static void mistakes_are_named(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"rnage=150", "\"rnage=150\" is no setting; the settings are range=150m"},
+        {"rnage=150", "\"rnage=150\" is no setting (did you mean range?); the settings are range=150m"},
         {"miss=10", "a share, such as 0.1 or 10%, not \"10\""},
         {"miss=150%", "not \"150%\""},
         {"miss=-0.1", "sensing.miss: must be a number from 0 to 1"},

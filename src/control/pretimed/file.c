@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/suggest.h"
 #include "base/unicode.h"
 #include "control/manifest.h"
 
@@ -71,10 +72,12 @@ static bool read_steps(int *steps, double time_s, const char *key, double step_s
 }
 
 static bool fail_phase(const char *name, const gw_signal *signal, gw_error *err) {
-    gw_error_set(err, GW_BAD_INPUT, "there is no phase \"%.100s\"", name);
+    gw_text names = {0};
     for (int p = 0; p < signal->phase_count; p++)
-        gw_error_set(err, GW_BAD_INPUT, "%s%s%s", err->message, p ? ", " : "; choose from ",
-                     signal->phases[p].name);
+        gw_text_addf(&names, "%s%s", p ? ", " : "", signal->phases[p].name);
+    gw_error_set(err, GW_BAD_INPUT, "there is no phase \"%.100s\"%s; choose from %s", name,
+                 gw_suggest(name, gw_text_string(&names)).text, gw_text_string(&names));
+    gw_text_free(&names);
     return false;
 }
 
