@@ -9,6 +9,7 @@
 #include "control/ddr/ddr.h"
 #include "control/llm/llm.h"
 #include "control/ranking/ranking.h"
+#include "control/replay/replay.h"
 #include "control/rules.h"
 #include "lm/hosted.h"
 #include "report/events/log.h"
@@ -45,6 +46,7 @@ static const struct {
     {"webster", gw_webster_settings},
     {"actuated", gw_actuated_settings},
     {GW_RETIME_SECTION, gw_retime_settings},
+    {GW_REPLAY_SECTION, gw_replay_settings},
     {"sotl", gw_sotl_settings},
     {GW_COUNT_SECTION, gw_count_settings},
     {GW_COLIGHT_SECTION, gw_colight_settings},

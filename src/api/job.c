@@ -88,7 +88,8 @@ static bool hide_secrets(gw_job *job, gw_error *err) {
 
 static bool read_values(gw_job *job, const char **given, gw_error *err) {
     if (!job->roadnet != !job->flow)
-        return gw_fail(err, GW_BAD_USAGE, "--roadnet and --flow go together; give both");
+        return gw_fail(err, GW_BAD_USAGE,
+                       "--roadnet and --flow go together; give both, or --flow random to generate the trips");
     if (!gw_config_apply(job, given[GW_OPTION_PROTOCOL], given[GW_OPTION_SETTINGS], err) ||
         !read_device(job, given[GW_OPTION_DEVICE], err))
         return false;

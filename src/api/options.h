@@ -25,6 +25,7 @@ enum {
     GW_TAKES_FETCH = 1 << 12,      // --mirror --config
     GW_TAKES_PILOT = 1 << 13,      // --threads --device
     GW_TAKES_PRINTING = 1 << 14,   // --json --help
+    GW_TAKES_EXPORT = 1 << 15,     // --out
 };
 
 typedef enum gw_option {

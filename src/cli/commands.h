@@ -16,6 +16,6 @@ typedef struct gw_command {
 
 extern const gw_command gw_import_command, gw_run_command, gw_compare_command, gw_train_command,
     gw_diagnose_command, gw_check_command, gw_count_command, gw_rank_command, gw_retime_command,
-    gw_serve_command, gw_fetch_command, gw_selftest_command;
+    gw_serve_command, gw_export_command, gw_fetch_command, gw_selftest_command;
 
 #endif

@@ -12,9 +12,9 @@
 #include "scenario/benchmarks.h"
 
 static const gw_command *const commands[] = {
-    &gw_run_command,    &gw_compare_command, &gw_train_command, &gw_diagnose_command,
-    &gw_check_command,  &gw_import_command,  &gw_count_command, &gw_rank_command,
-    &gw_retime_command, &gw_serve_command,   &gw_fetch_command, &gw_selftest_command,
+    &gw_run_command,    &gw_compare_command, &gw_train_command,    &gw_diagnose_command, &gw_check_command,
+    &gw_import_command, &gw_count_command,   &gw_rank_command,     &gw_retime_command,   &gw_serve_command,
+    &gw_export_command, &gw_fetch_command,   &gw_selftest_command,
 };
 
 static void add_benchmarks(gw_text *text, const char *heading) {

@@ -15,7 +15,8 @@ const gw_command gw_run_command = {
     .usage = "run SCENARIO --controller NAME[:MODEL] [options]",
     .details =
         "--out gets report.html to read and show, summary.json, and decisions.jsonl with the reason for\n"
-        "every decision, and events.csv, a controller's event log, with its detector and phase tables.\n\n"
+        "every decision; trips.csv, with each vehicle's travel and waiting time; and events.csv, a\n"
+        "controller's event log, with its detector and phase tables.\n\n"
         "Example:\n"
         "  greenwise run grid:4x4 --controller maxpressure --out results\n",
     .takes = GW_RUN_TAKES,

@@ -8,6 +8,7 @@
 #include "control/ddr/ddr.h"
 #include "control/language/controller.h"
 #include "control/llm/llm.h"
+#include "control/replay/replay.h"
 #include "control/rules.h"
 #include "control/shipped.h"
 
@@ -48,6 +49,7 @@ static const gw_controller_kind kinds[] = {
      .shipped = true,
      .reports_areas = true},
     {.name = "llm", .create = gw_llm_create, .hosted = true, .threaded = true},
+    {.name = "replay", .create = gw_replay_controller_create, .takes_log = true},
 };
 
 void gw_controller_list(gw_text *text) {
@@ -56,6 +58,7 @@ void gw_controller_list(gw_text *text) {
         if (kinds[i].learned) gw_text_add(text, kinds[i].shipped ? "[:MODEL]" : ":MODEL");
         if (kinds[i].hosted) gw_text_add(text, ":URL");
         if (kinds[i].takes_plan) gw_text_add(text, "[:PLAN]");
+        if (kinds[i].takes_log) gw_text_add(text, ":LOG");
     }
 }
 
@@ -80,6 +83,11 @@ static bool check_model(const gw_controller_kind *kind, const char *spec, gw_err
         return model ||
                gw_fail(err, GW_BAD_USAGE, "controller %s needs a URL, as in %s:http://localhost:8000/v1",
                        kind->name, kind->name);
+    }
+    if (kind->takes_log) {
+        return (model && *model) ||
+               gw_fail(err, GW_BAD_USAGE, "controller %s needs a decision log, as in %s:results", kind->name,
+                       kind->name);
     }
     if (model && !kind->learned && !kind->takes_plan)
         return gw_fail(err, GW_BAD_USAGE, "controller %s takes no model; leave out \":%s\"", kind->name,

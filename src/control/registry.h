@@ -31,6 +31,7 @@ typedef struct gw_controller_kind {
     bool shipped;        // it may leave :MODEL out, for the one that ships
     bool hosted;         // it takes :URL
     bool takes_plan;     // it may take :PLAN, a timing plan
+    bool takes_log;      // it takes :LOG, a decision log
     bool threaded;       // it is large and uses def->threads itself, so a study runs one of them at a time
     bool ranks;          // it has the config's ranker label its areas
     bool reports_areas;  // its results have each junction's queueing figures

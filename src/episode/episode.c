@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "episode/standstill.h"
 #include "episode/state.h"
 
 static const uint64_t BUTTON_STREAMS = 0xb0770U << 12;  // one for each signal
@@ -56,8 +57,10 @@ static void extend_traffic_def(gw_episode *episode) {
         if (gw_signal_timing(&layout->signals[s], layout).takes_calls) def->traffic.tracks |= GW_TRACK_STOPS;
     }
     episode->looks_always = def->track_queues;
-    for (const gw_step_listener *listener = def->step_listener; listener; listener = listener->next)
+    for (const gw_step_listener *listener = def->step_listener; listener; listener = listener->next) {
         def->traffic.tracks |= listener->tracks;
+        if (listener->sumo_trips.on_trip) def->traffic.sumo_trips = listener->sumo_trips;
+    }
 }
 
 static bool allocate(gw_episode *episode, gw_error *err) {
@@ -219,6 +222,7 @@ bool gw_episode_metrics(gw_episode *episode, gw_metrics *metrics, gw_error *err)
     metrics->delay_s = totals.delay_s;
     metrics->max_wait_s = totals.max_wait_s;
     metrics->vehicles = totals.counts;
+    metrics->standstill = gw_find_standstill(episode->traffic, episode->scenario->network);
     gw_meter_read(episode->meter, episode->traffic, metrics);
     gw_census_read(episode->census, episode->traffic, &totals, metrics);
     for (int s = 0; s < gw_episode_cabinet_count(episode); s++) {

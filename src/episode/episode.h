@@ -44,6 +44,7 @@ typedef struct gw_step_listener {
     void *context;
     unsigned tracks;  // the GW_TRACK_ that it needs
     bool glances;     // its records hold gw_traffic_glance's traffic, which is fresh at every step
+    gw_trip_listener sumo_trips;          // for the traffic's def; one listener at most has it
     const struct gw_step_listener *next;  // another that hears the same, or NULL
 } gw_step_listener;
 

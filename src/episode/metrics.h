@@ -22,6 +22,12 @@ typedef struct gw_safety_counts {
     gw_latched_fault latched;
 } gw_safety_counts;
 
+typedef struct gw_standstill {
+    int vehicles;  // 0 if there is none
+    double since_s;
+    char junction[128];  // where it began; a name, since a generated network does not outlast its run
+} gw_standstill;
+
 typedef struct gw_language_counts {
     int64_t decisions, valid, faithful;
     int64_t sampled, agreeing;  // further answers, where the model votes
@@ -48,6 +54,7 @@ typedef struct gw_metrics {
     gw_trip_counts vehicles;
     bool on_sumo;
     int teleports;  // of vehicles that SUMO lifted out of a jam or a collision
+    gw_standstill standstill;
     gw_safety_counts safety;
     gw_language_counts language;  // counted by gw_episode_run
     gw_conventions conventions;   // which benchmark's figures are filled; they come last

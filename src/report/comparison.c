@@ -110,7 +110,8 @@ static bool any_figure_varies(const gw_comparison *comparison, int scenario) {
 static void describe_varied_traffic(gw_text *text, const gw_study *study, int scenario) {
     gw_variation variation = study->def.traffic.variation;
     if (study->sites[scenario].scenario->shaped_by_seed) {
-        gw_text_add(text, "Each seed generates its own network and demand");
+        gw_text_addf(text, "Each seed generates its own %sdemand",
+                     study->sites[scenario].scenario->roadnet_path ? "" : "network and ");
     } else if (study->sites[scenario].scenario->intersection) {
         gw_text_add(text, "Each seed draws when, within their bins, the counted vehicles arrive");
     } else if (study->sites[scenario].scenario->sumo) {

@@ -9,8 +9,6 @@
 #include "base/json.h"
 #include "base/unicode.h"
 
-#define LOG_NAME "decisions.jsonl"
-
 struct gw_decision_log {
     const gw_study *study;
     gw_file_writer file;
@@ -23,7 +21,7 @@ static void remove_stale_parts(const char *folder) {
     DIR *listing = opendir(folder);
     if (!listing) return;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (fnmatch(LOG_NAME ".*.partial", entry->d_name, 0) != 0) continue;
+        if (fnmatch(GW_DECISION_LOG_FILE ".*.partial", entry->d_name, 0) != 0) continue;
         gw_path part;
         gw_error ignored;
         if (gw_path_join(&part, folder, entry->d_name, &ignored)) (void)remove(part.text);
@@ -39,7 +37,8 @@ gw_decision_log *gw_decision_log_create(const gw_study *study, const char *folde
     gw_path path;
     if (!folder) {
         log->kept = gw_alloc((size_t)study->run_count, sizeof(gw_text), err);
-    } else if (gw_path_join(&path, folder, LOG_NAME, err) && gw_file_begin(&log->file, path.text, err)) {
+    } else if (gw_path_join(&path, folder, GW_DECISION_LOG_FILE, err) &&
+               gw_file_begin(&log->file, path.text, err)) {
         log->streams = (FILE **)gw_alloc((size_t)study->run_count, sizeof(FILE *), err);
     }
     if (log->streams || log->kept) return log;

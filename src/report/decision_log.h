@@ -2,9 +2,8 @@
 #ifndef GW_REPORT_DECISION_LOG_H
 #define GW_REPORT_DECISION_LOG_H
 
+#include "control/replay/log_reader.h"
 #include "study/study.h"
-
-enum { GW_DECISION_LOG_VERSION = 1 };
 
 typedef struct gw_decision_log gw_decision_log;
 

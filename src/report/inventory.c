@@ -268,7 +268,7 @@ static json_t *sumo_json(const gw_scenario *scenario) {
 static json_t *settings_json(const gw_inventory *inventory) {
     json_t *protocol = gw_protocol_json(&inventory->site->layout->protocol);
     if (inventory->open_ended) return json_pack("{so s{}}", "protocol", protocol, "run");
-    if (inventory->site->scenario->roadnet_path)
+    if (!gw_scenario_has_drawn_demand(inventory->site->scenario))
         return json_pack("{so s{sf}}", "protocol", protocol, "run", "duration_s", inventory->duration_s);
     return json_pack("{so s{sf sI} so}", "protocol", protocol, "run", "duration_s", inventory->duration_s,
                      "seed", (json_int_t)inventory->def->seed, "grid",

@@ -9,6 +9,7 @@
 #include "report/events/log.h"
 #include "report/example.h"
 #include "report/html/study_page.h"
+#include "report/trip_table.h"
 
 // What listens to one run.
 typedef struct channel {
@@ -29,6 +30,7 @@ struct gw_recorder {
     gw_study_page *page;
     bool keep_example;
     gw_event_log *events;  // or NULL
+    gw_trip_table *trips;  // or NULL
     gw_example *examples;  // [controller_count]
     channel *channels;     // [run_count]
 };
@@ -60,13 +62,15 @@ gw_recorder *gw_recorder_create(const gw_study *study, const char *folder, bool 
 }
 
 bool gw_recorder_log_events(gw_recorder *recorder, gw_error *err) {
-    return !recorder->folder ||
-           gw_event_log_create(&recorder->events, recorder->study, recorder->folder, err);
+    if (!recorder->folder) return true;
+    recorder->trips = gw_trip_table_create(recorder->study, recorder->folder, err);
+    return recorder->trips && gw_event_log_create(&recorder->events, recorder->study, recorder->folder, err);
 }
 
 void gw_recorder_destroy(gw_recorder *recorder) {
     if (!recorder) return;
     gw_event_log_destroy(recorder->events);
+    gw_trip_table_destroy(recorder->trips);
     gw_decision_log_destroy(recorder->log);
     gw_study_page_destroy(recorder->page);
     gw_folder_release(&recorder->lock);
@@ -114,6 +118,7 @@ static bool begin(void *context, const gw_run *run, gw_episode_listener *listene
     if (heard->log || heard->example)
         *listener = (gw_episode_listener){.on_decision = on_decision, .context = heard};
     if (heard->events) gw_event_log_listen(heard->events, listener);
+    if (recorder->trips) gw_trip_table_listen(recorder->trips, listener);
     return !heard->log || (gw_decision_log_begin(heard->log, run, err) && begin_page(heard, listener, err));
 }
 
@@ -142,6 +147,7 @@ bool gw_recorder_commit(gw_recorder *recorder, json_t *summary, gw_error *err) {
     if (!recorder->log) return true;
     if (!gw_study_page_extend(recorder->page, summary, err)) return false;
     if ((!recorder->events || gw_event_log_commit(recorder->events, summary, err)) &&
+        (!recorder->trips || gw_trip_table_commit(recorder->trips, err)) &&
         gw_decision_log_commit(recorder->log, err) &&
         gw_json_write(recorder->summary_path.text, summary, err) &&
         gw_study_page_write(recorder->page, recorder->folder, summary, err))
@@ -149,6 +155,7 @@ bool gw_recorder_commit(gw_recorder *recorder, json_t *summary, gw_error *err) {
     // Left alone, these would make the folder refuse a second try.
     (void)remove(recorder->summary_path.text);
     if (recorder->events) gw_event_log_withdraw(recorder->events);
+    if (recorder->trips) gw_trip_table_withdraw(recorder->trips);
     gw_decision_log_withdraw(recorder->log);
     return false;
 }

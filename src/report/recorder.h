@@ -11,7 +11,7 @@ typedef struct gw_recorder gw_recorder;
 gw_recorder *gw_recorder_create(const gw_study *study, const char *folder, bool keep_example, gw_error *err);
 void gw_recorder_destroy(gw_recorder *recorder);
 
-// For a study of one run: also keeps its event log, unless the settings say not to.
+// For a study of one run: also keeps its trips and its event log, unless the settings say not to.
 bool gw_recorder_log_events(gw_recorder *recorder, gw_error *err);
 
 gw_study_listener gw_recorder_listener(gw_recorder *recorder);

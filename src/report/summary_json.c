@@ -47,7 +47,7 @@ static json_t *settings_json(const gw_study *study, const gw_run *run, gw_error 
     json_t *settings = json_pack("{so so}", "protocol", gw_protocol_json(&study->def.protocol), "run",
                                  gw_settings_json(&traffic, gw_run_settings));
     if (traffic.open_ended) json_object_del(json_object_get(settings, "run"), "duration_s");
-    bool generated = !study->sites[run->scenario].scenario->roadnet_path;
+    bool generated = gw_scenario_has_drawn_demand(study->sites[run->scenario].scenario);
     const gw_grid_def *grid = &study->def.scenarios[run->scenario].grid;
     return whole(
         settings,
@@ -75,6 +75,17 @@ static bool add_fault(json_t *object, const gw_study *study, const gw_run *runs,
     return ok;
 }
 
+// Only if one of runs[count] ended in one: the first of them.
+static bool add_standstill(json_t *object, const gw_run *runs, int count, gw_error *err) {
+    while (count > 1 && !runs->metrics.standstill.vehicles) runs++, count--;
+    const gw_standstill *found = &runs->metrics.standstill;
+    return !found->vehicles ||
+           gw_json_set(object, "standstill",
+                       json_pack("{sI sf so si}", "seed", (json_int_t)runs->seed, "since_s", found->since_s,
+                                 "junction", gw_json_name(found->junction), "vehicles", found->vehicles),
+                       err);
+}
+
 // What was run, with the means over runs[count].
 static bool add_result(json_t *object, const gw_study *study, const gw_run *runs, int count, gw_error *err) {
     const gw_scenario *scenario = study->sites[runs->scenario].scenario;
@@ -84,7 +95,7 @@ static bool add_result(json_t *object, const gw_study *study, const gw_run *runs
            (!runs->model_fingerprint ||
             gw_json_set(object, "model_fingerprint", gw_fingerprint_json(runs->model_fingerprint), err)) &&
            gw_add_figures(object, runs, count, err) && add_fault(object, study, runs, count, err) &&
-           gw_set_assumptions(object, scenario, err) &&
+           add_standstill(object, runs, count, err) && gw_set_assumptions(object, scenario, err) &&
            gw_json_set(object, "settings", settings_json(study, runs, err), err);
 }
 

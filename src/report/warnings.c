@@ -125,8 +125,29 @@ void gw_site_warnings(gw_text *text, const gw_site *site, int trips, bool contro
     }
 }
 
+static bool warn_of_standstill(gw_text *text, const gw_study *study, int scenario) {
+    const gw_run *runs = gw_study_runs(study, scenario, 0), *first = NULL;
+    int run_count = study->def.controller_count * study->def.seed_count, locked = 0;
+    for (int i = run_count - 1; i >= 0; i--) {
+        if (!runs[i].metrics.standstill.vehicles) continue;
+        first = &runs[i];
+        locked++;
+    }
+    if (!first) return false;
+    const gw_standstill *found = &first->metrics.standstill;
+    gw_text_addf(text, "warning: %s: a standstill", study->sites[scenario].scenario->name);
+    if (run_count > 1) gw_text_addf(text, " in %d of %d runs, the first", locked, run_count);
+    gw_text_addf(text,
+                 " under %s with seed %" PRIu64
+                 ": junction \"%s\" has been blocked since %.0f s, and %d vehicles have stood for ten "
+                 "minutes or more; the figures grow with the run's length\n",
+                 study->def.controllers[first->controller], first->seed, found->junction, found->since_s,
+                 found->vehicles);
+    return true;
+}
+
 // With no service limit, a controller may leave a vehicle standing for as long as it likes.
-static void warn_of_standstill(gw_text *text, const gw_study *study, int scenario) {
+static void warn_of_long_stop(gw_text *text, const gw_study *study, int scenario) {
     const gw_run *runs = gw_study_runs(study, scenario, 0), *worst = runs;
     for (int i = 1; i < study->def.controller_count * study->def.seed_count; i++) {
         if (runs[i].metrics.max_wait_s > worst->metrics.max_wait_s) worst = &runs[i];
@@ -202,7 +223,7 @@ void gw_study_warnings(gw_text *text, const gw_study *study) {
         int trips = gw_study_runs(study, s, 0)->metrics.vehicles.due;
         gw_site_warnings(text, &study->sites[s], trips, study->controlled);
         gw_hosted_warnings(text, study, s);
-        warn_of_standstill(text, study, s);
+        if (!warn_of_standstill(text, study, s)) warn_of_long_stop(text, study, s);
         warn_of_vehicles(text, study, s, teleports_of, "SUMO's teleports out of a jam or a collision",
                          "they shorten trips, and protocol.no_teleports stops those out of jams");
         if (gw_run_traffic(study, gw_study_runs(study, s, 0)).open_ended) {

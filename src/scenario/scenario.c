@@ -13,6 +13,8 @@
 #include "scenario/fingerprint.h"
 #include "scenario/junction/build.h"
 #include "scenario/junction/file.h"
+#include "scenario/mistaken.h"
+#include "scenario/random_demand.h"
 #include "scenario/sumo/reader.h"
 
 static const char GRID_PREFIX[] = "grid:";
@@ -21,13 +23,25 @@ gw_scenario_def gw_default_scenario_def(void) {
     return (gw_scenario_def){.grid = gw_default_grid_def()};
 }
 
+static bool load_roadnet(gw_scenario *scenario, const char *path, gw_error *err) {
+    scenario->roadnet_path = gw_strdup(path, err);
+    if (!scenario->roadnet_path) return false;
+    scenario->network = gw_cityflow_read_roadnet(path, err);
+    return scenario->network || gw_fail_if_mistaken(path, err);
+}
+
 static bool load_pair(gw_scenario *scenario, const char *roadnet_path, const char *flow_path, gw_error *err) {
-    scenario->roadnet_path = gw_strdup(roadnet_path, err);
     scenario->flow_path = gw_strdup(flow_path, err);
-    if (!scenario->roadnet_path || !scenario->flow_path) return false;
-    scenario->network = gw_cityflow_read_roadnet(roadnet_path, err);
-    if (scenario->network) scenario->demand = gw_cityflow_read_flows(flow_path, scenario->network, err);
-    return scenario->demand != NULL;
+    if (!scenario->flow_path || !load_roadnet(scenario, roadnet_path, err)) return false;
+    scenario->demand = gw_cityflow_read_flows(flow_path, scenario->network, err);
+    return scenario->demand || gw_fail_if_mistaken(flow_path, err);
+}
+
+static bool load_with_random_flows(gw_scenario *scenario, const gw_scenario_def *def, gw_error *err) {
+    if (!load_roadnet(scenario, def->roadnet_path, err)) return false;
+    scenario->shaped_by_seed = true;
+    scenario->demand = gw_random_demand(scenario->network, &def->grid, def->seed, err);
+    return scenario->demand || gw_fail_within(err, "%s", def->roadnet_path);
 }
 
 // Returns what follows the number, or NULL if there is none of a usable size.
@@ -61,7 +75,7 @@ static bool load_grid(gw_scenario *scenario, const gw_scenario_def *def, gw_erro
 
 static bool load_config(gw_scenario *scenario, const char *path, gw_error *err) {
     gw_cityflow_config config;
-    if (!gw_cityflow_read_config(&config, path, err)) return false;
+    if (!gw_cityflow_read_config(&config, path, err)) return gw_fail_if_mistaken(path, err);
     scenario->step_s = config.step_s;
     scenario->seed = config.seed;
     return load_pair(scenario, config.roadnet_path.text, config.flow_path.text, err);
@@ -95,7 +109,8 @@ static bool load_file(gw_scenario *scenario, const char *path, gw_error *err) {
         return gw_fail(
             err, GW_BAD_INPUT,
             "%s: this is only part of a SUMO scenario; give its .sumocfg, or make one with: sumo -n "
-            "NET.net.xml -r ROUTES.rou.xml --save-configuration NAME.sumocfg",
+            "NET.net.xml -r ROUTES.rou.xml --save-configuration NAME.sumocfg; SUMO's randomTrips.py makes "
+            "routes",
             path);
     }
     bool is_sumo =
@@ -149,8 +164,10 @@ static bool load(gw_scenario *scenario, const gw_scenario_def *def, gw_error *er
         return gw_fail(err, GW_BAD_USAGE, "give either a scenario, or both --roadnet FILE and --flow FILE");
     }
     scenario->step_s = 1;
-    scenario->name = gw_strdup(named ? def->name : def->flow_path, err);
+    bool drawn = paired && strcmp(def->flow_path, GW_RANDOM_FLOWS) == 0;
+    scenario->name = gw_strdup(named ? def->name : drawn ? def->roadnet_path : def->flow_path, err);
     if (!scenario->name) return false;
+    if (drawn) return load_with_random_flows(scenario, def, err);
     return named ? load_named(scenario, def, err)
                  : load_pair(scenario, def->roadnet_path, def->flow_path, err);
 }

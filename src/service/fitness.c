@@ -11,6 +11,7 @@ static const struct {
 } unfit[] = {
     {"plan", "it makes no decisions, and leaves each junction on its own plan; use fixed for a cycle of "
              "equal greens"},
+    {"replay", "a log holds the decisions for one simulated run, and knows nothing of the street"},
     {"webster",
      "it times the whole network at once, from an unbroken count of every lane on one clock, so one "
      "silent junction would upset the rest; use actuated, or load a fixed plan into the junction's own "

@@ -11,6 +11,7 @@
 #include "scenario/scenario.h"
 #include "scenario/trips.h"
 #include "traffic/sensing.h"
+#include "traffic/trip_record.h"
 
 #define GW_STOPPED_BELOW_MPS 0.1
 
@@ -37,6 +38,7 @@ typedef struct gw_traffic_def {
     bool no_teleports;  // it may not lift a stuck vehicle out of a jam, whatever its config says
     bool no_drops;      // nor drop one that has waited long to enter, which would then count in no figure
     unsigned tracks;    // a sum of GW_TRACK_
+    gw_trip_listener sumo_trips;  // has heard every trip once the totals are taken at the end
 
     // For copies that are cheaper and nearer the original, at the price of slightly other traffic: there is
     // no jitter, and the router samples the roads' speeds less often.

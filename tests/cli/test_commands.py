@@ -11,7 +11,15 @@ from pathlib import Path
 import pytest
 
 SHORT = ["grid:2x2", "--duration=600"]
-RUN_FILES = ["decisions.jsonl", "detectors.csv", "events.csv", "phases.csv", "report.html", "summary.json"]
+RUN_FILES = [
+    "decisions.jsonl",
+    "detectors.csv",
+    "events.csv",
+    "phases.csv",
+    "report.html",
+    "summary.json",
+    "trips.csv",
+]
 RUN = ["run", *SHORT, "--controller=maxpressure"]
 COMPARE = ["compare", *SHORT, "--controller=random", "--controller=plan", "--controller=fixed"]
 

@@ -53,7 +53,7 @@ static bool prepare(gw_retime *retime, bool jitter_given, gw_error *err) {
     if (!jitter_given && !site->scenario->intersection)
         retime->def.traffic.variation.jitter_s = USUAL_JITTER_S;
     gw_traffic_def traffic = gw_run_traffic(retime->others, retime->others->runs);
-    if (site->scenario->shaped_by_seed) {  // a plan is for one network
+    if (!site->scenario->roadnet_path && site->scenario->shaped_by_seed) {  // a plan is for one network
         retime->scenario.name =
             keep(retime, gw_format(err, "%s@%" PRIu64, site->scenario->name, traffic.seed), err);
         if (!retime->scenario.name) return false;
@@ -84,7 +84,8 @@ void gw_retime_destroy(gw_retime *retime) {
 
 static bool save(const gw_retime *retime, const gw_cycle *plan, const char *name, gw_error *err) {
     const gw_site *site = retime->job.site;
-    const char *scenario = site->scenario->shaped_by_seed ? retime->scenario.name : site->scenario->name;
+    const char *scenario = retime->scenario.name && site->scenario->shaped_by_seed ? retime->scenario.name
+                                                                                   : site->scenario->name;
     gw_path path;
     return gw_path_join(&path, retime->folder, name, err) &&
            gw_timing_write(path.text, plan, site->layout, scenario, err);

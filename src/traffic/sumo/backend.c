@@ -219,6 +219,7 @@ static client *allocate(const gw_scenario *scenario, const gw_traffic_def *def, 
 
 static gw_traffic *create(const gw_scenario *scenario, const gw_traffic_def *def, gw_error *err) {
     client *c = allocate(scenario, def, err);
+    if (c) c->trips.listener = def->sumo_trips;
     if (c && (restart(c, err) || gw_sumo_give_up(&c->server, err))) return &c->base;
     destroy((gw_traffic *)c);
     return NULL;

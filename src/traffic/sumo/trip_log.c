@@ -2,6 +2,7 @@
 
 #include <expat.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,10 +41,23 @@ static void add_outside(gw_trip_log *log, double wait_s, const char *devices) {
         log->outside[log->outside_count++] = (struct gw_outside_trip){wait_s, !strstr(devices, "routing_")};
 }
 
+static void tell_listener(gw_trip_log *log, const char **attributes, double entry_s, double wait_s) {
+    gw_trip_record trip = {
+        .vehicle = attribute(attributes, "id"), .entry_wait_s = wait_s, .entered_s = entry_s};
+    if (entry_s >= 0) {
+        trip.travel_s = seconds(log, attributes, "duration");
+        trip.finished = seconds(log, attributes, "arrival") >= 0;
+        trip.waiting_s = seconds(log, attributes, "waitingTime");
+        trip.stops = (int)fmin(seconds(log, attributes, "waitingCount"), INT_MAX);
+    }
+    if (entry_s >= 0 || wait_s > 0) log->listener.on_trip(log->listener.context, &trip);
+}
+
 static void read_element(void *context, const char *name, const char **attributes) {
     gw_trip_log *log = context;
     if (strcmp(name, "tripinfo") != 0) return;
     double entry_s = seconds(log, attributes, "depart"), wait_s = seconds(log, attributes, "departDelay");
+    if (log->listener.on_trip) tell_listener(log, attributes, entry_s, wait_s);
     if (entry_s < 0) {
         add_outside(log, wait_s, attribute(attributes, "devices"));
         return;
@@ -76,7 +90,8 @@ bool gw_trip_log_open(gw_trip_log *log, const char *folder, gw_error *err) {
 void gw_trip_log_close(gw_trip_log *log) {
     XML_ParserFree(log->parser);
     free(log->outside);
-    *log = (gw_trip_log){.sums = log->sums, .on_finish = log->on_finish, .context = log->context};
+    *log = (gw_trip_log){
+        .sums = log->sums, .on_finish = log->on_finish, .context = log->context, .listener = log->listener};
 }
 
 static bool parse(gw_trip_log *log, const char *bytes, size_t length, bool is_last, gw_error *err) {

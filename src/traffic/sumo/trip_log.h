@@ -16,6 +16,7 @@ typedef struct gw_trip_log {
     gw_trip_sums sums;
     void (*on_finish)(void *context, const char *vehicle, double time_loss_s);  // may be NULL
     void *context;
+    gw_trip_listener listener;
 
     gw_path path;
     size_t read_bytes;
