@@ -81,8 +81,9 @@ static void add_name(gw_text *names, const char *name) {
 }
 
 static bool fail_unknown(const char *kind, const char *name, gw_text *names, gw_error *err) {
-    gw_error_set(err, GW_BAD_INPUT, "unknown %s \"%.100s\"%s; %s%s", kind, name,
-                 gw_suggest(name, gw_text_string(names)).text,
+    // A movement that is spelt alike may be the opposite one: a count's EBT is WT here, not ET.
+    gw_suggestion nearest = gw_suggest(strcmp(kind, "movement") == 0 ? "" : name, gw_text_string(names));
+    gw_error_set(err, GW_BAD_INPUT, "unknown %s \"%.100s\"%s; %s%s", kind, name, nearest.text,
                  names->length ? "choose from " : "there are none", gw_text_string(names));
     gw_text_free(names);
     return false;

@@ -31,6 +31,7 @@ static bool list_controllers(gw_retime *retime, gw_error *err) {
     specs[GW_RETIMED_WEBSTER] = keep(retime, gw_format(err, "fixed:%s", webster.text), err);
     for (int i = 0; i < adaptive_count; i++) specs[GW_RETIMED_ADAPTIVE + i] = adaptive[i];
     def->controllers = specs;
+    def->own_kinds = NULL;  // they were for the list that this replaces
     return specs[GW_RETIMED_PLAN] && specs[GW_RETIMED_WEBSTER];
 }
 
