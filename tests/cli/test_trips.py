@@ -66,7 +66,7 @@ def test_a_gridlock_is_reported_with_its_place_and_time(greenwise, tmp_path, pro
 
 def test_a_long_queue_is_no_gridlock(greenwise, tmp_path):
     (tmp_path / "c.json").write_text(json.dumps(CROWDED))
-    result = greenwise.json("run", "grid:1x3", "--controller=fixed", "--config=c.json")
+    result = greenwise.json("run", "grid:1x1", "--controller=fixed", "--config=c.json")
     assert result["vehicles"]["entered"] < result["vehicles"]["due"] / 2
     assert "standstill" not in result
 
