@@ -17,6 +17,7 @@
 #include "scenario/benchmark_store.h"
 #include "scenario/counts/counts.h"
 #include "service/settings.h"
+#include "study/chosen_signals.h"
 #include "study/sample.h"
 #include "study/study.h"
 #include "study/timing/def.h"
@@ -37,6 +38,7 @@ static const struct {
 } sections[] = {
     {"protocol", gw_protocol_settings},
     {"run", gw_run_settings},
+    {GW_CONTROL_SECTION, gw_control_settings},
     {"grid", gw_grid_settings},
     {GW_SENSING_SECTION, gw_sensing_settings},
     {GW_REPORT_SECTION, gw_report_settings},

@@ -16,6 +16,7 @@
 #include "lm/hosted.h"
 #include "scenario/benchmark_store.h"
 #include "service/access.h"
+#include "study/chosen_signals.h"
 #include "study/timing/def.h"
 
 enum { MAX_THREADS = 1024, MAX_SEEDS = 100000, RETIMING_SEEDS = 10 };
@@ -120,6 +121,7 @@ static bool read_values(gw_job *job, const char **given, gw_error *err) {
     job->port = (int)port;
     extend_grid_demand(job);
     return ok && pass_on(job, GW_RANKING_SECTION, "ranker", job->ranker, err) &&
+           pass_on(job, GW_CONTROL_SECTION, "signals", given[GW_OPTION_SIGNALS], err) &&
            pass_on(job, GW_FETCH_SECTION, "mirror", given[GW_OPTION_MIRROR], err) && hide_secrets(job, err);
 }
 

@@ -41,6 +41,8 @@ const gw_option_kind gw_option_kinds[GW_OPTION_COUNT] = {
                           "in place of raw.githubusercontent.com (else $GREENWISE_MIRROR)"},
     [GW_OPTION_RANKER] = {"ranker", "MODEL", GW_TAKES_AREAS | GW_TAKES_RANKER,
                           "what labels the areas: thresholds, a language model or llm:URL"},
+    [GW_OPTION_SIGNALS] = {"signals", "ID,ID...", GW_TAKES_RANKER,
+                           "control only these; the rest keep their own plans"},
     [GW_OPTION_ROADNET] = {"roadnet", "FILE", GW_TAKES_SCENARIO, "a CityFlow network, in place of SCENARIO"},
     [GW_OPTION_FLOW] = {"flow", "FILE", GW_TAKES_SCENARIO, "its demand, or `random` to generate one"},
     [GW_OPTION_PROTOCOL] = {"protocol", "NAME", GW_TAKES_SCENARIO,

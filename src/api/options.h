@@ -18,7 +18,7 @@ enum {
     GW_TAKES_VIDEO = 1 << 5,       // --detector --lanes --rate --start --threads --config --out
     GW_TAKES_COUNTS = 1 << 6,      // --site --date --from --to --config --out
     GW_TAKES_AREAS = 1 << 7,       // --ranker --controller --seed --threads --device --config
-    GW_TAKES_RANKER = 1 << 8,      // --ranker
+    GW_TAKES_RANKER = 1 << 8,      // --ranker --signals
     GW_TAKES_RETIMING = 1 << 9,    // --seeds --budget
     GW_TAKES_SERVER = 1 << 10,     // --port --host --token-file --threads --device --out
     GW_TAKES_SELFTEST = 1 << 11,   // --device --threads
@@ -49,6 +49,7 @@ typedef enum gw_option {
     GW_OPTION_TOKEN_FILE,
     GW_OPTION_MIRROR,
     GW_OPTION_RANKER,
+    GW_OPTION_SIGNALS,
     GW_OPTION_ROADNET,
     GW_OPTION_FLOW,
     GW_OPTION_PROTOCOL,

@@ -6,6 +6,7 @@
 #include "report/figures.h"
 #include "report/junction.h"
 #include "report/summary.h"
+#include "study/chosen_signals.h"
 
 // Passes on a value whose parts were all added, and releases one whose were not.
 static json_t *whole(json_t *value, bool ok) {
@@ -49,10 +50,13 @@ static json_t *settings_json(const gw_study *study, const gw_run *run, gw_error 
     if (traffic.open_ended) json_object_del(json_object_get(settings, "run"), "duration_s");
     bool generated = gw_scenario_has_drawn_demand(study->sites[run->scenario].scenario);
     const gw_grid_def *grid = &study->def.scenarios[run->scenario].grid;
+    const char *signals = gw_chosen_signal_ids(study->def.config);
     return whole(
         settings,
         gw_json_set(json_object_get(settings, "run"), "seed", json_integer((json_int_t)run->seed), err) &&
             (!generated || gw_json_set(settings, "grid", gw_settings_json(grid, gw_grid_settings), err)) &&
+            (!signals ||
+             gw_json_set(settings, GW_CONTROL_SECTION, json_pack("{ss}", "signals", signals), err)) &&
             gw_sensing_record(settings, &traffic.sensing, err) &&
             (!run->controller_settings || json_object_update(settings, run->controller_settings) == 0 ||
              gw_json_built(NULL, err)));

@@ -1,18 +1,21 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/unicode.h"
 #include "report/areas.h"
 #include "report/figures.h"
 #include "report/hosted.h"
 #include "report/junction.h"
 #include "report/summary.h"
 #include "report/table.h"
+#include "study/chosen_signals.h"
 
 static const char *label_of(const gw_study *study, int scenario, int controller) {
     return gw_controller_label(study->def.controllers[controller], study->sites[scenario].scenario);
 }
 
 void gw_add_conditions(gw_text *text, const gw_study *study, int scenario) {
+    enum { LONGEST_IDS_BYTES = 60 };
     const gw_study_def *def = &study->def;
     uint64_t seed = gw_study_runs(study, scenario, 0)->seed;
     gw_traffic_def traffic = gw_run_traffic(study, gw_study_runs(study, scenario, 0));
@@ -27,6 +30,11 @@ void gw_add_conditions(gw_text *text, const gw_study *study, int scenario) {
     } else {
         gw_text_addf(text, "mean of seeds %" PRIu64 " to %" PRIu64, seed,
                      seed + (uint64_t)def->seed_count - 1);
+    }
+    const char *signals = gw_chosen_signal_ids(def->config);
+    if (signals) {
+        gw_text_add(text, ", controlling only ");
+        gw_text_add_line(text, signals, LONGEST_IDS_BYTES);
     }
     gw_variation variation = def->traffic.variation;
     if (variation.jitter_s > 0) gw_text_addf(text, ", departures jittered by up to %g s", variation.jitter_s);

@@ -10,6 +10,7 @@
 #include "control/rules.h"
 #include "control/webster/plan.h"
 #include "episode/coverage.h"
+#include "study/chosen_signals.h"
 #include "study/queues.h"
 
 enum { MAX_RUNS = 1000000, MAX_OPEN_ENDED_S = 7 * 86400 };
@@ -191,6 +192,13 @@ static bool simulate(gw_run *run, const gw_study *study, const gw_site *site, gw
                                   .track_queues = run->track_queues,
                                   .track_delays = run->kind->reports_areas,
                                   .step_listener = listener->step_listener};
+    const char *ids = controller->decide ? gw_chosen_signal_ids(study->def.config) : NULL;
+    if (ids && controller->timetable)
+        return gw_fail(err, GW_BAD_USAGE, "a timing plan runs every signal, so it cannot go with --signals");
+    bool *chosen = ids ? gw_choose_signals(ids, site->layout, err) : NULL;
+    if (ids && !chosen) return gw_fail_within(err, "%s", site->scenario->name);
+    episode_def.exempt = chosen;
+    episode_def.follow_plan |= chosen != NULL;
     double started_s = gw_clock_s();
     gw_episode *episode = gw_episode_create(site->scenario, site->layout, &episode_def, err);
     bool ok = episode && gw_episode_run(episode, controller, listener, err) &&
@@ -201,6 +209,7 @@ static bool simulate(gw_run *run, const gw_study *study, const gw_site *site, gw
     }
     run->simulate_s = gw_clock_s() - started_s;
     gw_episode_destroy(episode);
+    free(chosen);
     return ok;
 }
 

@@ -10,15 +10,7 @@
 #include "control/critic/model.h"
 
 int gw_env_find_name(const char *name, const char *const *names, int count, const char *what, gw_error *err) {
-    for (int i = 0; i < count; i++) {
-        if (strcmp(name, names[i]) == 0) return i;
-    }
-    gw_text list = {0};
-    for (int i = 0; i < count; i++) gw_text_addf(&list, "%s%s", i ? ", " : "", names[i]);
-    gw_error_set(err, GW_BAD_USAGE, "unknown %s \"%.100s\"%s; choose from %s", what, name,
-                 gw_suggest(name, gw_text_string(&list)).text, gw_text_string(&list));
-    gw_text_free(&list);
-    return GW_NONE;
+    return gw_find_listed(name, names, count, what, err);
 }
 
 static bool choose_signals(gw_env *env, const gw_env_def *def, gw_error *err) {
