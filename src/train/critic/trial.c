@@ -1,5 +1,6 @@
 #include "train/critic/trial.h"
 
+#include "base/spread.h"
 #include "control/registry.h"
 #include "episode/episode.h"
 
@@ -49,24 +50,51 @@ static bool has_short_lefts(const gw_layout *layout) {
     return false;
 }
 
+// Task 2n is a run without protecting, and 2n + 1 the same run with.
+typedef struct contest {
+    const gw_critic_model *model;
+    const gw_scenario *scenario;
+    const gw_layout *layout;
+    const gw_train_def *request;
+    double delays_s[2 * PROTECTING_RUNS];
+} contest;
+
+static bool try_one_way(void *context, int task, gw_error *err) {
+    contest *self = context;
+    gw_critic_model model = *self->model;
+    model.cautions.protect_short_lefts = task % 2;
+    gw_traffic_def traffic = self->request->traffic;
+    gw_random random = gw_random_stream(traffic.seed, 0);
+    for (int r = 0; r <= task / 2; r++) traffic.seed = gw_random_next(&random);
+    gw_metrics metrics;
+    if (!run(&metrics, &model, self->scenario, self->layout, traffic, err)) return false;
+    self->delays_s[task] = metrics.delay_s;
+    return true;
+}
+
+static bool carry_delay(void *context, int task, gw_parcel *parcel, gw_error *err) {
+    (void)err;
+    GW_PARCEL_VALUE(parcel, ((contest *)context)->delays_s[task]);
+    return true;
+}
+
 // Adds to delays_s[2], without protecting and with.
-static bool try_both_ways(double *delays_s, gw_critic_model *model, const gw_scenario *scenario,
+static bool try_both_ways(double *delays_s, const gw_critic_model *model, const gw_scenario *scenario,
                           const gw_train_def *request, gw_error *err) {
     gw_layout *layout = gw_layout_create(scenario, &request->protocol, err);
-    bool ok = layout != NULL;
-    int runs = ok && has_short_lefts(layout) ? PROTECTING_RUNS : 0;
-    gw_random random = gw_random_stream(request->traffic.seed, 0);
-    gw_traffic_def traffic = request->traffic;
-    for (int r = 0; ok && r < runs; r++) {
-        gw_progress_report(&request->progress, "trying protected lefts", r, runs, NULL);
-        traffic.seed = gw_random_next(&random);
-        for (int protect = 0; ok && protect < 2; protect++) {
-            gw_metrics metrics;
-            model->cautions.protect_short_lefts = protect;
-            ok = run(&metrics, model, scenario, layout, traffic, err);
-            if (ok) delays_s[protect] += metrics.delay_s;
-        }
-    }
+    if (!layout) return false;
+    contest self = {model, scenario, layout, .request = request};
+    gw_spread_def def = {.task_count = has_short_lefts(layout) ? 2 * PROTECTING_RUNS : 0,
+                         .threads = request->threads,
+                         .ranks = request->ranks,
+                         .context = &self,
+                         .work = try_one_way,
+                         .carry = carry_delay,
+                         .to_all = true,
+                         .progress = &request->progress,
+                         .stage = "trying protected lefts"};
+    bool ok = gw_spread(&def, err);
+    for (int task = 0; task < def.task_count; task++) delays_s[task % 2] += self.delays_s[task];
     gw_layout_destroy(layout);
     return ok;
 }
