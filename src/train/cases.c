@@ -3,12 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+static bool make_room(gw_cases *cases, size_t needed, gw_error *err) {
+    return gw_reserve(&cases->situations, &cases->situation_capacity, needed, sizeof(gw_situation), err) &&
+           gw_reserve(&cases->scores, &cases->score_capacity, needed, sizeof(double *), err);
+}
+
 bool gw_cases_add(gw_cases *cases, const gw_observation *observation, int signal, gw_error *err) {
-    size_t needed = (size_t)cases->count + 1;
-    if (!gw_reserve(&cases->situations, &cases->situation_capacity, needed, sizeof(gw_situation), err) ||
-        !gw_reserve(&cases->scores, &cases->score_capacity, needed, sizeof(double *), err)) {
-        return false;
-    }
+    if (!make_room(cases, (size_t)cases->count + 1, err)) return false;
     gw_situation *situation = &cases->situations[cases->count];
     if (!gw_situation_read(situation, observation, signal, &cases->arena, err)) return false;
     double *scores = gw_arena_alloc(&cases->arena, situation->phase_count, sizeof *scores, err);
@@ -72,6 +73,21 @@ bool gw_cases_vary(gw_cases *cases, double reshaped_share, gw_random *random, gw
         situation->phase_count = count;
         situation->phases = phases;
         cases->scores[i] = scores;
+    }
+    return true;
+}
+
+bool gw_cases_carry(gw_cases *cases, gw_parcel *parcel, gw_error *err) {
+    GW_PARCEL_VALUE(parcel, cases->count);
+    if (!make_room(cases, cases->count, err)) return false;
+    for (int i = 0; i < cases->count; i++) {
+        gw_situation *situation = &cases->situations[i];
+        GW_PARCEL_VALUE(parcel, *situation);
+        if (!gw_parcel_check(parcel, err)) return false;
+        gw_parcel_array(parcel, (void *)&situation->phases, situation->phase_count, sizeof(gw_phase_facts),
+                        &cases->arena);
+        gw_parcel_array(parcel, (void *)&cases->scores[i], situation->phase_count, sizeof(double),
+                        &cases->arena);
     }
     return true;
 }

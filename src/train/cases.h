@@ -2,6 +2,7 @@
 #ifndef GW_TRAIN_CASES_H
 #define GW_TRAIN_CASES_H
 
+#include "base/parcel.h"
 #include "base/random.h"
 #include "control/language/speaker.h"
 
@@ -28,7 +29,8 @@ static inline int gw_cases_batch(const gw_cases *cases, int first, int most) {
     return cases->count - first < most ? cases->count - first : most;
 }
 
-void gw_cases_free(gw_cases *cases);  // leaves it empty
+bool gw_cases_carry(gw_cases *cases, gw_parcel *parcel, gw_error *err);  // into an empty set
+void gw_cases_free(gw_cases *cases);                                     // leaves it empty
 
 // scores[count] = softmax(values / temperature), stretched to run from 0 to 1, or all 1 if the values are
 // equal. Phases that are not `allowed` rank with the worst, and score 0.

@@ -16,7 +16,7 @@ TINY_MODEL = {
     "learner": {"layers": 2, "width": 32, "heads": 2, "mlp_width": 32},
     "lm": {"max_answer_tokens": 12, "precision": "f32"},
 }
-WARM = {"warm_rounds": 1, "warm_prompts": 64, "warm_batch": 4, "warm_learning_rate": 0.01, "episodes": 1}
+WARM = {"warm_rounds": 3, "warm_prompts": 16, "warm_batch": 4, "warm_learning_rate": 0.01, "episodes": 1}
 SETTINGS = {
     "colight": {"rounds": 3, "memory": 100, "samples": 31, "max_epochs": 2},
     "critic": {"rounds": 2, "episodes": 2, "epochs": 1},

@@ -7,6 +7,8 @@
 #include "base/clock.h"
 #include "base/mpi/module/job.h"
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows no end to a request but MPI_Wait
+
 // MPI counts in ints, and makes a copy of what it sums.
 enum { PIECE_BYTES = 1 << 26, SMALL_BYTES = 4096 };
 
@@ -170,3 +172,5 @@ void gw_mpi_set_calls(gw_ranks *ranks) {
     ranks->serve = serve;
     ranks->ask = ask;
 }
+
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
