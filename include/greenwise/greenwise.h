@@ -8,6 +8,7 @@
 #include <greenwise/env.h>
 #include <greenwise/error.h>
 #include <greenwise/options.h>
+#include <greenwise/pilot.h>
 #include <greenwise/progress.h>
 
 // Such as "0.1.0".
