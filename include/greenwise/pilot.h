@@ -34,10 +34,10 @@ GW_API const gw_description *gw_pilot_description(const gw_pilot *pilot);
 GW_API void gw_pilot_see_vehicle(gw_pilot *pilot, const char *lane, const char *id, double position_m,
                                  double speed_mps, double length_m);
 
-// One figure of one lane, for this step only. NaN is the same as none. What is not given is estimated from
-// the rest, as `serve` does it. A lane without GW_LANE_QUEUE has a failed detector, and is served in its
-// turn.
-GW_API void gw_pilot_see_lane(gw_pilot *pilot, int signal, int lane, gw_lane_figure figure, double value);
+// One figure of the lane with this id, for this step only. Lanes that enter no signal are passed over. NaN is
+// the same as none. What is not given is estimated from the rest, as `serve` does it. A lane without
+// GW_LANE_QUEUE has a failed detector, and is served in its turn.
+GW_API void gw_pilot_see_lane(gw_pilot *pilot, const char *lane, gw_lane_figure figure, double value);
 
 // ---- Stepping ----
 

@@ -138,24 +138,41 @@ void gw_outside_destroy(gw_outside *outside) {
 
 // ---- The coming report ----
 
+// SUMO gives "" for a vehicle that is parked or being teleported, and has lanes that no car may use.
+static bool may_be_sumo_lane(const gw_scenario *scenario, const char *name) {
+    return scenario->sumo &&
+           (!*name || (strchr(name, '_') && gw_find_road(scenario->network, name) == GW_NONE));
+}
+
 // SUMO has several lanes on some links, so the position may move.
-static int find_piece(const gw_outside *self, const char *name, double *position_m) {
+static bool find_piece(const gw_outside *self, const char *name, int *piece, double *position_m,
+                       gw_error *err) {
     const gw_sumo_scenario *sumo = self->scenario->sumo;
-    int found = gw_names_find(sumo ? &sumo->lane_ids : &self->pieces, name);
-    if (!sumo || found == GW_NONE) return found;
-    const gw_sumo_lane *lane = &sumo->lanes[found];
-    if (lane->lane != GW_NONE) return lane->lane;
-    *position_m += lane->start_m;
-    return self->traffic.lane_count + lane->link;
+    if (!name) return gw_fail(err, GW_BAD_USAGE, "a lane needs an id");
+    *piece = gw_names_find(sumo ? &sumo->lane_ids : &self->pieces, name);
+    if (*piece == GW_NONE)
+        return may_be_sumo_lane(self->scenario, name) ||
+               gw_fail(err, GW_BAD_INPUT, "%s has no lane \"%.200s\"", self->scenario->name, name);
+    if (!sumo) return true;
+    const gw_sumo_lane *lane = &sumo->lanes[*piece];
+    *piece = lane->lane != GW_NONE ? lane->lane : self->traffic.lane_count + lane->link;
+    if (lane->lane == GW_NONE) *position_m += lane->start_m;
+    return true;
+}
+
+bool gw_outside_find_lane(const gw_outside *outside, const char *name, int *lane, gw_error *err) {
+    double position_m = 0;
+    if (!find_piece(outside, name, lane, &position_m, err)) return false;
+    if (*lane >= outside->traffic.lane_count) *lane = GW_NONE;
+    return true;
 }
 
 static bool locate(sighting *seen, const gw_outside *self, gw_reported_vehicle reported, gw_error *err) {
     const gw_network *network = self->scenario->network;
     const gw_demand *demand = self->scenario->demand;
     double position_m = reported.position_m;
-    seen->piece = find_piece(self, reported.lane, &position_m);
-    if (seen->piece == GW_NONE)
-        return gw_fail(err, GW_BAD_INPUT, "%s has no lane \"%.200s\"", self->scenario->name, reported.lane);
+    if (!find_piece(self, reported.lane, &seen->piece, &position_m, err)) return false;
+    if (seen->piece == GW_NONE) return true;
     int link = seen->piece - network->lane_count;
     double end_m = link < 0 ? network->lanes[seen->piece].length_m : network->links[link].length_m;
     if (!isfinite(position_m) ||
@@ -177,12 +194,12 @@ static bool locate(sighting *seen, const gw_outside *self, gw_reported_vehicle r
 
 bool gw_outside_add(gw_outside *outside, gw_reported_vehicle reported, gw_error *err) {
     report *coming = &outside->coming;
-    if (!reported.lane || !reported.id) return gw_fail(err, GW_BAD_USAGE, "a vehicle needs a lane and an id");
-    if (outside->scenario->sumo && !*reported.lane) return true;  // it is parked or being teleported
+    if (!reported.id) return gw_fail(err, GW_BAD_USAGE, "a vehicle needs an id");
     if (gw_names_find(&coming->ids, reported.id) != GW_NONE)
         return gw_fail(err, GW_BAD_INPUT, "vehicle \"%.200s\" is reported twice in one step", reported.id);
     sighting seen = {.earlier = gw_names_find(&outside->taken.ids, reported.id)};
     if (!locate(&seen, outside, reported, err)) return gw_fail_within(err, "vehicle \"%.200s\"", reported.id);
+    if (seen.piece == GW_NONE) return true;
     seen.vehicle.type = (int)coming->count;
     const char *id = gw_arena_strdup(&coming->texts, reported.id, err);
     if (!id ||

@@ -17,6 +17,9 @@ typedef struct gw_reported_vehicle {
     double position_m, speed_mps, length_m;
 } gw_reported_vehicle;
 
+// Sets *lane to the network's, or to GW_NONE for a link and for any of SUMO's that greenwise does not read.
+bool gw_outside_find_lane(const gw_outside *outside, const char *name, int *lane, gw_error *err);
+
 // Adds to the coming report.
 bool gw_outside_add(gw_outside *outside, gw_reported_vehicle reported, gw_error *err);
 void gw_outside_drop(gw_outside *outside);

@@ -65,25 +65,25 @@ static double *place_of(gw_lane_reading *reading, gw_lane_figure figure) {
     }
 }
 
-static bool see_lane(gw_pilot *pilot, int s, int l, gw_lane_figure figure, double value, gw_error *err) {
-    const gw_lane_info *lane = gw_description_lane(pilot->description, s, l);
-    if (!lane) return gw_fail(err, GW_BAD_USAGE, "there is no lane %d at signal %d", l, s);
-    if (!open_feed(pilot, err)) return false;
-    gw_lane_reading *reading = &pilot->readings[pilot->site.layout->signals[s].first_lane + l];
+static bool see_lane(gw_pilot *pilot, const char *id, gw_lane_figure figure, double value, gw_error *err) {
+    int lane;
+    if (!open_feed(pilot, err) || !gw_outside_find_lane(pilot->outside, id, &lane, err)) return false;
+    int slot = lane == GW_NONE ? GW_NONE : pilot->site.layout->lane_slots[lane];
+    if (slot == GW_NONE) return true;
+    gw_lane_reading *reading = &pilot->readings[slot];
     double *place = place_of(reading, figure), most = figure == GW_LANE_DEPARTED ? INT_MAX : MOST_ON_A_LANE;
     if (!place) return gw_fail(err, GW_BAD_USAGE, "figure %d is not one that a detector gives", figure);
     if (isnan(value)) return true;
     if (value < 0 || value > most)
-        return gw_fail(err, GW_BAD_INPUT, "lane \"%.200s\": each figure must be from 0 to %.0f, not %g",
-                       lane->id, most, value);
+        return gw_fail(err, GW_BAD_INPUT, "lane \"%.200s\": each figure must be from 0 to %.0f, not %g", id,
+                       most, value);
     if (figure < GW_LANE_QUEUE && isnan(*place)) memset(reading->arrivals, 0, sizeof reading->arrivals);
     *place = figure <= GW_LANE_MOVING_NEAR ? round(value) : value;
     return true;
 }
 
-void gw_pilot_see_lane(gw_pilot *pilot, int signal, int lane, gw_lane_figure figure, double value) {
-    if (is_open_to(pilot, GW_REPORTS_LANES))
-        (void)see_lane(pilot, signal, lane, figure, value, &pilot->mistake);
+void gw_pilot_see_lane(gw_pilot *pilot, const char *lane, gw_lane_figure figure, double value) {
+    if (is_open_to(pilot, GW_REPORTS_LANES)) (void)see_lane(pilot, lane, figure, value, &pilot->mistake);
 }
 
 // A cabinet's detectors want vehicles. One on a lane is enough, and it stands if the lane has a queue or may

@@ -1,0 +1,186 @@
+import json
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import threading
+import time
+
+import greenwise
+import numpy as np
+import pytest
+
+GRID = "grid:2x2"
+TINY_CRITIC = {"critic": {"rounds": 2, "episodes": 1}}
+
+
+def program(*words):
+    return subprocess.check_output([os.environ["GREENWISE"], *map(str, words)], text=True)
+
+
+def untimed(summary):
+    return {key: value for key, value in summary.items() if key != "timing"}
+
+
+def figures(summary):
+    return [summary[key] for key in ("trip_time_s", "att_s", "queue", "max_wait_s", "vehicles")]
+
+
+def pressure(seen):
+    return seen.signal.phase_lanes @ (seen.queue - seen.exit_queue)
+
+
+def test_each_command_gives_the_programs_object():
+    options = ["--duration", 300, "--seed", 3, "--json"]
+    ran = greenwise.run(GRID, "critic", duration=300, seed=np.int64(3))
+    assert untimed(ran) == untimed(json.loads(program("run", GRID, "--controller", "critic", *options)))
+    compared = greenwise.compare(GRID, ["fixed", "sotl"], baseline="fixed", seeds=2, duration=300, seed=3)
+    words = ["--controller", "fixed", "--controller", "sotl", "--baseline", "fixed", "--seeds", 2]
+    assert untimed(compared) == untimed(json.loads(program("compare", GRID, *words, *options)))
+    checked = greenwise.check(GRID, protocol="llmlight")
+    assert checked == json.loads(program("check", GRID, "--protocol", "llmlight", "--json"))
+    assert f"{checked}\n" == program("check", GRID, "--protocol", "llmlight")
+    assert str(pickle.loads(pickle.dumps(checked))) == str(checked)
+
+
+def test_a_config_is_a_dict_or_a_file(tmp_path):
+    config = {"protocol": {"min_green_s": np.float32(12)}, "run": {"duration_s": 200}}
+    path = tmp_path / "é config.json"
+    path.write_text(json.dumps(config, default=float))
+    from_dict = greenwise.run(GRID, "maxpressure", config=config)
+    assert from_dict["settings"]["protocol"]["min_green_s"] == 12
+    assert untimed(from_dict) == untimed(greenwise.run(GRID, "maxpressure", config=path))
+
+
+def test_the_description_is_what_check_reports():
+    for described, checked in zip(
+        greenwise.describe(GRID).signals, greenwise.check(GRID)["signals"], strict=True
+    ):
+        assert described.name == checked["junction"]
+        for phase, listed in zip(described.phases, checked["phases"], strict=True):
+            assert (phase.name, phase.yellow_s) == (listed["name"], listed["yellow_s"])
+            assert [described.lanes[lane].name for lane in phase.lanes] == listed["lanes"]
+            green = {described.movements[m].name for m in phase.green}
+            assert green == {*listed["movements"], *checked["always_green"]}
+
+
+def test_a_function_does_what_the_built_in_rule_does():
+    @greenwise.batched
+    def at_once(seen):
+        return np.einsum("spl,sl->sp", seen.network.phase_lanes, seen.queue - seen.exit_queue)
+
+    def by_name(seen):
+        return seen.signal.phases[pressure(seen).argmax()].name
+
+    options = {"protocol": "llmlight", "duration": 900}
+    expected = figures(greenwise.run(GRID, "maxpressure", **options))
+    for function in (pressure, at_once, by_name, lambda seen: pressure(seen).argmax()):
+        assert figures(greenwise.run(GRID, function, **options)) == expected
+
+
+def test_the_guard_overrules_a_function_and_its_reasons_are_logged(tmp_path):
+    ran = greenwise.run(GRID, lambda seen: (0, "Always <east>."), duration=400, out=tmp_path)
+    assert ran["safety"]["overrides"] > 0 and ran["safety"]["violations"] == 0
+    lines = [json.loads(line) for line in (tmp_path / "decisions.jsonl").read_text().splitlines()]
+    assert {line.get("override", line)["reason"] for line in lines} == {"Always <east>."}
+    assert "<east>" not in (tmp_path / "report.html").read_text()
+
+
+def test_none_is_left_to_the_fallback():
+    ran = greenwise.run(GRID, lambda seen: None, duration=300)
+    assert ran["safety"]["fallbacks"] > 0
+    assert figures(ran) == figures(greenwise.run(GRID, "advanced-maxpressure", duration=300))
+
+
+def test_functions_are_compared_on_the_callers_thread_and_told_of_each_run():
+    starts, threads = [], set()
+
+    @greenwise.batched
+    def hold(seen):
+        threads.add(threading.get_ident())
+        starts.extend([(len(seen.network.signals), seen.seed)] * seen.is_first)
+        return seen.phase
+
+    compared = greenwise.compare(
+        ["grid:1x1", GRID], ["sotl", hold], baseline=hold, seeds=2, duration=200, threads=2
+    )
+    assert compared["baseline"] == "hold"
+    assert starts == [(1, 0), (1, 1), (4, 0), (4, 1)] and threads == {threading.get_ident()}
+
+
+@pytest.mark.parametrize("answer", [99, -1, 1.0, "nowhere", [1, 2], [float("nan")] * 8, 2**70])
+def test_a_wrong_answer_is_an_error(answer):
+    with pytest.raises(ValueError, match="intersection_.* the controller answered"):
+        greenwise.run(GRID, lambda seen: answer)
+
+
+def test_a_functions_exception_propagates_and_leaves_the_folder_free(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        greenwise.run(GRID, lambda seen: 1 // (seen.time_s < 50), out=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("scenario", "controller", "options", "kind", "words"),
+    [
+        (GRID, "maxpresure", {}, greenwise.UsageError, "maxpressure"),
+        (GRID, "fixed", {"duraton": 5}, greenwise.UsageError, "duration"),
+        (GRID, "fixed", {"seeds": 2}, greenwise.UsageError, 'run has no option "seeds"'),
+        (GRID, "fixed", {"seed": 1.5}, greenwise.UsageError, "whole number"),
+        (GRID, "fixed", {"config": {"run": {"duration_s": -1}}}, greenwise.InputError, "run.duration_s"),
+        ("missing.json", "fixed", {}, greenwise.Error, "missing.json"),
+        (GRID, type("critic", (), {"__call__": print})(), {}, greenwise.UsageError, "another name"),
+    ],
+)
+def test_a_mistake_is_named(scenario, controller, options, kind, words):
+    with pytest.raises(kind, match=words):
+        greenwise.run(scenario, controller, **options)
+
+
+def test_what_misleads_is_a_warning():
+    with pytest.warns(greenwise.ResultWarning, match="^grid:1x1: no trip is due"):
+        greenwise.run("grid:1x1", "fixed", duration=60, config={"run": {"demand_scale": 0}})
+
+
+def test_a_trained_model_runs(tmp_path):
+    updates = []
+    greenwise.train(
+        "critic", "grid:1x1", out=tmp_path, duration=200, config=TINY_CRITIC, progress=updates.append
+    )
+    assert updates[-1][:3] == ("critic", 2, 2)
+    assert greenwise.run("grid:1x1", f"critic:{tmp_path}", duration=100)["vehicles"]["due"] > 0
+
+
+@pytest.mark.parametrize("command", ["run", "plan", "compare", "train"])
+def test_ctrl_c_stops_hours_of_work(command, tmp_path):
+    """It is sent from another thread, which could not run unless the interpreter lock were released."""
+    started = threading.Event()
+
+    def interrupt():
+        started.wait()
+        time.sleep(0.02)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    options = {"progress": lambda _: started.set(), "threads": 2}
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        if command == "train":
+            greenwise.train("critic", GRID, out=tmp_path, config={"critic": {"rounds": 100000}}, **options)
+        elif command == "compare":
+            greenwise.compare(GRID, ["sotl", "critic"], seeds=100000, **options)
+        else:
+            config = {"grid": {"demand_s": 3600}}
+            greenwise.run(
+                "grid:8x8", "plan" if command == "plan" else "fixed", duration=1e7, config=config, **options
+            )
+
+
+def compare_on_two_threads(seed):
+    return untimed(greenwise.compare("grid:1x1", ["fixed", "sotl"], seed=seed, duration=100, threads=2))
+
+
+def test_a_forked_child_can_use_threads_too():
+    expected = compare_on_two_threads(1)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(compare_on_two_threads, [1]).get(60) == expected
