@@ -1,7 +1,9 @@
 #include "base/spread.h"
 
+#include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/least.h"
 
@@ -87,14 +89,26 @@ static void carry_own(void *context, gw_parcel *parcel) {
     }
 }
 
+// Only the caller's thread can learn that the work is cancelled, so it goes on asking until the others end.
+static void listen_for_cancelling(const gw_progress *progress, const atomic_int *busy) {
+    while (progress && progress->is_wanted && *busy > 0 && progress->is_wanted(progress->context))
+        (void)nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+}
+
 // One thread stays out of a parallel region, so that a task can start its own.
 static bool work_on_threads(spreader *self) {
     int threads = gw_least(self->def->threads, self->def->task_count);
     if (threads == 1) {
         work(self);
     } else {
+        atomic_int busy = 0;
 #pragma omp parallel num_threads(threads)
-        work(self);
+        {
+            busy++;
+            work(self);
+            busy--;
+            if (omp_get_thread_num() == 0) listen_for_cancelling(self->def->progress, &busy);
+        }
     }
     return note_outcome(self, NO_TASK, true, NULL);
 }
