@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "control/language/explanation.h"
 #include "control/language/prompt.h"
+#include "control/llm/answer.h"
 #include "control/ranking/answer.h"
 #include "control/ranking/quotes.h"
 #include "control/ranking/spoken.h"
@@ -9,6 +10,7 @@
 #include "lm/chat.h"
 #include "lm/config.h"
 #include "nn/safetensors.h"
+#include "signal/star.h"
 
 static void check_utf8(const char *text) {
     json_t *valid = json_string(text);
@@ -174,6 +176,31 @@ static void seed_explanation(seed_list *seeds) {
 }
 
 const fuzz_target explanation_target = {"explanation", run_explanation, seed_explanation, 2000, 10};
+
+// ---- A chat model's answer, in any words: accepted if it names a phase ----
+
+static int run_hosted_answer(const uint8_t *data, size_t size) {
+    static gw_site site;  // its signal has four phases, as the situation does
+    if (!site.layout) site = named_site("grid:1x1", "llmlight");
+    gw_error err;
+    gw_decision decision = {.phase = GW_NONE};
+    char *answer = input_string((input){data, size});
+    CHECK_OK(gw_llm_answer_read(&decision, answer, &situation, site.layout, 0, &err), err);
+    free(answer);
+    assert_int_in_range(decision.phase, GW_NONE, situation.phase_count - 1);
+    gw_text_free(&decision.reason);
+    return decision.phase == GW_NONE ? REFUSED : ACCEPTED;
+}
+
+static void seed_hosted_answer(seed_list *seeds) {
+    static const char *const answers[] = {
+        "<think>A or B?</think> **Phase B**, surely. \\<signal\\>NTST\\</signal\\>", "Answer: C",
+        "```json\n{\"phase\": \"B\"}\n```"};
+    add_text_seeds(seeds, answers, GW_COUNT(answers));
+    seed_explanation(seeds);
+}
+
+const fuzz_target hosted_answer_target = {"hosted_answer", run_hosted_answer, seed_hosted_answer, 500, 40};
 
 // ---- A ranker's answer: accepted if an area gets its label ----
 

@@ -6,23 +6,13 @@
 #include "base/folder.h"
 #include "base/memory.h"
 
-const fuzz_target *const fuzz_targets[] = {&cityflow_target,
-                                           &sumo_target,
-                                           &junction_target,
-                                           &timing_target,
-                                           &sensing_target,
-                                           &counts_target,
-                                           &workbook_target,
-                                           &traci_target,
-                                           &trip_log_target,
-                                           &safetensors_target,
-                                           &chat_target,
-                                           &model_config_target,
-                                           &explanation_target,
-                                           &ranking_target,
-                                           &requests_target,
-                                           &audit_target,
-                                           NULL};
+const fuzz_target *const fuzz_targets[] = {&cityflow_target,    &sumo_target,          &junction_target,
+                                           &timing_target,      &sensing_target,       &counts_target,
+                                           &workbook_target,    &traci_target,         &trip_log_target,
+                                           &safetensors_target, &chat_target,          &model_config_target,
+                                           &explanation_target, &ranking_target,       &requests_target,
+                                           &audit_target,       &hosted_answer_target, &decisions_target,
+                                           &outlines_target,    &area_target,          NULL};
 
 gw_text *new_seed(seed_list *seeds) {
     if (seeds->count == MAX_SEEDS) FAIL("too many seeds");

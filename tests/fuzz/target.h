@@ -25,7 +25,8 @@ typedef struct fuzz_target {
 
 extern const fuzz_target cityflow_target, sumo_target, junction_target, timing_target, sensing_target,
     counts_target, workbook_target, traci_target, trip_log_target, safetensors_target, chat_target,
-    model_config_target, explanation_target, ranking_target, requests_target, audit_target;
+    model_config_target, explanation_target, ranking_target, requests_target, audit_target,
+    hosted_answer_target, decisions_target, outlines_target, area_target;
 
 extern const fuzz_target *const fuzz_targets[];  // ends with NULL
 
