@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/suggest.h"
+#include "base/unicode.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "report/table.h"
@@ -40,10 +41,10 @@ static json_t *file_json(const gw_stored_benchmark *stored, int index, const gw_
     const gw_stored_file *file = &stored->files[index];
     gw_path url;
     if (!gw_benchmark_url(&url, stored->benchmark, index, def, err)) return NULL;
-    return json_pack("{s:s, s:s, s:s, s:I, s:s, s:s*}", "path", file->path.text, "state", STATES[file->state],
-                     "url", url.text, "size_bytes", (json_int_t)published->size_bytes, "sha256",
-                     published->sha256, "old_copy",
-                     file->state == GW_FILE_REPLACED ? file->kept_path.text : NULL);
+    return json_pack("{s:o, s:s, s:s, s:I, s:s, s:o*}", "path", gw_json_name(file->path.text), "state",
+                     STATES[file->state], "url", url.text, "size_bytes", (json_int_t)published->size_bytes,
+                     "sha256", published->sha256, "old_copy",
+                     file->state == GW_FILE_REPLACED ? gw_json_name(file->kept_path.text) : NULL);
 }
 
 static json_t *benchmark_json(const gw_stored_benchmark *stored, const gw_fetch_def *def, gw_error *err) {
@@ -139,20 +140,33 @@ static bool list(json_t **described, const char *folder, const gw_fetch_def *def
     return ok;
 }
 
+static bool bring_one(json_t **described, const gw_benchmark *benchmark, const char *folder,
+                      const gw_fetch_def *def, gw_error *err) {
+    gw_stored_benchmark stored;
+    gw_progress_printer printer = {0};
+    gw_progress progress = gw_progress_to_stderr(&printer);
+    bool ok = gw_benchmark_fetch(&stored, benchmark, folder, def, &progress, err);
+    gw_progress_printer_finish(&printer);
+    if (ok && described) *described = gw_json_append(*described, benchmark_json(&stored, def, err));
+    return ok && (described || print_fetched(&stored, err));
+}
+
+// A publisher that has gone must not keep the others' benchmarks away. Its own are not tried after the first.
 static bool bring(json_t **described, const char *folder, const gw_fetch_def *def, const gw_job *job,
                   gw_error *err) {
-    bool ok = true;
-    for (int i = 0; ok && gw_benchmark_at(i); i++) {
-        if (!is_named(gw_benchmark_at(i), job)) continue;
-        gw_stored_benchmark stored;
-        gw_progress_printer printer = {0};
-        gw_progress progress = gw_progress_to_stderr(&printer);
-        ok = gw_benchmark_fetch(&stored, gw_benchmark_at(i), folder, def, &progress, err);
-        gw_progress_printer_finish(&printer);
-        if (ok && described) *described = gw_json_append(*described, benchmark_json(&stored, def, err));
-        ok = ok && (described || print_fetched(&stored, err));
+    const char *failed_publisher = NULL;
+    gw_error later;
+    for (int i = 0; gw_benchmark_at(i); i++) {
+        const gw_benchmark *benchmark = gw_benchmark_at(i);
+        if (!is_named(benchmark, job)) continue;
+        bool hopeless = failed_publisher && strcmp(benchmark->repository, failed_publisher) == 0;
+        if (!hopeless && bring_one(described, benchmark, folder, def, failed_publisher ? &later : err))
+            continue;
+        if (failed_publisher)
+            gw_error_set(err, err->status, "%s; nor was %s fetched", err->message, benchmark->name);
+        failed_publisher = benchmark->repository;
     }
-    return ok;
+    return !failed_publisher;
 }
 
 static bool fetch(const gw_job *job, gw_error *err) {
@@ -165,9 +179,9 @@ static bool fetch(const gw_job *job, gw_error *err) {
     bool ok = job->operand_count > 0 ? bring(described, folder.text, &def, job, err)
                                      : list(described, folder.text, &def, err);
     if (ok && job->json) {
-        json_t *result = json_pack("{s:s, s:s, s:O, s:{s:o}}", "greenwise", GW_VERSION, "folder", folder.text,
-                                   "benchmarks", benchmarks, "settings", GW_FETCH_SECTION,
-                                   gw_settings_json(&def, gw_fetch_settings));
+        json_t *result = json_pack("{s:s, s:o, s:O, s:{s:o}}", "greenwise", GW_VERSION, "folder",
+                                   gw_json_name(folder.text), "benchmarks", benchmarks, "settings",
+                                   GW_FETCH_SECTION, gw_settings_json(&def, gw_fetch_settings));
         ok = gw_print_json(gw_json_built(result, err), err);
     }
     json_decref(benchmarks);

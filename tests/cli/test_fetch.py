@@ -198,3 +198,35 @@ def test_fetches_at_once_share_the_work(greenwise, mirror, cache, published):
     assert [fetching.wait(120) for fetching in fetches] == [0, 0, 0]
     assert contents(cache) == published
     assert len(mirror.asked) == len(published)
+
+
+def test_a_folder_whose_name_is_not_utf8_is_listed(greenwise, tmp_path):
+    listed = greenwise.json("fetch", env={"GREENWISE_DATA": f"{tmp_path}/donn\udce9es"})
+    assert listed["folder"].endswith("donn\ufffdes")
+
+
+def test_a_file_in_the_folders_place_is_named_and_kept(greenwise, mirror, cache):
+    cache.mkdir(parents=True)
+    (cache / "cityflow").write_text("mine")
+    assert str(cache / "cityflow") in greenwise.error("fetch", "hangzhou1")
+    assert contents(cache) == {"cityflow": b"mine"}
+    assert not mirror.asked
+
+
+def test_a_full_disk_leaves_nothing_and_does_not_blame_the_connection(greenwise, mirror, cache):
+    mirror.files[ROADNET] = b"x" * ROADNET_BYTES
+    limited = ["sh", "-c", 'ulimit -f 8; exec "$0" fetch hangzhou1', greenwise.program]
+    result = subprocess.run(limited, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert "cannot write" in result.stderr
+    assert "--mirror" not in result.stderr
+    assert not contents(cache)
+
+
+def test_one_that_fails_does_not_keep_the_others_away(greenwise, mirror, cache, published):
+    del mirror.files[ROADNET]
+    result = greenwise("fetch", "hangzhou1", "hangzhou2", "atlanta", status=1)
+    assert "atlanta is in" in result.stdout
+    assert "hangzhou1: " in result.stderr
+    assert "nor was hangzhou2 fetched" in result.stderr
+    assert contents(cache) == {name: body for name, body in published.items() if "atlanta" in name}
