@@ -63,7 +63,8 @@ list(REMOVE_ITEM library_sources ${program_sources} ${module_sources})
 
 # A stop turns on the last bit of a speed, so the simulator's arithmetic must not be fused.
 file(GLOB_RECURSE exact_sources CONFIGURE_DEPENDS src/scenario/*.c src/traffic/*.c)
-set_source_files_properties(${exact_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(${exact_sources} PROPERTIES COMPILE_OPTIONS
+                            "-ffp-contract=off;-fno-trapping-math")
 # The neural kernels want the opposite, and no floating-point traps in the way of vectorising.
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/nn/*.c)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS

@@ -42,6 +42,7 @@ void gw_network_destroy(gw_network *network) {
     free(network->movements);
     free(network->links);
     free(network->exits);
+    free(network->exit_roads);
     free(network->conflicts);
     free(network->phases);
     free(network->points);
@@ -285,7 +286,8 @@ uint8_t *gw_network_add_phase(gw_network *network, int junction, double duration
 
 static bool list_exits(gw_network *network, gw_error *err) {
     network->exits = gw_alloc(network->link_count, sizeof *network->exits, err);
-    if (!network->exits) return false;
+    network->exit_roads = gw_alloc(network->link_count, sizeof *network->exit_roads, err);
+    if (!network->exits || !network->exit_roads) return false;
     for (int i = 0; i < network->link_count; i++) network->lanes[network->links[i].from_lane].exit_count++;
     for (int i = 0, first = 0; i < network->lane_count; i++) {
         network->lanes[i].first_exit = first;
@@ -294,7 +296,9 @@ static bool list_exits(gw_network *network, gw_error *err) {
     }
     for (int i = 0; i < network->link_count; i++) {
         gw_lane *lane = &network->lanes[network->links[i].from_lane];
-        network->exits[lane->first_exit + lane->exit_count++] = i;
+        int exit = lane->first_exit + lane->exit_count++;
+        network->exits[exit] = i;
+        network->exit_roads[exit] = network->movements[network->links[i].movement].to_road;
     }
     return true;
 }

@@ -105,7 +105,8 @@ typedef struct gw_network {
     gw_lane *lanes;
     gw_movement *movements;
     gw_link *links;
-    int *exits;  // [link_count] links, grouped by the lane they leave
+    int *exits;       // [link_count] links, grouped by the lane they leave
+    int *exit_roads;  // [link_count] where each of those leads
     gw_conflict *conflicts;
     gw_light_phase *phases;
     gw_point *points;

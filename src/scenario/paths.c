@@ -92,7 +92,7 @@ static void grow_tree(gw_paths *paths, int origin, int *tree) {
         const gw_road *road = &network->roads[from.road];
         const gw_lane *first = &network->lanes[road->first_lane], *last = first + road->lane_count - 1;
         for (int i = first->first_exit; i < last->first_exit + last->exit_count; i++) {
-            int next = network->movements[network->links[network->exits[i]].movement].to_road;
+            int next = network->exit_roads[i];
             if (tree[next] != GW_NONE) continue;
             tree[next] = from.road;
             push(paths, (reached_road){from.distance_m + paths->cost_m[next], next});

@@ -9,9 +9,8 @@
 static inline bool gw_lane_leads_to(const gw_network *network, int lane, int road) {
     const gw_lane *from = &network->lanes[lane];
     bool found = false;
-    for (int i = from->first_exit; i < from->first_exit + from->exit_count; i++) {
-        found |= network->movements[network->links[network->exits[i]].movement].to_road == road;
-    }
+    for (int i = from->first_exit; i < from->first_exit + from->exit_count; i++)
+        found |= network->exit_roads[i] == road;
     return found;
 }
 

@@ -155,9 +155,15 @@ const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller)
 
 // ---- One run ----
 
+// A model plans its memory as if the GPU were its own.
+static bool runs_alone(const gw_study *study, const gw_run *run) {
+    return run->kind->threaded || (run->kind->ranks && study->ranks_on_gpu) || study->run_count == 1;
+}
+
 gw_traffic_def gw_run_traffic(const gw_study *study, const gw_run *run) {
     gw_traffic_def traffic = study->def.traffic;
     traffic.seed = run->seed;
+    traffic.threads = runs_alone(study, run) ? study->def.threads : 1;
     const gw_scenario *scenario = study->sites[run->scenario].scenario;
     bool given = study->def.duration_given;
     traffic.open_ended = gw_scenario_is_open_ended(scenario, given);
@@ -275,11 +281,6 @@ static bool carry_out(const gw_study *study, gw_run *run, const gw_study_listene
 }
 
 // ---- All runs ----
-
-// A model plans its memory as if the GPU were its own.
-static bool runs_alone(const gw_study *study, const gw_run *run) {
-    return run->kind->threaded || (run->kind->ranks && study->ranks_on_gpu) || study->run_count == 1;
-}
 
 typedef struct lot {
     const gw_study *study;

@@ -251,7 +251,6 @@ static void forbid_shortcuts(gw_traffic *traffic) {
     t->now.pool_used = t->pool_half;
     t->horizon_m = 1e9;
     t->one_type = false;
-    for (int i = 0; i < 1 << t->choice_bits; i++) t->choices[i].lane = GW_NONE;
     for (const gw_piece *piece = t->pieces; piece < t->pieces + t->piece_count; piece++) {
         for (int at = piece->first; at < piece->first + piece->count; at++) {
             gw_group_leave(t, at);

@@ -31,8 +31,8 @@ static bool copy(gw_traffic *to, const gw_traffic *from, gw_error *err) {
 
 void gw_finish_step(gw_simulator *t) {
     gw_tally *now = &t->now;
-    gw_look_ahead(t);
     gw_move_vehicles(t);
+    gw_update_zones(t);
     gw_transfer_vehicles(t);
     (t->isolated ? gw_enter_bays : gw_change_lanes)(t);
     gw_advance_plans(t);

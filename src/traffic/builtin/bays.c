@@ -29,12 +29,8 @@ static opening best_opening(const gw_simulator *t, int at) {
     return best;
 }
 
-void gw_follow_into_bays(gw_simulator *t) {
-    gw_group group = t->now.groups[GW_APPROACH];
-    for (int slot = group.first; slot < group.end; slot++) {
-        if (gw_mover(t, slot)->link == GW_NONE)
-            gw_lower_limit(t, slot, best_opening(t, (int)t->movers.at[slot]).speed_mps);
-    }
+double gw_bay_speed_mps(const gw_simulator *t, int at) {
+    return best_opening(t, at).speed_mps;
 }
 
 // One that could also turn from its own lane takes the bay if that has the shorter queue.

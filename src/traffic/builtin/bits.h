@@ -17,10 +17,6 @@ static inline bool gw_bits_in_both(const uint64_t *a, const uint64_t *b, unsigne
     return ((a[index / 64] & b[index / 64]) >> (index % 64)) & 1;
 }
 
-static inline bool gw_bits_in_either(const uint64_t *a, const uint64_t *b, unsigned index) {
-    return ((a[index / 64] | b[index / 64]) >> (index % 64)) & 1;
-}
-
 static inline void gw_bits_put(uint64_t *bits, unsigned index, bool member) {
     uint64_t *word = &bits[index / 64];
     *word = (*word & ~((uint64_t)1 << (index % 64))) | ((uint64_t)member << (index % 64));
@@ -35,6 +31,17 @@ static inline int gw_bits_take(uint64_t *word) {
     int lowest = __builtin_ctzll(*word);
     *word &= *word - 1;
     return lowest;
+}
+
+// Writes `base` plus each member of a word to members[], and returns how many they are. Up to three more
+// places are overwritten, since a loop of whole fours ends more predictably.
+static inline int gw_bits_list(uint64_t word, int base, int *members) {
+    int count = __builtin_popcountll(word);
+    do {
+        for (int i = 0; i < 4; i++, word &= word - 1)
+            *members++ = base + __builtin_ctzll(word | (uint64_t)1 << 63);
+    } while (word);
+    return count;
 }
 
 // Empties a set into members[], in rising order, and returns how many they are.

@@ -1,42 +1,48 @@
 // Whom a vehicle meets at the conflict points ahead of it.
-#include "traffic/builtin/simulator.h"
+#include "traffic/builtin/batch.h"
 
 // ---- Finding encounters ----
 
 void gw_find_claimed_links(gw_simulator *t) {
     for (int i = 0; i < t->crossing_words; i++) {
-        t->claimed[i] = t->occupied[i] | t->trailing[i] | (t->approached[i] & t->green[i]);
+        t->busy[i] = t->occupied[i] | t->trailing[i];
+        t->claimed[i] = t->busy[i] | (t->approached[i] & t->green[i]);
     }
 }
 
-// Lists the rivals of each crosser that has any, a word at a time, and returns the length of the list.
-static size_t list_rivals(gw_simulator *t, const gw_concern *crossers, size_t crosser_count) {
-    size_t count = 0;
-    for (const gw_concern *crosser = crossers; crosser < crossers + crosser_count; crosser++) {
-        const gw_crossing *crossing = &t->crossings[crosser->other];
-        int word = 0;
-        do {
-            uint64_t links = crossing->rivals[word] & t->claimed[crossing->first_word + word];
-            t->rivals[count] = (gw_rivals){crosser, links, &crossing->conflict_of[64 * word]};
-            count += links != 0;
-        } while (++word < crossing->word_count);
+GW_FOR_EACH_PROCESSOR uint64_t gw_find_rivals(const gw_simulator *restrict t, gw_batch *restrict b,
+                                              int word) {
+    uint64_t rivalled = 0, wider = 0;
+    for (uint64_t crossers = b->crossers; crossers;) {
+        int i = gw_bits_take(&crossers);
+        const gw_crossing *crossing = &t->crossings[b->links[i]];
+        b->rivals[i] = crossing->rivals[word] & t->claimed[crossing->first_word + word];
+        rivalled |= (uint64_t)(b->rivals[i] != 0) << i;
+        wider |= (uint64_t)(word + 1 < crossing->word_count) << i;
     }
-    return count;
+    b->crossers = wider;
+    return rivalled;
 }
 
-// Lists the points shared with rivals that each crosser can stop short of, and returns how many they are.
-static size_t list_encounters(gw_simulator *t, size_t rivals_count) {
-    size_t count = 0;
-    for (gw_rivals *rivals = t->rivals, *end = rivals + rivals_count; rivals < end;
-         rivals += rivals->links == 0) {
-        const gw_concern *crosser = rivals->crosser;
-        int point =
-            t->crossings[crosser->other].first_conflict + rivals->conflict_of[gw_bits_take(&rivals->links)];
-        double distance_m = t->network->conflicts[point].distance_m - crosser->distance_m;
-        t->encounters[count].own = (gw_concern){crosser->slot, point, distance_m};
-        count += gw_can_stop_short(gw_vehicle_braking_m(t, gw_mover(t, crosser->slot)), distance_m);
+// Takes one rival from each of a set of movers, and keeps the point that they share if the mover can stop
+// short of it. Returns those that have more.
+static uint64_t meet_next_rivals(const gw_simulator *restrict t, gw_batch *restrict b, int word,
+                                 uint64_t rivalled, gw_encounter **end) {
+    const gw_conflict *conflicts = t->network->conflicts;
+    gw_encounter *next = *end;
+    uint64_t again = 0;
+    while (rivalled) {
+        int i = gw_bits_take(&rivalled);
+        const gw_crossing *crossing = &t->crossings[b->links[i]];
+        int point = crossing->first_conflict + crossing->conflict_of[64 * word + gw_bits_take(&b->rivals[i])];
+        again |= (uint64_t)(b->rivals[i] != 0) << i;
+        next->mover = i;
+        next->point = point;
+        next->distance_m = conflicts[point].distance_m - b->along_link_m[i];
+        next += gw_can_stop_short(b->braking_m[i], next->distance_m);
     }
-    return count;
+    *end = next;
+    return again;
 }
 
 // ---- Finding foes. Each candidate replaces those farther back, so the frontmost is left. ----
@@ -72,35 +78,41 @@ static inline void try_link(const gw_simulator *t, gw_encounter *encounter, cons
 
 static inline void try_end_lane(gw_simulator *t, gw_encounter *encounter, const gw_conflict *conflict) {
     const gw_crossing *crossing = &t->crossings[conflict->other_link];
-    if (!gw_bits_has(t->trailing, crossing->bit)) return;
+    uint64_t *word = &t->trailing[crossing->bit / 64], bit = (uint64_t)1 << crossing->bit % 64;
+    if (!(__atomic_load_n(word, __ATOMIC_RELAXED) & bit)) return;
     const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[crossing->to_lane]);
     int at = (int)(last - t->vehicles);
     double tail_m = last->position_m - gw_vehicle_length_m(t, last);
     double beyond_point_m = gw_link_piece(t, conflict->other_link)->length_m - conflict->other_distance_m;
     bool trails = (t->journeys[at].from_link == conflict->other_link) & (tail_m <= 0);
-    gw_bits_put(t->trailing, crossing->bit, trails);
-    if (trails & (beyond_point_m + tail_m < 0))
+    if (!trails) {
+        __atomic_fetch_and(word, ~bit, __ATOMIC_RELAXED);  // other batches would find the same
+    } else if (beyond_point_m + tail_m < 0) {
         set_foe(encounter, at, -(last->position_m + beyond_point_m), true);
+    }
 }
 
-static void find_foes(gw_simulator *t, size_t count) {
+static void find_foes(gw_simulator *restrict t, gw_batch *restrict b, int count) {
     const gw_conflict *conflicts = t->network->conflicts;
     size_t busy_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const gw_conflict *conflict = &conflicts[t->encounters[i].own.other];
-        t->chosen_encounters[busy_count] = (int)i;
-        busy_count += gw_bits_in_either(t->occupied, t->trailing, t->crossings[conflict->other_link].bit);
-        try_start_lane(t, &t->encounters[i], conflict);
+    for (int i = 0; i < count; i++) {
+        const gw_conflict *conflict = &conflicts[b->encounters[i].point];
+        b->chosen[busy_count] = i;
+        busy_count += gw_bits_has(t->busy, t->crossings[conflict->other_link].bit);
+        try_start_lane(t, &b->encounters[i], conflict);
     }
     for (size_t i = 0; i < busy_count; i++) {
-        gw_encounter *encounter = &t->encounters[t->chosen_encounters[i]];
-        try_link(t, encounter, &conflicts[encounter->own.other]);
-        try_end_lane(t, encounter, &conflicts[encounter->own.other]);
+        gw_encounter *encounter = &b->encounters[b->chosen[i]];
+        try_link(t, encounter, &conflicts[encounter->point]);
+        try_end_lane(t, encounter, &conflicts[encounter->point]);
     }
 }
 
-size_t gw_find_encounters(gw_simulator *t, const gw_concern *crossers, size_t crosser_count) {
-    size_t count = list_encounters(t, list_rivals(t, crossers, crosser_count));
-    find_foes(t, count);
+GW_FOR_EACH_PROCESSOR int gw_find_encounters(gw_simulator *t, gw_batch *b, int word, uint64_t *rivalled) {
+    gw_encounter *end = b->encounters;
+    while (*rivalled && end + GW_BATCH <= b->encounters + GW_MAX_ENCOUNTERS)
+        *rivalled = meet_next_rivals(t, b, word, *rivalled, &end);
+    int count = (int)(end - b->encounters);
+    find_foes(t, b, count);
     return count;
 }

@@ -1,7 +1,7 @@
 // Giving way at an isolated junction. A permitted turn waits until the traffic that it crosses or joins
 // leaves a gap; a left turn waits inside the junction, and so can finish as the green ends.
 #include "base/random.h"
-#include "traffic/builtin/simulator.h"
+#include "traffic/builtin/batch.h"
 
 static const double LEFT_WAITS_AT_M = 8;  // along its link: room for two
 static const double NEEDED_GAP_S = 3.5;   // from passing that point to a foe reaching the middle of its link
@@ -65,17 +65,14 @@ static bool must_wait(const gw_simulator *t, int movement, double start_s) {
     return false;
 }
 
-void gw_wait_for_gaps(gw_simulator *t) {
-    for (const gw_concern *crosser = t->crossers.items; crosser < t->crossers.items + t->crossers.count;
-         crosser++) {
-        int movement = t->network->links[crosser->other].movement;
+void gw_wait_for_gaps(const gw_simulator *t, gw_batch *b) {
+    for (uint64_t crossers = b->crossers; crossers;) {
+        int i = gw_bits_take(&crossers), link = b->links[i], movement = t->network->links[link].movement;
         if (t->lights[movement] == GW_LIGHT_GREEN || !t->network->movements[movement].yields_to) continue;
-        const gw_vehicle *vehicle = gw_mover(t, crosser->slot);
-        double waits_at_m = t->crossings[crosser->other].turn == GW_TURN_LEFT ? LEFT_WAITS_AT_M : 0;
-        double distance_m =
-            fmin(waits_at_m, gw_link_piece(t, crosser->other)->length_m / 2) - crosser->distance_m;
-        if (gw_vehicle_braking_m(t, vehicle) > distance_m) continue;
-        gw_keep_if(&t->stoppers, (gw_concern){crosser->slot, crosser->other, distance_m},
-                   must_wait(t, movement, time_to_cover_s(t, vehicle, distance_m)));
+        double waits_at_m = t->crossings[link].turn == GW_TURN_LEFT ? LEFT_WAITS_AT_M : 0;
+        double distance_m = fmin(waits_at_m, b->link_m[i] / 2) - b->along_link_m[i];
+        if (b->braking_m[i] <= distance_m &&
+            must_wait(t, movement, time_to_cover_s(t, gw_batch_vehicle(t, b, i), distance_m)))
+            b->stop_within_m[i] = distance_m;
     }
 }

@@ -13,7 +13,7 @@ static inline void gw_group_join(gw_simulator *t, int at) {
     const gw_piece *piece = &t->pieces[journey->piece];
     double open_m = piece->length_m - t->horizon_m * (journey->road_at < journey->last_road_at);
     bool on_link = journey->piece >= t->lane_count, open = !on_link & (vehicle->position_m <= open_m);
-    journey->zone = GW_APPROACH + on_link - open;
+    journey->zone = GW_JUNCTION - open;
     int slot = journey->slot = t->now.groups[journey->zone].end++;
     t->movers.at[slot] = at;
     t->movers.motion[slot] = (gw_motion){vehicle->position_m, vehicle->speed_mps};

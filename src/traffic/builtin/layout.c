@@ -2,7 +2,7 @@
 // never touched cost no memory.
 #include <assert.h>
 
-#include "traffic/builtin/simulator.h"
+#include "traffic/builtin/batch.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -52,8 +52,8 @@ static void carve_vehicles(gw_simulator *t, carver *c) {
     t->departures = carve(c, trips, sizeof *t->departures);
     t->draw_order = carve(c, trips, sizeof *t->draw_order);
     t->blocker_of = carve(c, trips, sizeof *t->blocker_of);
-    t->vehicles = carve(c, 2 * (size_t)t->pool_half, sizeof *t->vehicles);
-    t->journeys = carve(c, 2 * (size_t)t->pool_half + 1, sizeof *t->journeys);
+    t->vehicles = carve(c, 2 * (size_t)t->pool_half + 1, sizeof *t->vehicles);
+    t->journeys = carve(c, 2 * (size_t)t->pool_half + 2, sizeof *t->journeys);
     t->events = carve(c, 2 * running, sizeof *t->events);
     t->blocks = carve(c, running, sizeof *t->blocks);
 }
@@ -63,25 +63,21 @@ static void carve_movers(gw_simulator *t, carver *c) {
     t->movers.at = carve(c, slots, sizeof *t->movers.at);
     t->movers.motion = carve(c, slots, sizeof *t->movers.motion);
     t->movers.bounds = carve(c, slots, sizeof *t->movers.bounds);
-    t->movers.eventful = carve(c, slots, sizeof *t->movers.eventful);
+    t->leaving = carve(c, slots / GW_BATCH, sizeof *t->leaving);
+    t->stopped = carve(c, slots / GW_BATCH, sizeof *t->stopped);
+    t->wishes = (const gw_speed_wish **)carve(c, slots, sizeof *t->wishes);
 }
 
 static void carve_scratch(gw_simulator *t, carver *c) {
     size_t running = t->running_capacity;
-    gw_concerns *concerns[] = {&t->before_links, &t->before_lanes, &t->followers, &t->crossers, &t->stoppers};
-    for (size_t i = 0; i < GW_COUNT(concerns); i++)
-        concerns[i]->items = carve(c, running + 1, sizeof(gw_concern));
-    for (size_t i = 0; i < GW_COUNT(t->lists); i++) t->lists[i] = carve(c, running + 1, sizeof(int));
-    size_t encounters = (size_t)GW_CROSSER_BATCH * t->most_junction_links + 1;
-    t->rivals = carve(c, encounters, sizeof *t->rivals);
-    t->encounters = carve(c, encounters, sizeof *t->encounters);
-    t->chosen_encounters = carve(c, encounters, sizeof(int));
+    t->batches = carve(c, t->thread_count, sizeof *t->batches);
+    for (size_t i = 0; i < GW_COUNT(t->lists); i++) t->lists[i] = carve(c, running + GW_BATCH, sizeof(int));
+    t->busy = carve(c, t->crossing_words, sizeof *t->busy);
     t->claimed = carve(c, t->crossing_words, sizeof *t->claimed);
     t->left = carve(c, gw_bits_words(t->piece_count), sizeof *t->left);
     t->left_pieces = carve(c, t->piece_count, sizeof *t->left_pieces);
     t->new_blocks = carve(c, running, sizeof *t->new_blocks);
     t->transfers = carve(c, running, sizeof *t->transfers);
-    t->choices = carve(c, (size_t)1 << t->choice_bits, sizeof *t->choices);
 }
 
 static size_t carve_all(gw_simulator *t, char *bytes) {
@@ -106,11 +102,9 @@ static int most_running(const gw_simulator *t) {
 
 bool gw_lay_out(gw_simulator *t, gw_error *err) {
     t->running_capacity = most_running(t);
-    t->group_slots = (t->running_capacity / GW_BLOCK + 1) * GW_BLOCK;
-    // Room, after packing, for every piece to double and then some, so packing stays rare.
-    t->pool_half = 4 * t->running_capacity + 8 * t->piece_count;
-    for (t->choice_bits = 1; (size_t)1 << t->choice_bits < 4 * (size_t)t->network->link_count;)
-        t->choice_bits++;
+    t->group_slots = (t->running_capacity / GW_BATCH + 1) * GW_BATCH;
+    // Packed, a vehicle takes 4 places at most. Twice that keeps packing rare.
+    t->pool_half = 8 * (t->running_capacity + 1);
     char *bytes = gw_arena_alloc(&t->arena, carve_all(t, NULL) + GW_CACHE_LINE_BYTES, 1, err);
     if (!bytes) return false;
     carve_all(t, bytes + -(uintptr_t)bytes % GW_CACHE_LINE_BYTES);

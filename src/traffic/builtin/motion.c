@@ -1,183 +1,141 @@
-// Car following and moving. All the vehicles of a group go through the same arithmetic, several at a time.
-#include "traffic/builtin/groups.h"
+// Car following and moving.
+#include <omp.h>
+
+#include "base/least.h"
+#include "traffic/builtin/batch.h"
 
 _Static_assert(offsetof(gw_vehicle, position_m) == offsetof(gw_motion, position_m) &&
                    offsetof(gw_vehicle, speed_mps) == offsetof(gw_motion, speed_mps),
                "a vehicle begins with its motion");
 
-enum { BATCH = 8 * GW_BLOCK };  // few enough to stay in cache between passes
+enum { BATCHES_PER_THREAD = 32 };  // fewer are not worth waking one for
 
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
-
-// A run of movers, and what passes between the stages of driving them.
-typedef struct batch {
-    _Alignas(GW_CACHE_LINE_BYTES) gw_motion ahead[BATCH];
-    double following_mps[BATCH];
-    gw_movers movers;
-    int count;
-} batch;
-
-ALWAYS_INLINE void follow(batch *b, gw_movers movers, int i, const gw_driver *driver,
-                          const gw_driver *leader) {
-    double v = movers.motion[i].speed_mps;
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): drive_group fills whole blocks
-    double gap_m = b->ahead[i].position_m - leader->type.length_m - movers.motion[i].position_m;
-    b->following_mps[i] = gw_following_speed(driver, v, leader, b->ahead[i].speed_mps, gap_m);
+// An unused slot names some place, if only 0, so it too has a leader to read.
+static void read_those_ahead(const gw_simulator *t, gw_batch *b) {
+    const gw_vehicle *ahead = t->vehicles - 1;
+    const unsigned *places = b->movers.at;
+    for (int block = 0, count = b->count; block < count; block += GW_BLOCK) {
+#pragma GCC unroll 8
+        for (int i = block; i < block + GW_BLOCK; i++) gw_copy_motion(&b->ahead[i], &ahead[places[i]]);
+    }
+    for (int i = 0; !t->one_type && i < b->count; i++) {
+        b->drivers[i] = &t->drivers[t->vehicles[places[i]].type];
+        b->leaders[i] = &t->drivers[ahead[places[i]].type];
+    }
 }
 
-ALWAYS_INLINE void move(gw_movers movers, int i, const gw_driver *driver, double following_mps) {
-    double position_m = movers.motion[i].position_m, v = movers.motion[i].speed_mps;
-    double next_mps =
-        gw_lesser(gw_lesser(driver->type.max_speed_mps, v + driver->gain_mps), movers.bounds[i].limit_mps);
-    next_mps = gw_greater(gw_lesser(next_mps, following_mps), v - driver->loss_mps);
-    position_m +=
-        gw_pick(next_mps < 0, gw_braking_distance_m(driver, v), (v + next_mps) * driver->step_s / 2);
-    movers.motion[i].position_m = position_m;
-    movers.motion[i].speed_mps = gw_greater(next_mps, 0);
-    movers.eventful[i] =
-        (position_m > movers.bounds[i].end_m) | (gw_lesser(v, next_mps) < GW_STOPPED_BELOW_MPS);
-}
-
-void gw_move_again(gw_simulator *t, int at, double following_mps) {
-    const gw_vehicle *vehicle = &t->vehicles[at];
-    int slot = t->journeys[at].slot;
-    t->movers.motion[slot] = (gw_motion){vehicle->position_m, vehicle->speed_mps};
-    move(t->movers, slot, gw_driver_of(t, vehicle), following_mps);
-}
-
-// It runs on to the end of a block, over unused slots. Two short loops overlap better than one long one.
-ALWAYS_INLINE void drive_blocks(batch *b, gw_driver driver) {
+GW_ALWAYS_INLINE void follow(gw_batch *b, const gw_driver *only, bool at_junction) {
     gw_movers movers = b->movers;
-    int count = (b->count + GW_BLOCK - 1) & -GW_BLOCK;
-#pragma omp simd
-    for (int i = 0; i < count; i++) follow(b, movers, i, &driver, &driver);
-#pragma omp simd
-    for (int i = 0; i < count; i++) move(movers, i, &driver, b->following_mps[i]);
+    int count = gw_batch_extent(b, only);
+#pragma GCC ivdep
+    for (int i = 0; i < count; i++) {
+        const gw_driver *driver = only ? only : b->drivers[i], *leader = only ? only : b->leaders[i];
+        double gap_m = at_junction
+                           ? b->gap_m[i]
+                           : b->ahead[i].position_m - leader->type.length_m - movers.motion[i].position_m;
+        b->following_mps[i] =
+            gw_following_speed(driver, movers.motion[i].speed_mps, leader,
+                               at_junction ? b->leader_mps[i] : b->ahead[i].speed_mps, gap_m);
+    }
 }
 
-// Every width gives the same bits, since no operation is fused or approximated.
-#ifdef __x86_64__
-__attribute__((target_clones("avx512f", "avx2", "default")))
-#endif
-static void drive_one_type(batch *b, const gw_driver *only) {
-    gw_driver driver = *only;
-    if (driver.step_s != 1) {
-        drive_blocks(b, driver);
+GW_ALWAYS_INLINE void move(gw_simulator *t, gw_batch *b, const gw_driver *only, bool at_junction) {
+    gw_movers movers = b->movers;
+    uint64_t leaving = 0, stopped = 0, count = (uint64_t)gw_batch_extent(b, only);
+#pragma GCC ivdep
+    for (uint64_t i = 0; i < count; i++) {
+        const gw_driver *driver = only ? only : b->drivers[i];
+        double position_m = movers.motion[i].position_m, v = movers.motion[i].speed_mps;
+        double next_mps = gw_lesser(gw_lesser(driver->type.max_speed_mps, v + driver->gain_mps),
+                                    at_junction ? b->limit_mps[i] : movers.bounds[i].limit_mps);
+        next_mps = gw_greater(gw_lesser(next_mps, b->following_mps[i]), v - driver->loss_mps);
+        position_m +=
+            gw_pick(next_mps < 0, gw_braking_distance_m(driver, v), (v + next_mps) * driver->step_s / 2);
+        movers.motion[i].position_m = position_m;
+        movers.motion[i].speed_mps = gw_greater(next_mps, 0);
+        leaving |= (uint64_t)(position_m > movers.bounds[i].end_m) << i;
+        stopped |= (uint64_t)(gw_lesser(v, next_mps) < GW_STOPPED_BELOW_MPS) << i;
+    }
+    t->leaving[b->first_slot / GW_BATCH] = leaving & gw_batch_members(b);
+    t->stopped[b->first_slot / GW_BATCH] = stopped & gw_batch_members(b);
+}
+
+GW_ALWAYS_INLINE void follow_and_move(gw_simulator *t, gw_batch *b, const gw_driver *only, bool at_junction) {
+    follow(b, only, at_junction);
+    if (t->has_wishes) gw_grant_wishes(t, b);
+    move(t, b, only, at_junction);
+}
+
+// Each call below is compiled apart, with what it knows.
+GW_ALWAYS_INLINE void drive(gw_simulator *t, gw_batch *b, bool at_junction) {
+    read_those_ahead(t, b);
+    if (at_junction) gw_look_ahead(t, b);
+    if (!t->one_type) {
+        follow_and_move(t, b, NULL, at_junction);
         return;
     }
-    driver.step_s = 1;  // as a constant, it drops out of the arithmetic
-    drive_blocks(b, driver);
+    gw_driver only = t->drivers[0];
+    if (only.step_s != 1) {
+        follow_and_move(t, b, &only, at_junction);
+        return;
+    }
+    only.step_s = 1;  // as a constant, it drops out of the arithmetic
+    follow_and_move(t, b, &only, at_junction);
 }
 
-static void drive_mixed_types(const gw_simulator *t, batch *b) {
-    for (int i = 0; i < b->count; i++) {
-        const gw_vehicle *vehicle = &t->vehicles[b->movers.at[i]];
-        follow(b, b->movers, i, &t->drivers[vehicle->type], &t->drivers[vehicle[-1].type]);
-        move(b->movers, i, &t->drivers[vehicle->type], b->following_mps[i]);
+static int batch_count(gw_group group) {
+    return (group.end - group.first + GW_BATCH - 1) / GW_BATCH;
+}
+
+// The slots of one of the step's batches, which are numbered from those at junctions, the slowest.
+static gw_group batch_slots(const gw_simulator *t, int index) {
+    int at_junctions = batch_count(t->now.groups[GW_JUNCTION]);
+    gw_group group = t->now.groups[index < at_junctions ? GW_JUNCTION : GW_OPEN_ROAD];
+    group.first += GW_BATCH * (index < at_junctions ? index : index - at_junctions);
+    group.end = gw_least(group.end, group.first + GW_BATCH);
+    return group;
+}
+
+GW_FOR_EACH_PROCESSOR static void drive_batch(gw_simulator *t, gw_batch *b, gw_group slots) {
+    b->first_slot = slots.first;
+    b->count = slots.end - slots.first;
+    b->movers = (gw_movers){&t->movers.at[slots.first], &t->movers.motion[slots.first],
+                            &t->movers.bounds[slots.first]};
+    if (slots.first < t->now.groups[GW_JUNCTION].first) {
+        drive(t, b, false);
+    } else {
+        drive(t, b, true);
     }
 }
 
-// One load and one store, which memcpy does not always become.
-static inline void copy_motion(void *to, const void *from) {
-    typedef double pair __attribute__((vector_size(sizeof(gw_motion)), aligned(sizeof(double)), may_alias));
-    *(pair *)to = *(const pair *)from;
-}
-
-static void drive_group(gw_simulator *t, gw_group group) {
-    const gw_vehicle *vehicles = t->vehicles;
-    batch b;
-    for (int first = group.first; first < group.end; first += BATCH) {
-        const unsigned *places = &t->movers.at[first];
-        int count = b.count = group.end - first < BATCH ? group.end - first : BATCH;
-        b.movers = (gw_movers){&t->movers.at[first], &t->movers.motion[first], &t->movers.bounds[first],
-                               &t->movers.eventful[first]};
-        // An unused slot names some place, if only 0, so it too has a leader to read.
-        for (int block = 0; block < count; block += GW_BLOCK) {
-#pragma GCC unroll 16
-            for (int i = block; i < block + GW_BLOCK; i++) copy_motion(&b.ahead[i], &vehicles[places[i]] - 1);
-        }
-        if (t->one_type) {
-            drive_one_type(&b, t->drivers);
-        } else {
-            drive_mixed_types(t, &b);
-        }
-    }
-}
-
-// Appends the places of the eventful to a list, and returns its new count.
-static size_t store_group(gw_vehicle *vehicles, gw_movers movers, gw_group group, int *eventful,
-                          size_t count) {
+static void store(gw_simulator *t, gw_group slots) {
+    gw_vehicle *vehicles = t->vehicles;
+    gw_movers movers = t->movers;
 #pragma GCC unroll 4
-    for (ptrdiff_t slot = group.first; slot < group.end; slot++) {
-        unsigned at = movers.at[slot];
-        copy_motion(&vehicles[at], &movers.motion[slot]);
-        eventful[count] = (int)at;
-        count += (uint32_t)movers.eventful[slot];
-    }
-    return count;
+    for (ptrdiff_t slot = slots.first; slot < slots.end; slot++)
+        gw_copy_motion(&vehicles[movers.at[slot]], &movers.motion[slot]);
 }
 
-// GW_NONE counts as the latest.
-static inline int earlier_step(unsigned a, unsigned b) {
-    return (int)(a < b ? a : b);
-}
-
-// Starts and ends stops, wakes those whose leaders have moved off, and puts to sleep those who are stuck.
-static void handle_stopped(gw_simulator *t, int *places, size_t count, int *starting) {
-    int step = t->now.step, longest_steps = t->now.longest_stop_steps;
-    size_t resting_count = 0, starting_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        int at = places[i];
-        gw_vehicle *vehicle = &t->vehicles[at];
-        int since = earlier_step(vehicle->stop_step, step);
-        longest_steps = step - since > longest_steps ? step - since : longest_steps;
-        vehicle->stop_step = since | -(vehicle->speed_mps >= GW_STOPPED_BELOW_MPS);  // GW_NONE is all ones
-        bool moving = vehicle->speed_mps > 0;
-        places[resting_count] = starting[starting_count] = at;
-        resting_count += !moving & (vehicle[-1].speed_mps == 0) & (t->journeys[at].zone != GW_CROSSING);
-        starting_count += moving & gw_has_sleeping_follower(t, at);
+static void drive_on_threads(gw_simulator *t, int count, int thread_count) {
+#pragma omp parallel num_threads(thread_count)
+    {
+#pragma omp for schedule(static, 4)
+        for (int i = 0; i < count; i++) drive_batch(t, &t->batches[omp_get_thread_num()], batch_slots(t, i));
+#pragma omp for schedule(static, 4) nowait
+        for (int i = 0; i < count; i++) store(t, batch_slots(t, i));
     }
-    t->now.longest_stop_steps = longest_steps;
-    for (size_t i = 0; i < starting_count; i++) gw_wake(t, starting[i] + 1);
-    for (size_t i = 0; i < resting_count; i++) gw_sleep_if_stuck(t, places[i]);
-}
-
-// Marks those past the end of their pieces for transfer, and regroups the rest.
-static void handle_zone_leavers(gw_simulator *t, int *places, size_t count) {
-    size_t nearing_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        int at = places[i], index = t->journeys[at].piece;
-        bool left = t->vehicles[at].position_m > t->pieces[index].length_m;
-        t->pieces[index].leaver_count += left;
-        gw_bits_add_if(t->left, index, left);
-        places[nearing_count] = at;
-        nearing_count += !left;
-    }
-    for (size_t i = 0; i < nearing_count; i++) {
-        gw_group_leave(t, places[i]);
-        gw_group_join(t, places[i]);
-    }
-}
-
-static void handle_events(gw_simulator *t, int *places, size_t count) {
-    int *leavers = t->lists[1], *stopped = t->lists[2];
-    size_t leaver_count = 0, stopped_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        int at = leavers[leaver_count] = stopped[stopped_count] = places[i];
-        const gw_vehicle *vehicle = &t->vehicles[at];
-        leaver_count += vehicle->position_m > t->movers.bounds[t->journeys[at].slot].end_m;
-        stopped_count += (vehicle->stop_step != GW_NONE) | (vehicle->speed_mps < GW_STOPPED_BELOW_MPS);
-    }
-    handle_zone_leavers(t, leavers, leaver_count);
-    handle_stopped(t, stopped, stopped_count, places);
 }
 
 void gw_move_vehicles(gw_simulator *t) {
-    for (int zone = 0; zone < GW_GROUP_COUNT; zone++) drive_group(t, t->now.groups[zone]);
-    if (t->wish_count > 0) gw_drive_wishers(t);
-    size_t count = 0;
-    for (int zone = 0; zone < GW_GROUP_COUNT; zone++) {
-        count = store_group(t->vehicles, t->movers, t->now.groups[zone], t->lists[0], count);
+    int count = batch_count(t->now.groups[GW_JUNCTION]) + batch_count(t->now.groups[GW_OPEN_ROAD]);
+    int thread_count = gw_least(t->thread_count, count / BATCHES_PER_THREAD);
+    gw_find_claimed_links(t);
+    t->new_block_count = 0;
+    if (thread_count > 1) {
+        drive_on_threads(t, count, thread_count);
+    } else {
+        for (int i = 0; i < count; i++) drive_batch(t, t->batches, batch_slots(t, i));
+        for (int zone = 0; zone < GW_GROUP_COUNT; zone++) store(t, t->now.groups[zone]);
     }
-    handle_events(t, t->lists[0], count);
+    gw_set_blocks(t, t->new_blocks, t->new_block_count);
 }

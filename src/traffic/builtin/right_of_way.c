@@ -1,7 +1,7 @@
 // Who yields at a conflict point.
 #include <limits.h>
 
-#include "traffic/builtin/simulator.h"
+#include "traffic/builtin/batch.h"
 
 // A vehicle as seen from a conflict point.
 typedef struct contender {
@@ -24,7 +24,7 @@ static double steps_to_point(const gw_simulator *t, contender who) {
 
 // Onto its link; INT_MAX until then.
 static int entry_step(const gw_simulator *t, contender who) {
-    return t->journeys[who.at].zone == GW_CROSSING ? t->journeys[who.at].arrival_step : INT_MAX;
+    return gw_is_on_link(t, &t->journeys[who.at]) ? t->journeys[who.at].arrival_step : INT_MAX;
 }
 
 static bool comes_second(const gw_simulator *t, contender self, contender foe) {
@@ -37,26 +37,22 @@ static bool comes_second(const gw_simulator *t, contender self, contender foe) {
 
 // ---- Yielding ----
 
-// Rules 1 to 5 of docs/simulator.md. The few encounters that the first three leave open get a second pass.
-static void decide_who_yields(gw_simulator *t, size_t count) {
-    size_t close_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        gw_encounter *encounter = &t->encounters[i];
+// Rules 1 to 3 of docs/simulator.md. Lists the encounters where they do not let a vehicle go, and leaves
+// `yields` set where they make it yield. Returns how many are listed.
+static int list_unsafe(const gw_simulator *restrict t, gw_batch *restrict b, int count) {
+    size_t unsafe_count = 0;
+    for (int i = 0; i < count; i++) {
+        gw_encounter *encounter = &b->encounters[i];
         const gw_vehicle *foe = &t->vehicles[encounter->foe_at];
-        int foe_link = t->network->conflicts[encounter->own.other].other_link;
+        int foe_link = t->network->conflicts[encounter->point].other_link;
         bool passed = encounter->foe_distance_m + gw_vehicle_length_m(t, foe) < 0;
         bool can_stop = gw_can_stop_short(gw_vehicle_braking_m(t, foe), encounter->foe_distance_m);
-        bool outranked =
-            t->crossings[gw_mover(t, encounter->own.slot)->link].turn > t->crossings[foe_link].turn;
-        encounter->yields &= !passed & !(can_stop & outranked);
-        t->chosen_encounters[close_count] = (int)i;
-        close_count += encounter->yields & can_stop;
+        bool outranked = t->crossings[b->links[encounter->mover]].turn > t->crossings[foe_link].turn;
+        b->chosen[unsafe_count] = i;
+        unsafe_count += encounter->yields & !passed & !(can_stop & outranked);
+        encounter->yields = !can_stop;
     }
-    for (size_t i = 0; i < close_count; i++) {
-        gw_encounter *encounter = &t->encounters[t->chosen_encounters[i]];
-        contender self = {(int)t->movers.at[encounter->own.slot], encounter->own.distance_m};
-        encounter->yields = comes_second(t, self, (contender){encounter->foe_at, encounter->foe_distance_m});
-    }
+    return (int)unsafe_count;
 }
 
 // Floyd's search for a cycle in the chain of blockers. Most chains end within its first strides.
@@ -69,42 +65,42 @@ static inline bool leads_to_deadlock(const int *blocker_of, int id) {
     }
 }
 
-// Each vehicle stops short of the first point where it must yield. Its encounters lie side by side, and a
-// link's points are numbered in order of distance. Returns the number of blocks now in new_blocks.
-static int stop_yielders(gw_simulator *t, size_t count, int block_count) {
-    size_t yield_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        t->chosen_encounters[yield_count] = (int)i;
-        yield_count += t->encounters[i].yields;
-    }
-    gw_concern latest = {.slot = GW_NONE};
-    for (size_t i = 0; i < yield_count; i++) {
-        const gw_encounter *encounter = &t->encounters[t->chosen_encounters[i]];
-        int foe_id = t->vehicles[encounter->foe_at].id;
-        bool again = encounter->own.slot == latest.slot;
-        if ((again & (encounter->own.other > latest.other)) || leads_to_deadlock(t->blocker_of, foe_id))
+// The movers that yield, and for each the first point where it must, and to whom.
+typedef struct yielders {
+    uint64_t movers;
+    int points[GW_BATCH], foe_ids[GW_BATCH];
+} yielders;
+
+// A link's points are numbered in order of distance.
+static void stop_yielders(const gw_simulator *t, gw_batch *b, int unsafe_count, yielders *found) {
+    for (int k = 0; k < unsafe_count; k++) {
+        const gw_encounter *encounter = &b->encounters[b->chosen[k]];
+        int i = encounter->mover;
+        contender self = {(int)b->movers.at[i], encounter->distance_m},
+                  foe = {encounter->foe_at, encounter->foe_distance_m};
+        if ((gw_bits_has(&found->movers, i) && encounter->point > found->points[i]) ||
+            !(encounter->yields || comes_second(t, self, foe)) ||
+            leads_to_deadlock(t->blocker_of, t->vehicles[foe.at].id))
             continue;
-        latest = encounter->own;
-        latest.distance_m -= GW_YIELD_MARGIN_M;
-        t->stoppers.count += !again;
-        t->stoppers.items[t->stoppers.count - 1] = latest;
-        block_count += !again;
-        t->new_blocks[block_count - 1] = (gw_block){gw_mover(t, latest.slot)->id, foe_id};
+        found->movers |= (uint64_t)1 << i;
+        found->points[i] = encounter->point;
+        found->foe_ids[i] = t->vehicles[foe.at].id;
+        b->stop_within_m[i] = encounter->distance_m - GW_YIELD_MARGIN_M;
     }
-    return block_count;
 }
 
-void gw_give_way(gw_simulator *t) {
-    gw_find_claimed_links(t);
-    int block_count = 0;
-    for (size_t first = 0; first < t->crossers.count; first += GW_CROSSER_BATCH) {
-        size_t left = t->crossers.count - first;
-        size_t count = gw_find_encounters(t, &t->crossers.items[first],
-                                          left < GW_CROSSER_BATCH ? left : GW_CROSSER_BATCH);
-        decide_who_yields(t, count);
-        block_count = stop_yielders(t, count, block_count);
+GW_FOR_EACH_PROCESSOR void gw_give_way(gw_simulator *t, gw_batch *b) {
+    yielders found;
+    found.movers = 0;
+    for (int word = 0; b->crossers; word++) {
+        for (uint64_t rivalled = gw_find_rivals(t, b, word); rivalled;)
+            stop_yielders(t, b, list_unsafe(t, b, gw_find_encounters(t, b, word, &rivalled)), &found);
     }
-    gw_set_blocks(t, t->new_blocks, block_count);
+    int first = __atomic_fetch_add(&t->new_block_count, __builtin_popcountll(found.movers), __ATOMIC_RELAXED);
+    for (gw_block *block = &t->new_blocks[first]; found.movers; block++) {
+        int i = gw_bits_take(&found.movers);
+        *block = (gw_block){gw_batch_vehicle(t, b, i)->id, found.foe_ids[i]};
+    }
 }
 
 void gw_set_blocks(gw_simulator *t, const gw_block *blocks, int count) {

@@ -3,9 +3,9 @@
 // Lanes and links are both *pieces*: lanes first, then links. A piece's vehicles lie side by side in one
 // pool, front first. Those that can move are also listed in a *group*, and a step visits only the groups.
 //
-// What a vehicle will meet next is too irregular for a processor to predict. So the stages are short passes
-// over lists, with `&` and `|` in place of branches. A pass writes every item to the next list, and keeps
-// those that belong there by adding a condition to the list's count.
+// A group is driven in *batches* (batch.h). What a vehicle will meet next is too irregular for a processor to
+// predict, so the stages are short passes over lists, with `&` and `|` in place of branches. A pass writes
+// every item to the next list, and keeps those that belong there by adding a condition to the list's count.
 #ifndef GW_TRAFFIC_BUILTIN_SIMULATOR_H
 #define GW_TRAFFIC_BUILTIN_SIMULATOR_H
 
@@ -15,10 +15,18 @@
 #include "traffic/builtin/bits.h"
 #include "traffic/steering.h"
 
+// Compiles a function for each width of vector, with all that it calls in its file. Every width gives the
+// same bits, since no operation is fused or approximated.
+#ifdef __x86_64__
+#define GW_FOR_EACH_PROCESSOR                                                                                \
+    __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define GW_FOR_EACH_PROCESSOR __attribute__((flatten))
+#endif
+
 typedef enum gw_zone {
     GW_OPEN_ROAD,  // on a lane, where nothing beyond the lane can slow it
-    GW_APPROACH,   // on a lane, near a junction that it will cross
-    GW_CROSSING,   // on a link
+    GW_JUNCTION,   // on a link, or on a lane near a junction that it will cross
     GW_ASLEEP,     // in no group: it stands, and will until its leader or its light changes
     GW_GROUP_COUNT = GW_ASLEEP
 } gw_zone;
@@ -52,12 +60,12 @@ typedef struct gw_motion {
 } gw_motion;
 
 typedef struct gw_bounds {
-    double limit_mps;  // its lane's, lowered for one step by what lies beyond its piece
+    double limit_mps;  // its piece's
     double end_m;      // of its zone
 } gw_bounds;
 
 enum { GW_CACHE_LINE_BYTES = 64 };
-enum { GW_BLOCK = 16 };  // vector arithmetic takes this many at a time
+enum { GW_BATCH = 64 };  // movers, each with a bit of a word
 
 // The vehicles that are awake, by slot. Each zone has a run of slots, its *group*, in which order means
 // nothing.
@@ -65,11 +73,10 @@ typedef struct gw_movers {
     unsigned *at;       // in the pool
     gw_motion *motion;  // the same as there
     gw_bounds *bounds;
-    int32_t *eventful;  // scratch: 1 if the step takes it out of its zone, or it is stopped before or after
 } gw_movers;
 
 typedef struct gw_group {
-    int first, end;  // slots; there is room for running_capacity, in whole blocks
+    int first, end;  // slots; there is room for running_capacity, in whole batches
 } gw_group;
 
 // Finding foes without visiting every conflict point. Each link has a bit, and each junction's bits start
@@ -79,8 +86,8 @@ typedef struct gw_crossing {
     int first_word, word_count;  // of its junction
     int from_lane, to_lane, first_conflict;
     gw_turn turn;
-    double max_speed_mps;         // the turning speed, or INFINITY
-    double lane_limit_mps;        // of its start lane
+    double max_speed_mps;  // the turning speed, or INFINITY
+    double length_m;
     const uint64_t *rivals;       // [word_count] the links it conflicts with
     const uint16_t *conflict_of;  // [the junction's link_count] which of its conflicts is with that link
 } gw_crossing;
@@ -110,40 +117,14 @@ typedef struct gw_transfer {
     gw_journey journey;
 } gw_transfer;
 
-// A mover, and the distance to something that may bound its speed.
-typedef struct gw_concern {
-    int slot;
-    int other;  // which link, leader or conflict point that is, where the list says so
-    double distance_m;
-} gw_concern;
-
-typedef struct gw_concerns {
-    gw_concern *items;  // [running_capacity + 1]
-    size_t count;
-} gw_concerns;
-
-// Of one word of a junction's links, those that conflict with a crosser's and may have a foe.
-typedef struct gw_rivals {
-    const gw_concern *crosser;
-    uint64_t links;
-    const uint16_t *conflict_of;  // by bit of the word
-} gw_rivals;
-
-// A vehicle short of a conflict point, and the foe that it has there.
-typedef struct gw_encounter {
-    gw_concern own;  // the point, and the distance to it
-    double foe_distance_m;
-    int foe_at;   // in the pool
-    bool yields;  // false once any rule lets it go
-} gw_encounter;
-
-enum { GW_CROSSER_BATCH = 64 };
-
-// A result of gw_choose_link, and all that it depends on.
+// The link that a vehicle takes from a lane.
 typedef struct gw_link_choice {
-    int lane, next_road, road_after;
+    int next_road;
+    int road_after;  // or GW_NONE
     int link;
 } gw_link_choice;
+
+enum { GW_ROOM_SIZES = 31 };  // each twice the one before
 
 // The scalars of the state.
 typedef struct gw_tally {
@@ -153,6 +134,7 @@ typedef struct gw_tally {
     double free_flow_s;      // summed over finished vehicles
     int longest_stop_steps;  // of the stops that have ended
     int pool_start, pool_used;
+    int free_rooms[GW_ROOM_SIZES];  // the home of a free room, or 0
     gw_group groups[GW_GROUP_COUNT];
     int event_count, block_count;
 } gw_tally;
@@ -177,14 +159,16 @@ typedef struct gw_simulator {
     int lane_count, piece_count, crossing_words;
     int trip_capacity, running_capacity;
     int group_slots;  // the room for each group
-    int most_junction_links;
-    int pool_half;           // the pool has two halves, and is packed from one into the other when full
-    double longest_m;        // of all vehicles
-    double horizon_m;        // the farthest that anything can slow a driver from
-    bool isolated;           // as the network is
-    bool one_type;           // of vehicle
-    gw_driver *drivers;      // [type_count]
-    gw_crossing *crossings;  // [link_count], and a blank one at GW_NONE
+    int thread_count;
+    int pool_half;            // the pool has two halves, and is packed from one into the other when full
+    double longest_m;         // of all vehicles
+    double horizon_m;         // the farthest that anything can slow a driver from
+    bool isolated;            // as the network is
+    bool one_type;            // of vehicle
+    gw_driver *drivers;       // [type_count]
+    gw_crossing *crossings;   // [link_count], and a blank one at GW_NONE
+    gw_link_choice *choices;  // by lane
+    int *first_choices;       // [lane_count + 1]
     gw_span spans[GW_MAX_SPANS];
     int span_count;
 
@@ -196,8 +180,8 @@ typedef struct gw_simulator {
 
     // State, of which a copy takes only what is in use.
     gw_tally now;
-    gw_vehicle *vehicles;  // [2 * pool_half]; before each piece's first stands one infinitely far ahead
-    gw_journey *journeys;  // [2 * pool_half + 1], so that the place behind any vehicle can be read
+    gw_vehicle *vehicles;  // [2 * pool_half + 1]; before each piece's first stands one infinitely far ahead
+    gw_journey *journeys;  // [2 * pool_half + 2], so that the place behind any vehicle can be read
     gw_movers movers;
     gw_lane_event *events;  // [2 * running_capacity]
     gw_block *blocks;       // [running_capacity] who yielded to whom in the last step
@@ -216,26 +200,21 @@ typedef struct gw_simulator {
     uint64_t *trailing;     // links that may still have the tail of a vehicle on their end lane
 
     // Scratch.
-    gw_concerns before_links;  // firsts on lanes: their links, and the distance to them
-    gw_concerns before_lanes;  // firsts that look past a link: the link, and the distance to its end
-    gw_concerns followers;     // firsts with a leader close by: its place in the pool, and the gap
-    gw_concerns crossers;      // on a link or free to enter it: the link, and the position on it
-    gw_concerns stoppers;      // the distance to where they must stop
-    gw_rivals *rivals;         // like the next two, [GW_CROSSER_BATCH * the most links at a junction + 1]
-    gw_encounter *encounters;
-    int *chosen_encounters;
-    uint64_t *claimed;        // by crossing bit: links that may have a foe
-    int *lists[3];            // [running_capacity + 1] for the passes that follow a move
-    uint64_t *left;           // pieces with a leaver; empty between steps
-    int *left_pieces;         // [piece_count] the same in order
-    gw_link_choice *choices;  // [1 << choice_bits] the latest, by hash
-    int choice_bits;
-    gw_transfer *transfers;  // [running_capacity]
-    gw_block *new_blocks;    // [running_capacity]
-    uint64_t *draw_order;    // [trip_capacity]
+    struct gw_batch *batches;  // [thread_count]
+    uint64_t *claimed;         // by crossing bit: links that may have a foe
+    uint64_t *busy;            // and those where it may be past the line
+    uint64_t *leaving;         // by slot: those that the step takes out of their zones
+    uint64_t *stopped;         // and those that are stopped before or after it
+    int *lists[2];             // [running_capacity + GW_BATCH] for the passes that follow a move
+    uint64_t *left;            // pieces with a leaver; empty between steps
+    int *left_pieces;          // [piece_count] the same in order
+    gw_transfer *transfers;    // [running_capacity]
+    gw_block *new_blocks;      // [running_capacity]
+    int new_block_count;
+    uint64_t *draw_order;  // [trip_capacity]
 
-    const gw_speed_wish *wishes;  // [wish_count] only during gw_steered_step
-    int wish_count;
+    const gw_speed_wish **wishes;  // by slot, if it is steered; all NULL between steps
+    bool has_wishes;
 } gw_simulator;
 
 static inline gw_piece *gw_link_piece(const gw_simulator *t, int link) {
@@ -285,17 +264,8 @@ static inline bool gw_has_sleeping_follower(const gw_simulator *t, int at) {
     return (at + 1 < piece->first + piece->count) & (t->journeys[at + 1].zone == GW_ASLEEP);
 }
 
-static inline const gw_vehicle *gw_mover(const gw_simulator *t, int slot) {
-    return &t->vehicles[t->movers.at[slot]];
-}
-
-static inline void gw_keep_if(gw_concerns *list, gw_concern concern, bool condition) {
-    list->items[list->count] = concern;
-    list->count += condition;
-}
-
-static inline void gw_lower_limit(gw_simulator *t, int slot, double speed_mps) {
-    t->movers.bounds[slot].limit_mps = gw_lesser(t->movers.bounds[slot].limit_mps, speed_mps);
+static inline bool gw_is_on_link(const gw_simulator *t, const gw_journey *journey) {
+    return journey->piece >= t->lane_count;
 }
 
 // state.c
@@ -326,7 +296,8 @@ void gw_sleep_if_stuck(gw_simulator *t, int at);
 void gw_wake(gw_simulator *t, int at);
 
 // routing.c. `road_at` is the lane's road in route_roads.
-int gw_choose_link(gw_simulator *t, int lane, int road_at, int last_road_at);
+bool gw_list_link_choices(gw_simulator *t, gw_error *err);
+int gw_choose_link(const gw_simulator *t, int lane, int road_at, int last_road_at);
 int gw_nearest_usable_lane(const gw_simulator *t, int lane, int next_road);
 
 // departures.c
@@ -336,28 +307,25 @@ void gw_admit_vehicles(gw_simulator *t);
 bool gw_has_room(const gw_simulator *t, int lane, int type);
 void gw_enter_network(gw_simulator *t, const gw_placement *newcomer);  // as gw_steered_admit reads it
 
-// foes.c. Fills `encounters` for up to GW_CROSSER_BATCH crossers, in their order, and returns how many there
-// are. Each `yields` if it has a foe. The claimed links must have been found in this step.
+// foes.c
 void gw_find_claimed_links(gw_simulator *t);
-size_t gw_find_encounters(gw_simulator *t, const gw_concern *crossers, size_t crosser_count);
 
 // right_of_way.c
-void gw_give_way(gw_simulator *t);  // adds to the stoppers each crosser that must yield
 void gw_set_blocks(gw_simulator *t, const gw_block *blocks, int count);
 
 // leaders.c
-void gw_follow_across(gw_simulator *t);  // takes before_links and before_lanes
+typedef struct gw_leader {
+    int at;
+    double gap_m;  // INFINITY if there is none
+} gw_leader;
 
-// look_ahead.c
-void gw_look_ahead(gw_simulator *t);
+gw_leader gw_find_leader(const gw_simulator *t, int at);
 
 // motion.c
 void gw_move_vehicles(gw_simulator *t);
-void gw_move_again(gw_simulator *t, int at, double following_mps);  // before the moves are stored
 
-// wishes.c. The first takes those with a wish off the followers, and the second moves them as they wish.
-void gw_release_wishers(gw_simulator *t);
-void gw_drive_wishers(gw_simulator *t);
+// zones.c. Acts on `leaving` and `stopped`.
+void gw_update_zones(gw_simulator *t);
 
 // transfer.c
 void gw_transfer_vehicles(gw_simulator *t);
@@ -369,17 +337,14 @@ void gw_change_lanes(gw_simulator *t);
 void gw_put_across(gw_simulator *t, gw_transfer *changer, int to, int place, double position_m);
 double gw_waiting_place_m(const gw_simulator *t, int lane, const gw_journey *journey);  // short of the line
 
-// The next three serve only an `isolated` network.
+// The next two serve only an `isolated` network.
 
 // arrivals.c. The lane that a trip would enter by now, and its speed there; false if it must wait.
 bool gw_find_way_in(const gw_simulator *t, const gw_flow *flow, int *lane, double *speed_mps);
 
 // bays.c
-void gw_follow_into_bays(gw_simulator *t);
+double gw_bay_speed_mps(const gw_simulator *t, int at);  // that a driver bound for one can have
 void gw_enter_bays(gw_simulator *t);
-
-// gaps.c. Adds to the stoppers each crosser that must wait for a gap.
-void gw_wait_for_gaps(gw_simulator *t);
 
 // lights.c
 void gw_start_plans(gw_simulator *t);

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/least.h"
 #include "traffic/builtin/simulator.h"
 
 static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffic_def *def, int spare_ids,
                    gw_error *err) {
     t->network = scenario->network;
+    t->thread_count = gw_most(def->threads, 1);
     t->isolated = t->network->isolated;
     t->demand = scenario->demand;
     t->step_s = scenario->step_s;
@@ -18,7 +20,6 @@ static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffi
     t->trip_capacity += spare_ids;
     if (!gw_lay_out(t, err)) return false;
     for (int id = GW_NONE; id < t->trip_capacity; id++) t->blocker_of[id] = GW_NONE;
-    for (size_t i = 0; i < (size_t)1 << t->choice_bits; i++) t->choices[i].lane = GW_NONE;
     gw_simulator_reset(t, def->seed);
     return true;
 }

@@ -85,11 +85,18 @@ bool gw_steered_admit(gw_traffic *traffic, const gw_placement *newcomer) {
 void gw_steered_step(gw_traffic *traffic, const gw_speed_wish *wishes, int wish_count) {
     gw_simulator *t = (gw_simulator *)traffic;
     for (int i = 0; i < wish_count; i++) gw_wake(t, (int)(wishes[i].vehicle - t->vehicles));
-    t->wishes = wishes;
-    t->wish_count = wish_count;
+    for (int i = 0; i < wish_count; i++)
+        t->wishes[t->journeys[wishes[i].vehicle - t->vehicles].slot] = &wishes[i];
+    t->has_wishes = wish_count > 0;
     gw_finish_step(t);
-    t->wish_count = t->now.event_count = 0;
+    t->now.event_count = 0;
     traffic->steps++;
+}
+
+const gw_vehicle *gw_steered_leader(gw_traffic *traffic, const gw_vehicle *vehicle) {
+    const gw_simulator *t = (const gw_simulator *)traffic;
+    gw_leader ahead = gw_find_leader(t, (int)(vehicle - t->vehicles));
+    return ahead.gap_m < INFINITY ? &t->vehicles[ahead.at] : NULL;
 }
 
 // Taking it out and putting it back renews its zone and its claim on the junction.

@@ -66,12 +66,11 @@ static bool describe_crossings(gw_simulator *t, const gw_junction *junction, gw_
                           .first_conflict = link->first_conflict,
                           .turn = turn,
                           .max_speed_mps = turn == GW_TURN_STRAIGHT ? INFINITY : GW_TURN_SPEED_MPS,
-                          .lane_limit_mps = network->lanes[link->from_lane].max_speed_mps,
+                          .length_m = link->length_m,
                           .rivals = rivals,
                           .conflict_of = conflict_of};
     }
     t->crossing_words += words;
-    if (count > t->most_junction_links) t->most_junction_links = count;
     return true;
 }
 
@@ -85,5 +84,5 @@ bool gw_build_tables(gw_simulator *t, gw_error *err) {
     for (int i = 0; i < t->network->junction_count; i++) {
         if (!describe_crossings(t, &t->network->junctions[i], err)) return false;
     }
-    return true;
+    return gw_list_link_choices(t, err);
 }

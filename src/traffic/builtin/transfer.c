@@ -43,6 +43,7 @@ static bool pass_on(gw_simulator *t, gw_transfer *transfer) {
         if (vehicle->link == GW_NONE) return false;
         if (journey->piece < t->lane_count) {
             journey->piece = t->lane_count + vehicle->link;
+            __builtin_prefetch(&t->demand->route_roads[journey->road_at + 2]);
         } else {
             journey->piece = t->network->links[vehicle->link].to_lane;
             vehicle->link = gw_choose_link(t, journey->piece, ++journey->road_at, journey->last_road_at);
