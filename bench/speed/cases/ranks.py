@@ -8,7 +8,7 @@ from ..bench import ROOT, Bench
 from ..case import Case, Sample, Unavailable
 
 SETTINGS = {
-    "colight": {"rounds": 4, "max_epochs": 20, "patience_epochs": 20},
+    "colight": {"rounds": 12, "max_epochs": 20, "patience_epochs": 20},
     "critic": {"rounds": 4},
     "ddr": {"episodes": 400, "test_episodes": 10},
     "dglight": {"warm_rounds": 1, "grpo_rounds": 1, "grpo_prompts": 256, "held_out_prompts": 64},
@@ -17,7 +17,7 @@ SETTINGS = {
 }
 WORK = {
     "compare grid:4x4 --controller maxpressure --controller critic --seeds 64": "128 runs",
-    "train colight grid:8x8 --protocol llmlight": "4 rounds",
+    "train colight grid:8x8 --protocol llmlight": "12 rounds",
     "train critic grid:2x2": "4 rounds",
     "train ddr grid:2x2": "400 episodes",
     "train dglight grid:2x2": "a round of each stage",
