@@ -3,22 +3,14 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/file.h"
-#include "base/least.h"
-#include "base/spread.h"
 #include "control/language/controller.h"
 #include "train/warm_start.h"
 
 #define WARM_START_FOLDER "warm-start"
 
 enum { DETAIL_BYTES = 96 };
-
-typedef struct gw_warm_cases {
-    gw_cases cases;
-    gw_random random;  // the round's, as collecting left it
-} gw_warm_cases;
 
 gw_warm_def gw_default_warm_def(bool has_base) {
     return (gw_warm_def){.warm_rounds = has_base ? 8 : 16,
@@ -67,14 +59,8 @@ json_t *gw_fingerprint_or_null(uint64_t fingerprint) {
     return fingerprint ? gw_fingerprint_json(fingerprint) : json_null();
 }
 
-static void drop_cases_ahead(gw_language_run *run) {
-    for (int i = 0; i < run->ahead_count; i++) gw_cases_free(&run->ahead[i].cases);
-    free(run->ahead);
-    run->ahead_count = 0;
-}
-
 void gw_language_run_close(gw_language_run *run) {
-    drop_cases_ahead(run);
+    gw_lookahead_free(&run->ahead);
     gw_workspace_close(run->workspace);
     gw_learner_close(&run->learner);
     gw_collector_destroy(run->collector);
@@ -84,60 +70,52 @@ gw_random gw_round_random(const gw_language_run *run, gw_stream stream, int roun
     return gw_random_stream(run->request->traffic.seed, (uint64_t)(stream + 1) << 32 | (uint64_t)round);
 }
 
-typedef struct lookahead {
-    gw_language_run *run;
+typedef struct warm_source {
+    const gw_language_run *run;
     gw_scoring *scoring;
-} lookahead;
+} warm_source;
 
-static bool collect_warm_cases(void *context, int task, gw_error *err) {
-    const lookahead *self = context;
-    const gw_language_run *run = self->run;
-    const gw_warm_def *def = run->warm;
-    gw_warm_cases *drawn = &run->ahead[task];
-    drawn->random = gw_round_random(run, GW_STREAM_WARM, run->ahead_first + task);
-    gw_collection collection = {.case_count = def->warm_prompts,
-                                .episodes = def->episodes,
-                                .random = &drawn->random,
-                                .scoring = self->scoring};
-    return gw_collect(run->collector, &collection, &drawn->cases, err) &&
+typedef struct warm_cases {
+    gw_cases cases;
+    gw_random random;  // the round's, as collecting left it
+} warm_cases;
+
+static bool collect_warm_cases(void *context, int round, void *item, gw_error *err) {
+    const warm_source *source = context;
+    const gw_warm_def *def = source->run->warm;
+    warm_cases *drawn = item;
+    drawn->random = gw_round_random(source->run, GW_STREAM_WARM, round);
+    gw_collection collection = {def->warm_prompts, def->episodes, &drawn->random, source->scoring};
+    return gw_collect(source->run->collector, &collection, &drawn->cases, err) &&
            gw_cases_vary(&drawn->cases, def->reshaped_share, &drawn->random, err);
 }
 
-static bool carry_warm_cases(void *context, int task, gw_parcel *parcel, gw_error *err) {
-    gw_warm_cases *drawn = &((lookahead *)context)->run->ahead[task];
+static bool carry_warm_cases(void *item, gw_parcel *parcel, gw_error *err) {
+    warm_cases *drawn = item;
     GW_PARCEL_VALUE(parcel, drawn->random);
     return gw_cases_carry(&drawn->cases, parcel, err);
 }
 
-static bool collect_ahead(gw_language_run *run, gw_scoring *scoring, int round, gw_error *err) {
-    gw_ranks *ranks = run->request->ranks;
-    gw_spread_def def = {.task_count = gw_least(ranks ? ranks->count : 1, run->warm->warm_rounds - round),
-                         .threads = 1,
-                         .ranks = ranks,
-                         .context = &(lookahead){run, scoring},
-                         .work = collect_warm_cases,
-                         .carry = carry_warm_cases,
-                         .to_all = true};
-    drop_cases_ahead(run);
-    run->ahead = gw_alloc(def.task_count, sizeof *run->ahead, err);
-    if (!run->ahead) return false;
-    run->ahead_first = round;
-    run->ahead_count = def.task_count;
-    return gw_spread(&def, err);
+static void release_warm_cases(void *item) {
+    gw_cases_free(&((warm_cases *)item)->cases);
 }
 
 bool gw_warm_round(gw_language_run *run, gw_scoring *scoring, int round, gw_error *err) {
     const gw_warm_def *def = run->warm;
-    bool ok = round < run->ahead_first + run->ahead_count || collect_ahead(run, scoring, round, err);
-    gw_warm_cases drawn = ok ? run->ahead[round - run->ahead_first] : (gw_warm_cases){0};
-    const gw_cases cases = drawn.cases;
+    gw_lookahead_def how = {
+        run->request->ranks, def->warm_rounds, sizeof(warm_cases), &(warm_source){run, scoring},
+        collect_warm_cases,  carry_warm_cases, release_warm_cases};
+    warm_cases *drawn = gw_lookahead_get(&run->ahead, &how, round, err);
+    if (!drawn) return gw_fail_within(err, "warm start round %d", round + 1);
+    const gw_cases cases = drawn->cases;
 
+    bool ok = true;
     gw_warm_loss mean = {0}, loss = {0};
     gw_warm_step step = {.cases = &cases,
                          .teacher = gw_warm_teacher(def),
                          .explanations = def->warm_explanations,
                          .choice_weight = def->choice_weight,
-                         .random = &drawn.random};
+                         .random = &drawn->random};
     for (; ok && step.first < cases.count; step.first += step.count) {
         step.count = gw_cases_batch(&cases, step.first, def->warm_batch);
         double done = round + (double)(step.first + step.count) / cases.count;

@@ -4,6 +4,7 @@
 
 #include "train/collector.h"
 #include "train/learner.h"
+#include "train/lookahead.h"
 #include "train/teacher.h"
 #include "train/workspace.h"
 
@@ -45,10 +46,7 @@ typedef struct gw_language_run {
     gw_collector *collector;
     gw_learner learner;
     gw_workspace *workspace;
-
-    // The warm start's cases do not depend on the model, so each rank collects those of another round.
-    struct gw_warm_cases *ahead;  // [ahead_count] for the rounds from ahead_first
-    int ahead_first, ahead_count;
+    gw_lookahead ahead;  // of the supervised rounds
 } gw_language_run;
 
 // The most that one step of a trainer learns from.

@@ -11,18 +11,18 @@ SETTINGS = {
     "colight": {"rounds": 12, "max_epochs": 20, "patience_epochs": 20},
     "critic": {"rounds": 4},
     "ddr": {"episodes": 400, "test_episodes": 10},
-    "dglight": {"warm_rounds": 1, "grpo_rounds": 1, "grpo_prompts": 256, "held_out_prompts": 64},
-    "oracletsc": {"warm_rounds": 1, "ppo_rounds": 1, "test_decisions": 0},
-    "ranker": {"rounds": 1, "held_out_cases": 64},
+    "dglight": {"warm_rounds": 2, "grpo_rounds": 1, "grpo_prompts": 256, "held_out_prompts": 64},
+    "oracletsc": {"warm_rounds": 2, "ppo_rounds": 1, "test_decisions": 0},
+    "ranker": {"rounds": 4, "held_out_cases": 64},
 }
 WORK = {
     "compare grid:4x4 --controller maxpressure --controller critic --seeds 64": "128 runs",
     "train colight grid:8x8 --protocol llmlight": "12 rounds",
     "train critic grid:2x2": "4 rounds",
     "train ddr grid:2x2": "400 episodes",
-    "train dglight grid:2x2": "a round of each stage",
-    "train oracletsc grid:2x2": "a round of each stage",
-    "train ranker": "a round",
+    "train dglight grid:2x2": "2 warm rounds and 1 of GRPO",
+    "train oracletsc grid:2x2": "2 warm rounds and 1 of PPO",
+    "train ranker": "4 rounds",
 }
 
 

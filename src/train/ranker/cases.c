@@ -81,12 +81,30 @@ bool gw_area_cases_draw(gw_area_cases *cases, const gw_area_cases_def *def, gw_r
     return ok;
 }
 
+bool gw_area_cases_carry(gw_area_cases *cases, gw_parcel *parcel, gw_error *err) {
+    GW_PARCEL_VALUE(parcel, cases->count);
+    gw_parcel_array(parcel, (void *)&cases->areas, cases->count, sizeof(gw_area), NULL);
+    bool arrived = gw_parcel_arrived(parcel);
+    if (arrived) cases->stand_ins = gw_alloc(GW_SET_CAPACITY + 1, sizeof(gw_signal), err);
+    if ((arrived && !cases->stand_ins) || !gw_parcel_check(parcel, err)) return false;
+    for (gw_area *area = cases->areas; area < cases->areas + cases->count; area++) {
+        int lanes = arrived ? 0 : area->signal->lane_count;
+        GW_PARCEL_VALUE(parcel, lanes);
+        if (!arrived) continue;
+        cases->stand_ins[lanes].lane_count = lanes;
+        area->signal = &cases->stand_ins[lanes];
+        area->name = NULL;
+    }
+    return true;
+}
+
 void gw_area_cases_free(gw_area_cases *cases) {
     for (int j = 0; j < cases->junction_count; j++) {
         gw_layout_destroy(cases->layouts[j]);
         gw_scenario_destroy(cases->scenarios[j]);
     }
     free(cases->areas);
+    free(cases->stand_ins);
 }
 
 json_t *gw_area_cases_score(const gw_area_cases *cases, const gw_rank *ranks, const gw_ranking_def *def) {

@@ -2,6 +2,7 @@
 #ifndef GW_TRAIN_RANKER_CASES_H
 #define GW_TRAIN_RANKER_CASES_H
 
+#include "base/parcel.h"
 #include "base/random.h"
 #include "control/ranking/ranking.h"
 
@@ -21,12 +22,17 @@ typedef struct gw_area_cases {
     int junction_count;
     gw_scenario *scenarios[GW_MAX_CASE_JUNCTIONS];
     gw_layout *layouts[GW_MAX_CASE_JUNCTIONS];
+    gw_signal *stand_ins;  // by number of lanes, for cases that were carried here
 } gw_area_cases;
 
 // Junctions have three or four legs and one to five lanes on each. Their traffic is uneven, and is scaled to
 // a volume over capacity that is uniform within the low, medium and high band in turn. The high band ends at
 // twice its threshold. Free the cases whether or not it succeeds.
 bool gw_area_cases_draw(gw_area_cases *cases, const gw_area_cases_def *def, gw_random *random, gw_error *err);
+
+// Into zeroed cases, for teaching only: an area arrives with no name, and a signal that has only a lane
+// count.
+bool gw_area_cases_carry(gw_area_cases *cases, gw_parcel *parcel, gw_error *err);
 void gw_area_cases_free(gw_area_cases *cases);
 
 // {"cases", "agreement", "fallback_rate", "misquote_rate", and for each label by the thresholds, what the

@@ -109,20 +109,50 @@ static bool draw(gw_area_cases *cases, const trainer *self, int count, gw_random
     return gw_area_cases_draw(cases, &def, random, err);
 }
 
+typedef struct round_cases {
+    gw_area_cases cases;
+    gw_random random;  // the round's, as drawing left it
+} round_cases;
+
+static bool draw_round(void *context, int round, void *item, gw_error *err) {
+    const trainer *self = context;
+    round_cases *drawn = item;
+    drawn->random = gw_round_random(&self->run, GW_STREAM_WARM, round);
+    return draw(&drawn->cases, self, self->def.cases, &drawn->random, err);
+}
+
+static bool carry_round(void *item, gw_parcel *parcel, gw_error *err) {
+    round_cases *drawn = item;
+    GW_PARCEL_VALUE(parcel, drawn->random);
+    return gw_area_cases_carry(&drawn->cases, parcel, err);
+}
+
+static void release_round(void *item) {
+    gw_area_cases_free(&((round_cases *)item)->cases);
+}
+
 static bool run_round(trainer *self, int round, gw_error *err) {
     const training_def *def = &self->def;
-    gw_random random = gw_round_random(&self->run, GW_STREAM_WARM, round);
-    gw_area_cases cases;
-    bool ok = draw(&cases, self, def->cases, &random, err);
+    gw_lookahead_def how = {self->run.request->ranks,
+                            def->rounds,
+                            sizeof(round_cases),
+                            self,
+                            draw_round,
+                            carry_round,
+                            release_round};
+    round_cases *drawn = gw_lookahead_get(&self->run.ahead, &how, round, err);
+    if (!drawn) return false;
+    bool ok = true;
     gw_warm_loss sum = {0}, loss = {0};
-    for (int first = 0; ok && first < cases.count; first += def->batch) {
-        int count = gw_least(def->batch, cases.count - first), seen = first + count;
-        double done = round + (double)seen / cases.count;
-        gw_ranker_lesson lesson = {
-            cases.areas + first,
-            &self->ranking,
-            def->stretched_share,
-            {count, def->label_weight, gw_learning_rate(def->learning_rate, done / def->rounds), &random}};
+    for (int first = 0; ok && first < def->cases; first += def->batch) {
+        int count = gw_least(def->batch, def->cases - first), seen = first + count;
+        double done = round + (double)seen / def->cases;
+        gw_ranker_lesson lesson = {drawn->cases.areas + first,
+                                   &self->ranking,
+                                   def->stretched_share,
+                                   {count, def->label_weight,
+                                    gw_learning_rate(def->learning_rate, done / def->rounds),
+                                    &drawn->random}};
         ok = gw_progress_check(&self->run.request->progress, err) &&
              gw_ranker_teach(&self->run.learner, &lesson, &loss, err);
         sum.choice += count * loss.choice;
@@ -132,7 +162,6 @@ static bool run_round(trainer *self, int round, gw_error *err) {
                        sum.explanation / seen);
         gw_progress_report(&self->run.request->progress, "tuning", done, def->rounds, detail);
     }
-    gw_area_cases_free(&cases);
     return ok &&
            gw_workspace_log(self->run.workspace, GW_METRICS_LOG,
                             json_pack("{si si sf sf}", "round", round + 1, "cases", def->cases, "label_loss",
