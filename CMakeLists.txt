@@ -15,9 +15,11 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# For a wheel, scripts/wheel_backend.py has fetched the libraries.
 if(SKBUILD)
   list(PREPEND CMAKE_PREFIX_PATH ${GW_CARRY_FROM})
   set(CURL_NO_CURL_CMAKE ON)
+  set(OpenMP_gomp_LIBRARY ${GW_CARRY_FROM}/lib/libomp.so CACHE FILEPATH "LLVM's OpenMP, in the place of GCC's")
   include_directories(SYSTEM ${GW_CARRY_FROM}/include)
 endif()
 

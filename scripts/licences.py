@@ -17,12 +17,16 @@ LIBRARY_COPYLEFT = {
     "LGPL-2.0-only", "LGPL-2.0-or-later", "LGPL-2.1-only", "LGPL-2.1-or-later", "LGPL-3.0-only",
     "LGPL-3.0-or-later", "MPL-1.1",
 }  # fmt: skip
+# Where a record says less than the library's own header.
+CORRECTIONS = {"libidn2": "GPL-2.0-or-later OR LGPL-3.0-or-later"}
 
 PREAMBLE = """\
 greenwise carries these libraries in greenwise/libraries. Each folder here has one package's licence texts.
 They are conda-forge's builds: a package's info/recipe names its source and holds its patches and its script.
 They are stripped, and names in them are changed, by scripts/carry_libraries.py in greenwise's source.
 That script also fits another build of one to take its place.
+None is taken under the GPL, whose text is here for the LGPL's sake and for programs that are not carried.
+The LGPL's own texts are in gnutls/ (2.1) and nettle/ (3).
 """
 
 
@@ -38,6 +42,16 @@ def read_packages(prefix: Path) -> list[dict[str, Any]]:
     return [json.loads(path.read_bytes()) for path in sorted(prefix.glob("conda-meta/*.json"))]
 
 
+def copy_texts(package: dict[str, Any], prefix: Path, folder: Path) -> None:
+    texts = Path(package["extracted_package_dir"]) / "info/licenses"
+    if not texts.is_dir():
+        sys.exit(f"The wheel may not carry {package['name']}, which has no licence text in {texts}.")
+    shutil.copytree(texts, folder, dirs_exist_ok=True)
+    for file in map(Path, package["files"]):  # PCRE2's text there only points to this one
+        if file.match("share/doc/*/LICEN[CS]E*"):
+            shutil.copyfile(prefix / file, folder / file.name)
+
+
 def write_licences(prefix: Path, carried: dict[Path, str], folder: Path) -> None:
     """`carried` has each library's file in the prefix, and its name in the wheel."""
     notice, unowned = [PREAMBLE], dict(carried)
@@ -45,14 +59,12 @@ def write_licences(prefix: Path, carried: dict[Path, str], folder: Path) -> None
         names = sorted(unowned.pop(prefix / file) for file in package["files"] if prefix / file in unowned)
         if not names:
             continue
-        name, offered = package["name"], package.get("license") or "no stated licence"
+        name = package["name"]
+        offered = CORRECTIONS.get(name) or package.get("license") or "no stated licence"
         licence = choose_licence(offered)
         if licence is None:
             sys.exit(f"The wheel may not carry {', '.join(names)}: {name} is under {offered}.")
-        texts = Path(package["extracted_package_dir"]) / "info/licenses"
-        if not texts.is_dir():
-            sys.exit(f"The wheel may not carry {', '.join(names)}: {name} has no licence text in {texts}.")
-        shutil.copytree(texts, folder / name, dirs_exist_ok=True)
+        copy_texts(package, prefix, folder / name)
         choice = licence if licence == offered else f"{licence}, chosen from {offered}"
         notice.append(f"{name} {package['version']}: {choice}\n  {' '.join(names)}\n  {package['url']}\n")
     if unowned:

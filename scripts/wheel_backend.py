@@ -32,8 +32,9 @@ OLDEST_GLIBC = (2, 34)
 
 def check_system() -> None:
     name, version = platform.libc_ver()
-    if name != "glibc" or tuple(map(int, version.split(".")[:2])) < OLDEST_GLIBC:
-        sys.exit("greenwise needs Linux with glibc 2.34 or later, such as Ubuntu 22.04, Debian 12 or RHEL 9.")
+    recent = name == "glibc" and tuple(map(int, version.split(".")[:2])) >= OLDEST_GLIBC
+    if not recent or platform.machine() != "x86_64":
+        sys.exit("The wheel needs x86-64 Linux with glibc 2.34 or later, as in Ubuntu 22.04 or RHEL 9.")
 
 
 def fetch_libraries(prefix: Path, with_compiler: bool) -> None:
@@ -74,13 +75,14 @@ def build_wheel(
 ) -> str:
     check_system()
     settings = dict(config_settings or {})
+    has_compiler = "CC" in os.environ or shutil.which("cc") is not None
+    with_compiler = settings.pop("fetch-compiler", "false") == "true" or not has_compiler
     with tempfile.TemporaryDirectory(prefix="greenwise-") as temporary:
         work = Path(temporary).resolve()
         # A build folder that is kept also keeps the libraries, so that the next build has little to do.
         prefix = Path(settings.setdefault("build-dir", str(work / "build"))).resolve() / "libraries"
-        has_compiler = "CC" in os.environ or shutil.which("cc") is not None
-        fetch_libraries(prefix, with_compiler=not has_compiler)
-        if not has_compiler:
+        fetch_libraries(prefix, with_compiler)
+        if with_compiler:
             settings["cmake.define.CMAKE_C_COMPILER"] = str(prefix / "bin/cc")
         settings["cmake.define.GW_CARRY_FROM"] = str(prefix)
         wheel = work / scikit_build.build_wheel(str(work), settings, metadata_directory)

@@ -1,5 +1,6 @@
 """Traffic signal control that explains itself."""
 
+from greenwise import _threads  # noqa: F401
 from greenwise._core import version as __version__
 from greenwise.commands import Progress, Results, check, compare, describe, run, train
 from greenwise.controller import Controller, Lights

@@ -11,7 +11,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SHORT = ["grid:1x1", "--duration=120", "--protocol=llmlight", "--threads=2"]
-BRIEF_TRAINING = {"dglight": {"warm_rounds": 1, "grpo_rounds": 1}}
+BRIEF_TRAINING = {
+    "dglight": {
+        "episodes": 1,
+        "warm_rounds": 1,
+        "warm_prompts": 64,
+        "grpo_rounds": 1,
+        "grpo_prompts": 8,
+        "held_out_prompts": 4,
+    }
+}
 CALLER_PROJECT = """
 cmake_minimum_required(VERSION 3.16)
 project(caller LANGUAGES C)

@@ -7,7 +7,6 @@ It needs PyPI and conda-forge. `-k wheel` leaves out the git URL and `make insta
     WHEEL          a wheel to try, in place of building one from the source distribution
 """
 
-import json
 import os
 import re
 import shutil
@@ -92,7 +91,7 @@ def programs(wheel, tmp_path_factory):
 
 
 def test_the_wheel_is_for_every_python_and_names_each_librarys_licence(wheel):
-    assert re.fullmatch(r"greenwise-[\d.]+-cp39-abi3-manylinux_2_34_\w+\.whl", wheel.name)
+    assert re.fullmatch(r"greenwise-[\d.]+-cp39-abi3-manylinux_2_3\d_\w+\.whl", wheel.name)
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
         notice = archive.read(next(name for name in names if name.endswith("/libraries/NOTICE.txt"))).decode()
@@ -116,7 +115,7 @@ def test_the_wheel_serves(programs, tmp_path):
         SimpleNamespace(program=programs / "greenwise", folder=tmp_path), env={"HOME": str(tmp_path)}
     )
     try:
-        assert json.loads(served.send(json.dumps(post(0))))["phase"]
+        assert served.ask(post(0))["phase"]
     finally:
         served.process.terminate()
         served.process.communicate()

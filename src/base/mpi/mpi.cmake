@@ -1,6 +1,6 @@
 # Builds the module that the program loads under mpirun or srun.
 pkg_check_modules(OPEN_MPI IMPORTED_TARGET ompi-c>=4)
-if(OPEN_MPI_FOUND)
+if(OPEN_MPI_FOUND AND NOT SKBUILD)
   file(GLOB mpi_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/module/*.c)
   add_library(greenwise-mpi MODULE ${mpi_sources} src/base/error.c src/base/memory.c src/base/text.c)
   set_target_properties(greenwise-mpi PROPERTIES PREFIX "")
