@@ -13,7 +13,7 @@ from pathlib import Path
 def greenwise_work():
     import greenwise
 
-    return greenwise.run("grid:2x2", controller="dglight", duration=90, threads=2)["metrics"]
+    return {**greenwise.run("grid:2x2", "dglight", duration=90, threads=2), "timing": None}
 
 
 def torch_work():
