@@ -83,7 +83,8 @@ def build_wheel(
         prefix = Path(settings.setdefault("build-dir", str(work / "build"))).resolve() / "libraries"
         fetch_libraries(prefix, with_compiler)
         if with_compiler:
-            settings["cmake.define.CMAKE_C_COMPILER"] = str(prefix / "bin/cc")
+            for tool, name in {"C_COMPILER": "cc", "AR": "ar", "RANLIB": "ranlib", "STRIP": "strip"}.items():
+                settings[f"cmake.define.CMAKE_{tool}"] = str(prefix / f"bin/x86_64-conda-linux-gnu-{name}")
         settings["cmake.define.GW_CARRY_FROM"] = str(prefix)
         wheel = work / scikit_build.build_wheel(str(work), settings, metadata_directory)
         tagged = tag_wheel(wheel, work / "tagged")
