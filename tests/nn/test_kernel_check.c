@@ -38,9 +38,9 @@ static void bad_add_bias_backward(gw_backend *be, float *d_bias, const float *dy
 }
 
 static void bad_dropout(gw_backend *be, float *y, const float *x, int rows, int width, float rate,
-                        uint64_t seed, bool add) {
+                        uint64_t seed, const int32_t *row_numbers, bool add) {
     (void)add;
-    sound->dropout(be, y, x, rows, width, rate, seed, false);
+    sound->dropout(be, y, x, rows, width, rate, seed, row_numbers, false);
 }
 
 static void bad_swiglu(gw_backend *be, float *y, const float *gate_up, int rows, int width) {
