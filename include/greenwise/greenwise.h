@@ -2,6 +2,7 @@
 #ifndef GREENWISE_GREENWISE_H
 #define GREENWISE_GREENWISE_H
 
+#include <greenwise/cityflow.h>
 #include <greenwise/commands.h>
 #include <greenwise/controller.h>
 #include <greenwise/description.h>

@@ -37,6 +37,7 @@ static int add_members(PyObject *module) {
     if (PyModule_AddFunctions(module, gw_py_command_functions) < 0) return -1;
     if (PyModule_AddFunctions(module, gw_py_pilot_functions) < 0) return -1;
     if (PyModule_AddFunctions(module, gw_py_env_functions) < 0) return -1;
+    if (gw_py_add_cityflow(module) < 0) return -1;
     return 0;
 }
 

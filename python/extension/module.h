@@ -26,5 +26,6 @@ gw_decider gw_py_decide;
 extern PyMethodDef gw_py_command_functions[], gw_py_pilot_functions[];
 
 extern PyMethodDef gw_py_env_functions[];
+int gw_py_add_cityflow(PyObject *module);
 
 #endif

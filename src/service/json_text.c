@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/decimal.h"
 #include "base/json.h"
 #include "base/unicode.h"
 
@@ -33,14 +34,8 @@ void gw_put_string(gw_text *text, const char *before, const char *string) {
 
 // Adds units / 10^places.
 static void add_decimal(gw_text *text, int64_t units, int places) {
-    char digits[24], *end = digits + sizeof digits, *at = end;
-    for (uint64_t left = units < 0 ? -(uint64_t)units : (uint64_t)units; left > 0 || places >= 0;
-         left /= 10) {
-        *--at = (char)('0' + left % 10);
-        if (--places == 0) *--at = '.';
-    }
-    if (units < 0) *--at = '-';
-    gw_text_add_bytes(text, at, end - at);
+    char digits[GW_DECIMAL_BYTES];
+    gw_text_add_bytes(text, digits, gw_write_decimal(digits, units, places) - digits);
 }
 
 void gw_put_integer(gw_text *text, const char *before, int64_t number) {

@@ -2,6 +2,8 @@
 #ifndef GW_TRAFFIC_DRAWS_H
 #define GW_TRAFFIC_DRAWS_H
 
+#include <stdlib.h>
+
 #include "scenario/network_builder.h"
 #include "scenario/paths.h"
 #include "traffic/twister.h"
@@ -11,6 +13,16 @@ static inline int32_t gw_draw_priority(gw_twister *twister) {
     int32_t priority = (int32_t)gw_twister_next(twister);
     gw_twister_next(twister);
     return priority;
+}
+
+static inline int gw_compare_draw_keys(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+// The vehicles of one step draw their lanes in the order of keys[count], each its first road << 32 | its id.
+static inline void gw_sort_for_lane_draws(uint64_t *keys, int count) {
+    if (count > 1) qsort(keys, count, sizeof *keys, gw_compare_draw_keys);
 }
 
 static inline int gw_draw_first_lane(const gw_network *network, const int *route, int road_count,

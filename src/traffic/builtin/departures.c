@@ -1,17 +1,10 @@
 // How vehicles enter the network. No draw depends on the traffic, so all are made at the reset, and a line
 // of any length outside a lane is one index into the trips.
-#include <stdlib.h>
-
 #include "traffic/builtin/simulator.h"
 #include "traffic/draws.h"
 
 static const gw_flow *flow_of(const gw_simulator *t, int id) {
     return &t->demand->flows[t->trips[id].flow];
-}
-
-static int compare_keys(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
 }
 
 // The trips of one step draw priorities in flow order, then first lanes in the order of their first roads.
@@ -21,7 +14,7 @@ static void draw_for_step(gw_simulator *t, int first, int count, gw_twister *twi
         t->departures[id].priority = gw_draw_priority(twister);
         t->draw_order[i] = (uint64_t)t->demand->route_roads[flow_of(t, id)->first_road] << 32 | (uint32_t)id;
     }
-    if (count > 1) qsort(t->draw_order, count, sizeof *t->draw_order, compare_keys);
+    gw_sort_for_lane_draws(t->draw_order, count);
     for (int i = 0; i < count; i++) {
         int id = (int)(uint32_t)t->draw_order[i];
         const gw_flow *flow = flow_of(t, id);

@@ -1,0 +1,162 @@
+// The lists and dicts that an engine's getters return. Each is the caller's own.
+#include "cityflow.h"
+
+// Takes over `value`, which is NULL if it has raised.
+static bool put(PyObject *dict, PyObject *key, PyObject *value) {
+    bool ok = value && PyDict_SetItem(dict, key, value) == 0;
+    Py_XDECREF(value);
+    return ok;
+}
+
+static PyObject *discard(PyObject *object) {
+    Py_XDECREF(object);
+    return NULL;
+}
+
+PyObject *gw_py_id_list(gw_py_engine *self, gw_cityflow_list vehicles) {
+    PyObject *list = PyList_New(vehicles.count);
+    for (int i = 0; list && i < vehicles.count; i++) {
+        PyObject *id = gw_py_vehicle_id(self, vehicles.at[i]);
+        if (!id) return discard(list);
+        Py_INCREF(id);
+        PyList_SetItem(list, i, id);
+    }
+    return list;
+}
+
+// ---- By lane. Copying a dict takes a fraction of the time of filling one. ----
+
+PyObject *gw_py_lane_counts(gw_py_engine *self, bool only_stopped) {
+    gw_py_counts *counts = &self->counts[only_stopped];
+    gw_cityflow_count_on_lanes(self->engine, only_stopped, self->new_counts);
+    for (int lane = 0; lane < self->lanes.count; lane++) {
+        if (self->new_counts[lane] == counts->shown[lane]) continue;
+        if (!put(counts->dict, self->lane_ids[lane], PyLong_FromLong(self->new_counts[lane]))) return NULL;
+        counts->shown[lane] = self->new_counts[lane];
+    }
+    return PyDict_Copy(counts->dict);
+}
+
+PyObject *gw_py_lane_vehicles(gw_py_engine *self) {
+    PyObject *dict = PyDict_Copy(self->counts[0].dict);
+    for (int i = 0; dict && i < self->lanes.count; i++) {
+        int lane = self->lanes.at[i];
+        if (!put(dict, self->lane_ids[lane],
+                 gw_py_id_list(self, gw_cityflow_vehicles_on(self->engine, lane))))
+            return discard(dict);
+    }
+    return dict;
+}
+
+// ---- By vehicle ----
+
+// Most vehicles stand or cruise, so their last float will do again.
+static PyObject *float_of(gw_py_vehicle *vehicle, gw_cityflow_quantity quantity, double value) {
+    if (quantity > GW_CITYFLOW_DISTANCE_M) return PyFloat_FromDouble(value);
+    gw_py_number *kept = &vehicle->numbers[quantity];
+    if (!kept->object || kept->value != value) {
+        Py_XDECREF(kept->object);
+        *kept = (gw_py_number){PyFloat_FromDouble(value), value};
+    }
+    Py_XINCREF(kept->object);
+    return kept->object;
+}
+
+static PyObject *measure(gw_py_engine *self, gw_cityflow_quantity quantity) {
+    gw_cityflow_list running = gw_cityflow_vehicles(self->engine, GW_CITYFLOW_RUNNING_BY_ID);
+    gw_cityflow_measure(self->engine, running, quantity, self->values);
+    PyObject *dict = PyDict_New();
+    for (int i = 0; dict && i < running.count; i++) {
+        PyObject *id = gw_py_vehicle_id(self, running.at[i]);
+        if (!id || !put(dict, id, float_of(&self->vehicles[running.at[i]], quantity, self->values[i])))
+            return discard(dict);
+    }
+    return dict;
+}
+
+PyObject *gw_py_by_vehicle(gw_py_engine *self, gw_cityflow_quantity quantity) {
+    gw_py_answer *answer = &self->answers[quantity];
+    bool again = answer->moment == self->moment;
+    answer->moment = self->moment;
+    answer->is_repeated |= again;
+    if (!answer->is_repeated) return measure(self, quantity);
+    if (!again || !answer->dict) {
+        Py_XDECREF(answer->dict);
+        answer->dict = measure(self, quantity);
+    }
+    return answer->dict ? PyDict_Copy(answer->dict) : NULL;
+}
+
+// ---- One vehicle ----
+
+// Borrowed. It has its keys in CityFlow's order, and the values that all on the drivable share.
+static PyObject *blank_info(gw_py_engine *self, int drivable) {
+    PyObject **blank = &self->blank_infos[drivable];
+    if (*blank) return *blank;
+    gw_cityflow_ids ids = gw_cityflow_drivable_ids(self->engine, drivable);
+    const char *const pairs[][2] = {{"distance", ""},
+                                    {"drivable", ids.drivable},
+                                    {"intersection", ids.intersection},
+                                    {"road", ids.road},
+                                    {"route", ""},
+                                    {"running", "1"},
+                                    {"speed", ""}};
+    PyObject *dict = PyDict_New();
+    for (size_t i = 0; dict && i < sizeof pairs / sizeof *pairs; i++) {
+        if (!pairs[i][1]) continue;
+        PyObject *key = PyUnicode_InternFromString(pairs[i][0]);
+        if (!key || !put(dict, key, PyUnicode_InternFromString(pairs[i][1]))) dict = discard(dict);
+        Py_XDECREF(key);
+    }
+    return *blank = dict;
+}
+
+static PyObject *route_text(gw_py_engine *self, int vehicle, int road_count) {
+    size_t length = 0;
+    for (int i = 0; i < road_count; i++)
+        length += strlen(gw_cityflow_route_road(self->engine, vehicle, i)) + 1;
+    char *text = PyMem_Malloc(length + 1), *at = text;
+    if (!text) return PyErr_NoMemory();
+    for (int i = 0; i < road_count; i++)
+        at = stpcpy(stpcpy(at, gw_cityflow_route_road(self->engine, vehicle, i)), " ");
+    PyObject *route = PyUnicode_FromStringAndSize(text, (Py_ssize_t)length);
+    PyMem_Free(text);
+    return route;
+}
+
+static bool start_info(gw_py_engine *self, int number, gw_cityflow_vehicle now) {
+    gw_py_vehicle *vehicle = &self->vehicles[number];
+    if (!vehicle->route || vehicle->told.roads_left != now.roads_left) {
+        Py_XDECREF(vehicle->route);
+        vehicle->route = route_text(self, number, now.roads_left);
+    }
+    PyObject *blank = vehicle->route ? blank_info(self, now.drivable) : NULL;
+    Py_XDECREF(vehicle->info);
+    vehicle->info = blank ? PyDict_Copy(blank) : NULL;
+    vehicle->told.speed_mps = vehicle->told.distance_m = NAN;
+    return vehicle->info && PyDict_SetItem(vehicle->info, self->route_key, vehicle->route) == 0;
+}
+
+static bool put_number(PyObject *info, PyObject *key, double told, double number) {
+    if (number == told) return true;
+    char text[GW_CITYFLOW_NUMBER_BYTES];
+    return put(info, key, PyUnicode_DecodeLatin1(text, gw_cityflow_spell(number, text), NULL));
+}
+
+PyObject *gw_py_vehicle_info(gw_py_engine *self, PyObject *id) {
+    gw_cityflow_vehicle now;
+    int number = gw_py_find_vehicle(self, id, &now);
+    if (number < 0) return NULL;
+    if (now.drivable == GW_CITYFLOW_WAITING) return Py_BuildValue("{ss}", "running", "0");
+    gw_py_vehicle *vehicle = &self->vehicles[number];
+    bool in_place = vehicle->route && vehicle->told.drivable == now.drivable &&
+                    vehicle->told.roads_left == now.roads_left;
+    if ((in_place || start_info(self, number, now)) &&
+        put_number(vehicle->info, self->speed_key, vehicle->told.speed_mps, now.speed_mps) &&
+        put_number(vehicle->info, self->distance_key, vehicle->told.distance_m, now.distance_m)) {
+        vehicle->told = now;
+        return PyDict_Copy(vehicle->info);
+    }
+    Py_CLEAR(vehicle->route);
+    return NULL;
+}
