@@ -36,6 +36,21 @@ class Pair:
     def __init__(self, config):
         self.engines = cityflow.Engine(config), greenwise.cityflow.Engine(config)
 
+        self.loaded = set()
+
+    def load(self, archives):
+        for engine, archive in zip(self.engines, archives, strict=True):
+            engine.load(archive)
+        self.loaded = set(self.get_vehicles())
+
+    def get_vehicle_info(self, vehicle):
+        """After a load, CityFlow takes a vehicle to be at the start of its route until it reaches a lane."""
+        theirs, ours = (engine.get_vehicle_info(vehicle) for engine in self.engines)
+        if vehicle in self.loaded and "route" in ours and theirs["route"].endswith(ours["route"]):
+            theirs["route"] = ours["route"]
+        assert same(theirs, ours), (vehicle, theirs, ours)
+        return ours
+
     def __getattr__(self, name):
         def call(*arguments):
             theirs, ours = (getattr(engine, name)(*arguments) for engine in self.engines)
@@ -53,6 +68,7 @@ def read(config, key):
 def reroute(pair, draw, routes):
     """Never a lane's first vehicle: CityFlow would go on following the leader on its old path for a step."""
     behind = [vehicle for ids in pair.get_lane_vehicles().values() for vehicle in ids[1:]]
+    behind = [vehicle for vehicle in behind if vehicle not in pair.loaded]
     for vehicle in draw.sample(behind, min(3, len(behind))):
         road = pair.get_vehicle_info(vehicle)["road"]
         route = draw.choice([route for route in routes if road in route])
@@ -79,8 +95,7 @@ def test_random_calls(tmp_path, name, seed):
         elif chance < 0.04:
             archives = [engine.snapshot() for engine in pair.engines]
         elif chance < 0.05 and archives:
-            for engine, archive in zip(pair.engines, archives, strict=True):
-                engine.load(archive)
+            pair.load(archives)
         elif chance < 0.15:
             kind = {
                 "length": draw.choice([4, 5, 9]),
