@@ -133,7 +133,7 @@ GW_API bool gw_cityflow_push_vehicle(gw_cityflow *engine, const gw_cityflow_sett
                                      int setting_count, const char *const *roads, int road_count,
                                      gw_error *err);
 
-enum { GW_CITYFLOW_NUMBER_BYTES = 24 };
+enum { GW_CITYFLOW_NUMBER_BYTES = 32 };
 
 // Writes a number under 1e9 as get_vehicle_info gives it, which is printf's %f, and returns its length.
 GW_API int gw_cityflow_spell(double number, char text[GW_CITYFLOW_NUMBER_BYTES]);

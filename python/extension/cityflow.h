@@ -12,12 +12,10 @@ typedef struct gw_py_number {
     double value;
 } gw_py_number;
 
-// What is kept of one vehicle, for an era.
+// The last get_vehicle_info of one vehicle.
 typedef struct gw_py_vehicle {
-    PyObject *id;
     PyObject *info, *route;    // its get_vehicle_info and the route there, or NULL
     gw_cityflow_vehicle told;  // what they say
-    gw_py_number numbers[2];   // its speed and its distance
 } gw_py_vehicle;
 
 // A dict by lane of which few values change in a step.
@@ -49,9 +47,11 @@ typedef struct gw_py_engine {
 
     uint64_t era;
     int vehicle_bound;
-    gw_py_vehicle *vehicles;  // [vehicle_bound]
-    double *values;           // [vehicle_bound] scratch
-    PyObject *found;          // the number of each vehicle that has been named, by id
+    PyObject **ids;            // [vehicle_bound] each NULL until it is first wanted
+    gw_py_number *numbers[2];  // [vehicle_bound] speeds, and distances
+    gw_py_vehicle *vehicles;   // [vehicle_bound]
+    double *values;            // [vehicle_bound] scratch
+    PyObject *found;           // the number of each vehicle that has been named, by id
     gw_py_answer answers[GW_PY_QUANTITY_COUNT];
 } gw_py_engine;
 
@@ -72,7 +72,7 @@ static inline PyObject *gw_py_engine_leave(gw_py_engine *self, PyObject *result)
 PyObject *gw_py_name_vehicle(gw_py_engine *self, int vehicle);
 
 static inline PyObject *gw_py_vehicle_id(gw_py_engine *self, int vehicle) {
-    return self->vehicles[vehicle].id ? self->vehicles[vehicle].id : gw_py_name_vehicle(self, vehicle);
+    return self->ids[vehicle] ? self->ids[vehicle] : gw_py_name_vehicle(self, vehicle);
 }
 
 // A vehicle that is running or waiting, and its state. If there is none, it raises as CityFlow does.

@@ -13,7 +13,13 @@ static PyObject *discard(PyObject *object) {
     return NULL;
 }
 
+// The caller's work between steps empties the cache, and loads that are asked for together overlap.
+static void prefetch_ids(const gw_py_engine *self, gw_cityflow_list vehicles) {
+    for (int i = 0; i < vehicles.count; i++) __builtin_prefetch(self->ids[vehicles.at[i]], 1);
+}
+
 PyObject *gw_py_id_list(gw_py_engine *self, gw_cityflow_list vehicles) {
+    prefetch_ids(self, vehicles);
     PyObject *list = PyList_New(vehicles.count);
     for (int i = 0; list && i < vehicles.count; i++) {
         PyObject *id = gw_py_vehicle_id(self, vehicles.at[i]);
@@ -38,6 +44,10 @@ PyObject *gw_py_lane_counts(gw_py_engine *self, bool only_stopped) {
 }
 
 PyObject *gw_py_lane_vehicles(gw_py_engine *self) {
+    for (int lane = 0; lane < self->lanes.count; lane++) {
+        __builtin_prefetch(self->lane_ids[lane], 1);
+        prefetch_ids(self, gw_cityflow_vehicles_on(self->engine, lane));
+    }
     PyObject *dict = PyDict_Copy(self->counts[0].dict);
     for (int i = 0; dict && i < self->lanes.count; i++) {
         int lane = self->lanes.at[i];
@@ -51,9 +61,9 @@ PyObject *gw_py_lane_vehicles(gw_py_engine *self) {
 // ---- By vehicle ----
 
 // Most vehicles stand or cruise, so their last float will do again.
-static PyObject *float_of(gw_py_vehicle *vehicle, gw_cityflow_quantity quantity, double value) {
+static PyObject *float_of(gw_py_engine *self, int vehicle, gw_cityflow_quantity quantity, double value) {
     if (quantity > GW_CITYFLOW_DISTANCE_M) return PyFloat_FromDouble(value);
-    gw_py_number *kept = &vehicle->numbers[quantity];
+    gw_py_number *kept = &self->numbers[quantity][vehicle];
     if (!kept->object || kept->value != value) {
         Py_XDECREF(kept->object);
         *kept = (gw_py_number){PyFloat_FromDouble(value), value};
@@ -64,11 +74,14 @@ static PyObject *float_of(gw_py_vehicle *vehicle, gw_cityflow_quantity quantity,
 
 static PyObject *measure(gw_py_engine *self, gw_cityflow_quantity quantity) {
     gw_cityflow_list running = gw_cityflow_vehicles(self->engine, GW_CITYFLOW_RUNNING_BY_ID);
+    prefetch_ids(self, running);
+    for (int i = 0; quantity <= GW_CITYFLOW_DISTANCE_M && i < running.count; i++)
+        __builtin_prefetch(self->numbers[quantity][running.at[i]].object, 1);
     gw_cityflow_measure(self->engine, running, quantity, self->values);
     PyObject *dict = PyDict_New();
     for (int i = 0; dict && i < running.count; i++) {
         PyObject *id = gw_py_vehicle_id(self, running.at[i]);
-        if (!id || !put(dict, id, float_of(&self->vehicles[running.at[i]], quantity, self->values[i])))
+        if (!id || !put(dict, id, float_of(self, running.at[i], quantity, self->values[i])))
             return discard(dict);
     }
     return dict;

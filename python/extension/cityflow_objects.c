@@ -13,14 +13,17 @@ static void *zeroed(size_t count, size_t item_bytes) {
 
 static void forget_vehicles(gw_py_engine *self) {
     for (int i = 0; i < self->vehicle_bound; i++) {
-        gw_py_vehicle *vehicle = &self->vehicles[i];
-        if (!vehicle->id) continue;
-        Py_DECREF(vehicle->id);
-        Py_XDECREF(vehicle->info);
-        Py_XDECREF(vehicle->route);
-        Py_XDECREF(vehicle->numbers[0].object);
-        Py_XDECREF(vehicle->numbers[1].object);
+        if (!self->ids[i]) continue;
+        Py_DECREF(self->ids[i]);
+        Py_XDECREF(self->vehicles[i].info);
+        Py_XDECREF(self->vehicles[i].route);
+        Py_XDECREF(self->numbers[0][i].object);
+        Py_XDECREF(self->numbers[1][i].object);
     }
+    free(self->ids);
+    free(self->numbers[0]);
+    self->ids = NULL;
+    self->numbers[0] = NULL;
     free(self->vehicles);
     free(self->values);
     self->vehicles = NULL;
@@ -34,14 +37,17 @@ static bool begin_era(gw_py_engine *self) {
     int bound = gw_cityflow_vehicle_bound(self->engine);
     self->vehicles = zeroed(bound, sizeof *self->vehicles);
     self->values = zeroed(bound, sizeof *self->values);
-    if (!self->vehicles || !self->values) return false;
+    self->ids = zeroed(bound, sizeof(PyObject *));
+    self->numbers[0] = zeroed(2 * (size_t)bound, sizeof(gw_py_number));
+    if (!self->vehicles || !self->values || !self->ids || !self->numbers[0]) return false;
+    self->numbers[1] = self->numbers[0] + bound;
     self->vehicle_bound = bound;
     self->era = gw_cityflow_era(self->engine);
     return true;
 }
 
 PyObject *gw_py_name_vehicle(gw_py_engine *self, int vehicle) {
-    return self->vehicles[vehicle].id = PyUnicode_FromString(gw_cityflow_vehicle_id(self->engine, vehicle));
+    return self->ids[vehicle] = PyUnicode_FromString(gw_cityflow_vehicle_id(self->engine, vehicle));
 }
 
 static int look_up(gw_py_engine *self, PyObject *id) {

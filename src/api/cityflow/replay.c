@@ -28,7 +28,9 @@ typedef struct stretch {
 struct gw_replay {
     const gw_network *network;
     stretch *stretches;  // [point_count], each at the index of its start
-    size_t lights_bytes;
+    uint8_t *lights;     // [movement_count] as lights_text has them
+    char *lights_text;   // from ";" to the end of the line
+    size_t lights_length;
     FILE *file;
     gw_path path;
     char *line;
@@ -73,15 +75,21 @@ gw_replay *gw_replay_create(const gw_network *network, gw_error *err) {
         describe_line(replay, network->lanes[i].first_point, network->lanes[i].point_count);
     for (int i = 0; i < network->link_count; i++)
         describe_line(replay, network->links[i].first_point, network->links[i].point_count);
-    replay->lights_bytes = sizeof ";\n" + 2 * (size_t)network->lane_count;
-    for (int i = 0; i < network->road_count; i++) replay->lights_bytes += strlen(network->roads[i].name) + 1;
-    return replay;
+    size_t lights_bytes = sizeof ";\n" + 2 * (size_t)network->lane_count;
+    for (int i = 0; i < network->road_count; i++) lights_bytes += strlen(network->roads[i].name) + 1;
+    replay->lights = gw_alloc(network->movement_count, sizeof *replay->lights, err);
+    replay->lights_text = gw_alloc(lights_bytes, 1, err);
+    if (replay->lights && replay->lights_text) return replay;
+    gw_replay_destroy(replay);
+    return NULL;
 }
 
 void gw_replay_destroy(gw_replay *replay) {
     if (!replay) return;
     if (replay->file) (void)fclose(replay->file);  // it holds nothing back
     free(replay->stretches);
+    free(replay->lights);
+    free(replay->lights_text);
     free(replay->line);
     free(replay);
 }
@@ -149,15 +157,33 @@ static char *put_lights(const gw_network *network, const gw_traffic *traffic, ch
     return at;
 }
 
+static void update_lights(gw_replay *replay, const gw_traffic *traffic) {
+    const gw_network *network = replay->network;
+    bool changed = replay->lights_length == 0;
+    for (int i = 0; i < network->junction_count; i++) {
+        const uint8_t *lights = gw_traffic_lights(traffic, i);
+        uint8_t *shown = &replay->lights[network->junctions[i].first_movement];
+        changed |= memcmp(shown, lights, network->junctions[i].movement_count) != 0;
+        memcpy(shown, lights, network->junctions[i].movement_count);
+    }
+    if (!changed) return;
+    char *end = stpcpy(put_lights(network, traffic, stpcpy(replay->lights_text, ";")), "\n");
+    replay->lights_length = end - replay->lights_text;
+}
+
 bool gw_replay_add_step(gw_replay *replay, gw_fleet *fleet, gw_error *err) {
     gw_fleet_survey(fleet);
-    size_t most_bytes = (size_t)fleet->running_count * MAX_VEHICLE_BYTES + replay->lights_bytes;
+    update_lights(replay, fleet->traffic);
+    size_t most_bytes = (size_t)fleet->running_count * MAX_VEHICLE_BYTES + replay->lights_length;
     if (!gw_reserve(&replay->line, &replay->line_capacity, most_bytes, 1, err)) return false;
+    for (int i = 0; i < fleet->running_count; i++) {  // the caller's work between steps has emptied the cache
+        __builtin_prefetch(&fleet->names[fleet->running[i]]);
+        __builtin_prefetch(&fleet->tickets[fleet->running[i]].width_m);
+    }
     char *at = replay->line;
     for (int i = 0; i < fleet->running_count; i++) at = put_vehicle(replay, fleet, fleet->running[i], at);
-    *at++ = ';';
-    at = put_lights(replay->network, fleet->traffic, at);
-    *at++ = '\n';
+    memcpy(at, replay->lights_text, replay->lights_length);
+    at += replay->lights_length;
     return fwrite(replay->line, at - replay->line, 1, replay->file) == 1 ||
            gw_file_fail(replay->path.text, "write", err);
 }
