@@ -6,6 +6,14 @@
 #include <Python.h>
 #include <greenwise/greenwise.h>
 
+// In Python 3.12's headers these take no reference, so an extension built there would crash an older Python.
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#define Py_RETURN_NONE return Py_BuildValue("")
+#define Py_RETURN_TRUE return PyBool_FromLong(1)
+#define Py_RETURN_FALSE return PyBool_FromLong(0)
+
 // Raises the exception that fits a failure, unless a callback has raised its own. Returns NULL.
 PyObject *gw_py_raise(const gw_error *err);
 
