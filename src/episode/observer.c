@@ -3,6 +3,7 @@
 #include <float.h>
 #include <limits.h>
 
+#include "base/least.h"
 #include "signal/reach.h"
 
 static const double STAND_IN_M = 5;  // the length of a vehicle that is only supposed
@@ -11,11 +12,15 @@ static double least(double a, double b) {
     return a < b ? a : b;
 }
 
+static int arrival_bin(double to_line_m, double bins_per_m) {
+    return gw_most((int)least(to_line_m * bins_per_m, GW_ARRIVAL_BINS - 1), 0);
+}
+
 static void add_moving(gw_lane_observation *seen, const gw_lane *lane, double to_line_m, bool near) {
     double bins_per_m = 1 / (lane->max_speed_mps * GW_ARRIVAL_BIN_S),
            to_line_s = to_line_m / lane->max_speed_mps;
     seen->moving_near += near;
-    seen->arrivals[(int)least(to_line_m * bins_per_m, GW_ARRIVAL_BINS - 1)]++;
+    seen->arrivals[arrival_bin(to_line_m, bins_per_m)]++;
     if (seen->moving++ == 0 || to_line_s < seen->next_arrival_s) seen->next_arrival_s = to_line_s;
 }
 
@@ -24,19 +29,26 @@ static void add_stopped(gw_lane_observation *seen, double wait_s) {
     if (wait_s > seen->longest_wait_s) seen->longest_wait_s = wait_s;
 }
 
-static gw_lane_observation count_vehicles(gw_vehicles vehicles, const gw_lane *lane, const gw_layout *layout,
-                                          int steps) {
-    gw_lane_observation seen = {0};
-    double near_from_m = layout->network->roads[lane->road].length_m - GW_NEAR_ZONE_M;
-    for (int i = 0; i < vehicles.count; i++) {
-        const gw_vehicle *vehicle = &vehicles.at[i];
-        if (vehicle->stop_step != GW_NONE) {
-            add_stopped(&seen, (steps - vehicle->stop_step) * layout->step_s);
-        } else {
-            add_moving(&seen, lane, lane->length_m - vehicle->position_m, vehicle->position_m >= near_from_m);
-        }
+// What add_stopped and add_moving would give one by one, with the longest wait and next arrival found once.
+static void count_vehicles(gw_lane_observation *seen, gw_vehicles vehicles, const gw_lane *lane,
+                           const gw_layout *layout, int steps) {
+    double near_from_m = layout->network->roads[lane->road].length_m - GW_NEAR_ZONE_M, nearest_m = DBL_MAX;
+    double bins_per_m = 1 / (lane->max_speed_mps * GW_ARRIVAL_BIN_S);
+    int first_stop_step = steps, moving = 0, near = 0;
+    for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
+        bool moves = vehicle->stop_step == GW_NONE;
+        double to_line_m = lane->length_m - vehicle->position_m;
+        moving += moves;
+        near += moves & (vehicle->position_m >= near_from_m);
+        seen->arrivals[arrival_bin(to_line_m, bins_per_m)] += moves;
+        nearest_m = least(nearest_m, moves ? to_line_m : DBL_MAX);
+        first_stop_step = gw_least(first_stop_step, moves ? steps : vehicle->stop_step);
     }
-    return seen;
+    seen->queue = vehicles.count - moving;
+    seen->moving = moving;
+    seen->moving_near = near;
+    seen->longest_wait_s = (steps - first_stop_step) * layout->step_s;
+    seen->next_arrival_s = moving > 0 ? nearest_m / lane->max_speed_mps : 0;
 }
 
 static double room_behind_queue_m(gw_vehicles vehicles, const gw_lane *lane, const gw_demand *demand) {
@@ -68,15 +80,19 @@ static void look_at_lanes(gw_observation *observation, gw_road_view *roads, cons
     for (int l = 0; l < network->lane_count; l++) {
         const gw_lane *lane = &network->lanes[l];
         gw_vehicles vehicles = gw_traffic_on_lane(traffic, l);
-        gw_lane_observation seen = count_vehicles(vehicles, lane, layout, steps);
-        if (layout->lane_slots[l] != GW_NONE) {
-            seen.departed = observation->lanes[layout->lane_slots[l]].departed;
-            observation->lanes[layout->lane_slots[l]] = seen;
+        int slot = layout->lane_slots[l], queue;
+        if (slot == GW_NONE) {
+            queue = gw_stopped_among(vehicles);
+        } else {
+            gw_lane_observation *seen = &observation->lanes[slot];
+            *seen = (gw_lane_observation){.departed = seen->departed};
+            if (vehicles.count > 0) count_vehicles(seen, vehicles, lane, layout, steps);
+            queue = seen->queue;
         }
         gw_road_view *road = &roads[lane->road];
-        road->queue += seen.queue;
+        road->queue += queue;
         road->room_m =
-            least(road->room_m, seen.queue ? room_behind_queue_m(vehicles, lane, demand) : lane->length_m);
+            least(road->room_m, queue ? room_behind_queue_m(vehicles, lane, demand) : lane->length_m);
         if (vehicles.count > 0) add_inbound(roads, network, lane, vehicles.count);
     }
 }

@@ -12,6 +12,12 @@ typedef struct gw_road_view {
     double inbound;
 } gw_road_view;
 
+static inline int gw_stopped_among(gw_vehicles vehicles) {
+    int count = 0;
+    for (int i = 0; i < vehicles.count; i++) count += vehicles.at[i].stop_step != GW_NONE;
+    return count;
+}
+
 // Sets all but `asked`, `asked_count` and the lanes' `departed`. roads[the network's road_count] is scratch
 // space.
 void gw_observe(gw_observation *observation, gw_road_view *roads, const gw_traffic *traffic,

@@ -24,22 +24,16 @@ static void feed_detectors(gw_episode *episode, int steps) {
     }
 }
 
-static int stopped_among(gw_vehicles vehicles) {
-    int count = 0;
-    for (int i = 0; i < vehicles.count; i++) count += vehicles.at[i].stop_step != GW_NONE;
-    return count;
-}
-
 static void add_queues(gw_episode *episode) {
     for (int s = 0; s < episode->layout->signal_count; s++) {
         const gw_signal *signal = &episode->layout->signals[s];
         int queue = 0;
         for (int l = 0; l < signal->lane_count; l++)
-            queue += stopped_among(gw_traffic_on_lane(episode->traffic, signal->lanes[l].network_lane));
+            queue += gw_stopped_among(gw_traffic_on_lane(episode->traffic, signal->lanes[l].network_lane));
         for (int a = 0; a < signal->approach_count; a++) {
             const gw_approach *approach = &signal->approaches[a];
             for (int i = 0; i < approach->stretch_count; i++)
-                queue += stopped_among(gw_stretch_vehicles(&approach->stretches[i], episode->traffic));
+                queue += gw_stopped_among(gw_stretch_vehicles(&approach->stretches[i], episode->traffic));
         }
         episode->mean_queues[s] += queue;
     }

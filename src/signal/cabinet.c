@@ -96,7 +96,11 @@ static bool ends_in_short_lanes(const gw_approach *approach) {
 static bool detects(const gw_signal *signal, const gw_traffic *traffic, int lane, bool stopped) {
     gw_vehicles vehicles = gw_traffic_on_lane(traffic, signal->lanes[lane].network_lane);
     for (int i = 0; i < vehicles.count; i++) {
-        if (!stopped || gw_traffic_may_have_stood(traffic, &vehicles.at[i])) return true;
+        if (!stopped || vehicles.at[i].stop_step != GW_NONE) return true;
+    }
+    bool unwatched = vehicles.count > 0 && gw_traffic_is_lazy(traffic);  // between looks
+    for (int i = 0; unwatched && i < vehicles.count; i++) {
+        if (gw_traffic_may_have_stood(traffic, &vehicles.at[i])) return true;
     }
     const gw_approach *approach = &signal->approaches[signal->lanes[lane].approach];
     if (!ends_in_short_lanes(approach)) return false;

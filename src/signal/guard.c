@@ -150,6 +150,13 @@ static gw_override forced_by(const gw_guard *guard, gw_override_cause cause, int
                          gw_set_has(guard->recalled & ~guard->confirmed, movement)};
 }
 
+// Most decisions are far from any limit.
+static bool is_unhurried(const gw_guard *guard) {
+    return !guard->calls.waiting ||
+           (guard->signal->phases[guard->sequencer.phase].max_green_s == 0 &&
+            gw_calls_can_wait(guard->signal, &guard->timing, &guard->calls, guard->sequencer.ask_step));
+}
+
 gw_override gw_guard_judge(const gw_guard *guard, int chosen) {
     const gw_signal *signal = guard->signal;
     if (signal->ordered_phases && chosen != guard->sequencer.phase) {
@@ -157,7 +164,7 @@ gw_override gw_guard_judge(const gw_guard *guard, int chosen) {
         bool in_reach = gw_set_has(phases_in_reach(guard, &furthest), chosen);
         return in_reach ? (gw_override){0} : (gw_override){.cause = GW_OVERRIDE_ORDER, .movement = GW_NONE};
     }
-    if (!guard->calls.waiting) return (gw_override){0};
+    if (is_unhurried(guard)) return (gw_override){0};
     gw_sequencer proposed = after_choosing(guard, chosen);
     if (proposed.ask_step <= guard->step) {
         return forced_by(guard, GW_OVERRIDE_MAX_GREEN, oldest_conflicting_call(guard),
@@ -177,6 +184,8 @@ static gw_set standing_among(const gw_guard *guard, gw_set phases) {
 }
 
 gw_set gw_guard_allowed(const gw_guard *guard) {
+    if (!guard->signal->ordered_phases && is_unhurried(guard))
+        return gw_set_below(guard->signal->phase_count);
     gw_set allowed = standing_among(guard, gw_set_below(guard->signal->phase_count));
     // Only decisions that came late can leave a maximum and the service limit at odds.
     return allowed ? allowed : guard->signal->movements[oldest_conflicting_call(guard)].phases;

@@ -19,15 +19,21 @@ static bool any_shorter(const gw_monitor *monitor, gw_set movements, int step, i
     return false;
 }
 
+static gw_phase owed_by_no_phase(const gw_signal *signal) {
+    gw_phase owed = {.min_green_s = INFINITY};
+    for (const gw_phase *phase = signal->phases; phase < signal->phases + signal->phase_count; phase++) {
+        owed.yellow_s = fmax(owed.yellow_s, phase->yellow_s);
+        owed.all_red_s = fmax(owed.all_red_s, phase->all_red_s);
+        owed.min_green_s = fmin(owed.min_green_s, phase->min_green_s);
+    }
+    return owed;
+}
+
 // Of the phase on display, or the least of several that differ only in their walks. A display that is no
 // phase owes the longest clearance of all. Returns the minimum green.
 static int note_times_owed(gw_monitor *monitor, const gw_signal *signal, const gw_layout *layout) {
     gw_phase least = {.yellow_s = INFINITY, .all_red_s = INFINITY, .min_green_s = INFINITY};
-    gw_phase otherwise = {.min_green_s = INFINITY};
     for (const gw_phase *phase = signal->phases; phase < signal->phases + signal->phase_count; phase++) {
-        otherwise.yellow_s = fmax(otherwise.yellow_s, phase->yellow_s);
-        otherwise.all_red_s = fmax(otherwise.all_red_s, phase->all_red_s);
-        otherwise.min_green_s = fmin(otherwise.min_green_s, phase->min_green_s);
         gw_set difference =
             (phase->green ^ monitor->shown.green) | (phase->permissive ^ monitor->shown.permissive);
         if (difference & ~signal->cleared_walks) continue;
@@ -35,11 +41,11 @@ static int note_times_owed(gw_monitor *monitor, const gw_signal *signal, const g
         least.all_red_s = fmin(least.all_red_s, phase->all_red_s);
         least.min_green_s = fmin(least.min_green_s, phase->min_green_s);
     }
-    const gw_phase *owed = isinf(least.yellow_s) ? &otherwise : &least;
+    gw_phase owed = isinf(least.yellow_s) ? owed_by_no_phase(signal) : least;
     double floor_s = layout->protocol.clearance == GW_CLEAR_YELLOW_RED ? LEAST_YELLOW_S : 0;
-    monitor->yellow_steps = gw_steps_covering(fmax(owed->yellow_s, floor_s), layout->step_s);
-    monitor->all_red_steps = gw_steps_covering(owed->all_red_s, layout->step_s);
-    return gw_steps_covering(owed->min_green_s, layout->step_s);
+    monitor->yellow_steps = gw_steps_covering(fmax(owed.yellow_s, floor_s), layout->step_s);
+    monitor->all_red_steps = gw_steps_covering(owed.all_red_s, layout->step_s);
+    return gw_steps_covering(owed.min_green_s, layout->step_s);
 }
 
 static gw_set turning_faults(gw_display before, gw_display after, const gw_signal *signal, bool stated) {

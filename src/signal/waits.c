@@ -80,17 +80,22 @@ static gw_worst_wait worst_in_any_order(const gw_signal *signal, const gw_timing
     return after_missing_a_decision(worst, gw_change_steps(timing, timing->longest_clearance), timing);
 }
 
+// No less than wait_behind, for any movement with that many older calls.
+static int most_wait_steps(const gw_signal *signal, const gw_timing *timing, int older_count) {
+    return gw_least(older_count, signal->phase_count - 1) *
+               gw_change_steps(timing, timing->longest_clearance) +
+           timing->longest_clearance;
+}
+
 static int overdue_in_any_order(const gw_signal *signal, const gw_timing *timing, const gw_calls *calls,
                                 gw_set left_waiting, int ask_step) {
     int oldest = gw_oldest_call(calls, calls->waiting);
     if (oldest == GW_NONE || !gw_set_has(left_waiting, oldest)) return GW_NONE;
-    int change_steps = gw_change_steps(timing, timing->longest_clearance);
     gw_set older = 0;
     for (int m = oldest; m != GW_NONE; m = gw_oldest_call(calls, left_waiting & ~older)) {
         int spare_steps = calls->since_step[m] + timing->service_limit - ask_step;
         // A rough bound spares most calls the exact one.
-        int most_changes = gw_least(gw_set_size(older), signal->phase_count - 1);
-        if (most_changes * change_steps + timing->longest_clearance > spare_steps &&
+        if (most_wait_steps(signal, timing, gw_set_size(older)) > spare_steps &&
             wait_behind(signal, timing, m, older).steps > spare_steps)
             return oldest;
         older |= gw_set_of(m);
@@ -157,6 +162,16 @@ static int overdue_in_order(const gw_signal *signal, const gw_layout *layout, co
 gw_worst_wait gw_find_worst_wait(const gw_signal *signal, const gw_layout *layout, const gw_timing *timing) {
     return signal->ordered_phases ? worst_in_order(signal, layout, timing)
                                   : worst_in_any_order(signal, timing);
+}
+
+bool gw_calls_can_wait(const gw_signal *signal, const gw_timing *timing, const gw_calls *calls,
+                       int ask_step) {
+    if (!calls->waiting || timing->service_limit == 0) return true;
+    if (signal->ordered_phases) return false;
+    int latest_step =
+        ask_step + gw_most(timing->decision, timing->longest_clearance + timing->longest_minimum);
+    return latest_step + most_wait_steps(signal, timing, gw_set_size(calls->waiting) - 1) <=
+           calls->since_step[gw_oldest_call(calls, calls->waiting)] + timing->service_limit;
 }
 
 int gw_overdue_call(const gw_signal *signal, const gw_layout *layout, const gw_timing *timing,

@@ -30,4 +30,7 @@ gw_worst_wait gw_find_worst_wait(const gw_signal *signal, const gw_layout *layou
 int gw_overdue_call(const gw_signal *signal, const gw_layout *layout, const gw_timing *timing,
                     const gw_calls *calls, const gw_sequencer *proposed);
 
+// A quick test that is true only if no choice at `ask_step` can leave a call overdue.
+bool gw_calls_can_wait(const gw_signal *signal, const gw_timing *timing, const gw_calls *calls, int ask_step);
+
 #endif

@@ -30,28 +30,30 @@ static bool choose_signals(gw_env *env, const gw_env_def *def, gw_error *err) {
 }
 
 // sumo-rl lists lanes as the light's letters first meet them, and a movement's letters start at the kerb.
-static void order_lanes(int *lanes, const gw_signal *signal, const gw_sumo_scenario *sumo) {
+static void order_lanes(gw_agent_lane *lanes, const gw_signal *signal, const gw_sumo_scenario *sumo) {
     const gw_sumo_light *light = sumo ? &sumo->lights[signal->network_junction] : NULL;
     gw_set left = gw_set_below(signal->lane_count);
+    int place = 0;
+    GW_EACH(l, left) lanes[l].network_lane = signal->lanes[l].network_lane;
     for (int i = 0; light && i < light->letter_count; i++) {
         if (light->movements[i] == GW_NONE) continue;
         for (int l = signal->lane_count - 1; l >= 0; l--) {
             if (!gw_set_has(left & signal->movements[light->movements[i]].lanes, l)) continue;
-            *lanes++ = signal->lanes[l].network_lane;
+            lanes[l].sumo_place = place++;
             left &= ~gw_set_of(l);
         }
     }
-    GW_EACH(l, left) *lanes++ = signal->lanes[l].network_lane;
+    GW_EACH(l, left) lanes[l].sumo_place = place++;
 }
 
 static bool find_lanes(gw_agent *agent, gw_env *env, gw_error *err) {
     const gw_network *network = env->site.layout->network;
     const gw_signal *signal = &env->site.layout->signals[agent->signal];
     const gw_junction *junction = &network->junctions[signal->network_junction];
-    agent->sumo_lanes = gw_arena_alloc(&env->arena, signal->lane_count, sizeof(int), err);
+    agent->lanes = gw_arena_alloc(&env->arena, signal->lane_count, sizeof *agent->lanes, err);
     agent->exit_lanes = gw_arena_alloc(&env->arena, junction->link_count, sizeof(int), err);
     if (env->arena.failed) return false;
-    order_lanes(agent->sumo_lanes, signal, env->site.layout->sumo);
+    order_lanes(agent->lanes, signal, env->site.layout->sumo);
     for (int k = 0; k < junction->link_count; k++) {
         int lane = network->links[junction->first_link + k].to_lane, known = 0;
         while (known < agent->exit_count && agent->exit_lanes[known] != lane) known++;

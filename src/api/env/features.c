@@ -1,5 +1,4 @@
 // Observations as rows of numbers from 0 to 1. docs/environments.md lists them.
-#include <math.h>
 #include <string.h>
 
 #include "api/env/parts.h"
@@ -68,33 +67,39 @@ static void write_own(float *out, const gw_slot *slot, const gw_env *env, int a)
 
 static const double SUMO_GAP_M = 2.5, SUMO_CAR_M = 5;
 
-static float share_of_lane(double used_m, const gw_lane *lane) {
-    return used_m < lane->length_m ? (float)(used_m / lane->length_m) : 1;
+static float at_most_one(double share) {
+    return share < 1 ? (float)share : 1;
 }
 
-static void write_sumo_rl(float *out, const gw_slot *slot, const gw_agent *agent) {
+static double mean_length_m(const gw_traffic *traffic, gw_vehicles vehicles) {
+    double sum_m = 0;
+    for (int i = 0; i < vehicles.count; i++) sum_m += gw_traffic_length_m(traffic, &vehicles.at[i]);
+    return sum_m / vehicles.count;
+}
+
+static void write_sumo_rl(float *out, const gw_slot *slot, const gw_agent *agent, const gw_demand *demand) {
     const gw_layout *layout = slot->layout;
     const gw_signal *signal = &layout->signals[agent->signal];
     const gw_sequencer *sequencer = gw_episode_sequencer(slot->episode, agent->signal);
     const gw_traffic *traffic = gw_episode_seen_traffic(slot->episode);
-    bool knows_lengths = traffic == gw_episode_traffic(slot->episode);
+    // Imperfect detectors measure no lengths.
+    bool lengths_vary =
+        (layout->sumo || demand->type_count > 1) && traffic == gw_episode_traffic(slot->episode);
+    double usual_m = demand->type_count == 1 ? demand->types->length_m : SUMO_CAR_M;
     out[sequencer->phase] = 1;
     out[agent->phase_places] =
         (float)(gw_traffic_steps(traffic) - sequencer->green_step >=
                 gw_steps_covering(signal->phases[sequencer->phase].min_green_s, layout->step_s));
     float *densities = out + agent->phase_places + 1, *queues = densities + agent->lane_places;
-    for (int l = 0; l < signal->lane_count; l++) {
-        gw_vehicles vehicles = gw_traffic_on_lane(traffic, agent->sumo_lanes[l]);
+    gw_set in_use = gw_slot_lanes_in_use(slot, agent, traffic);
+    GW_EACH(l, in_use) {
+        gw_agent_lane own = agent->lanes[l];
+        gw_vehicles vehicles = gw_traffic_on_lane(traffic, own.network_lane);
         if (vehicles.count == 0) continue;
-        double used_m = 0;
-        int stopped = 0;
-        for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
-            used_m += SUMO_GAP_M + (knows_lengths ? gw_traffic_length_m(traffic, vehicle) : SUMO_CAR_M);
-            stopped += vehicle->stop_step != GW_NONE;
-        }
-        const gw_lane *lane = &layout->network->lanes[agent->sumo_lanes[l]];
-        densities[l] = share_of_lane(used_m, lane);
-        queues[l] = share_of_lane(used_m * stopped / vehicles.count, lane);
+        double length_m = lengths_vary ? mean_length_m(traffic, vehicles) : usual_m;
+        double share = (SUMO_GAP_M + length_m) / layout->network->lanes[own.network_lane].length_m;
+        densities[own.sumo_place] = at_most_one(share * vehicles.count);
+        queues[own.sumo_place] = at_most_one(share * gw_halted_among(vehicles));
     }
 }
 
@@ -112,7 +117,7 @@ bool gw_write_features(float *features, const gw_slot *slot, const gw_env *env, 
         if (env->view == GW_VIEW_LANES) {
             write_own(features, slot, env, a);
         } else {
-            write_sumo_rl(features, slot, &env->agents[a]);
+            write_sumo_rl(features, slot, &env->agents[a], env->site.scenario->demand);
         }
     }
     return true;

@@ -21,11 +21,16 @@ typedef enum gw_reward_kind {
     GW_REWARD_KINDS
 } gw_reward_kind;
 
+typedef struct gw_agent_lane {
+    int network_lane;
+    int sumo_place;  // in sumo-rl's order
+} gw_agent_lane;
+
 // A signal that the caller drives. It is the same in every episode.
 typedef struct gw_agent {
     int signal;
     int lane_places, phase_places;  // in its observation
-    int *sumo_lanes;                // [the signal's lane_count] the network's, in sumo-rl's order
+    gw_agent_lane *lanes;           // [the signal's lane_count]
     int *exit_lanes;                // [exit_count] the network's that its links lead to
     int exit_count;
 } gw_agent;
@@ -39,7 +44,7 @@ typedef struct gw_agent_state {
     double waited_s;  // by the vehicles on its lanes, at its last reward
 } gw_agent_state;
 
-// How long a vehicle has stood on the last of the agents' lanes where it did.
+// How long a vehicle has stood on the last of the agents' lanes that it entered.
 typedef struct gw_lane_wait {
     int lane, steps;
 } gw_lane_wait;
@@ -114,6 +119,16 @@ bool gw_slot_step(gw_slot *slot, const gw_env *env, const int64_t *actions, gw_e
 
 // Whether one of an agent's decisions falls due in the next step.
 bool gw_slot_is_due(const gw_slot *slot, const gw_env *env, int agent);
+
+// An agent's lanes, less some that are empty in `traffic`, which is the episode's true or seen one.
+gw_set gw_slot_lanes_in_use(const gw_slot *slot, const gw_agent *agent, const gw_traffic *traffic);
+
+// By speed, as sumo-rl counts. On SUMO, a vehicle that has just entered at rest has not yet begun a stop.
+static inline int gw_halted_among(gw_vehicles vehicles) {
+    int count = 0;
+    for (int i = 0; i < vehicles.count; i++) count += vehicles.at[i].speed_mps < GW_STOPPED_BELOW_MPS;
+    return count;
+}
 
 // ---- features.c ----
 

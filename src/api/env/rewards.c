@@ -24,17 +24,18 @@ bool gw_read_reward_weights(double *weights, const gw_env_def *def, gw_error *er
 
 // ---- During a step ----
 
-static bool count_waits(gw_slot *slot, int lane, gw_error *err) {
-    gw_vehicles vehicles = gw_traffic_on_lane(gw_episode_traffic(slot->episode), lane);
+static bool make_room(gw_slot *slot, size_t count, gw_error *err) {
+    if (!gw_reserve(&slot->waits, &slot->wait_capacity, count, sizeof *slot->waits, err)) return false;
+    while (slot->wait_count < count) slot->waits[slot->wait_count++] = (gw_lane_wait){GW_NONE, 0};
+    return true;
+}
+
+static bool count_waits(gw_slot *slot, gw_vehicles vehicles, int lane, gw_error *err) {
     for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
-        if (vehicle->stop_step == GW_NONE) continue;
-        size_t id = (size_t)vehicle->id;
-        if (id >= slot->wait_count &&
-            !gw_reserve(&slot->waits, &slot->wait_capacity, id + 1, sizeof *slot->waits, err))
+        if ((size_t)vehicle->id >= slot->wait_count && !make_room(slot, (size_t)vehicle->id + 1, err))
             return false;
-        while (slot->wait_count <= id) slot->waits[slot->wait_count++] = (gw_lane_wait){GW_NONE, 0};
-        gw_lane_wait *wait = &slot->waits[id];
-        *wait = (gw_lane_wait){lane, wait->lane == lane ? wait->steps + 1 : 1};
+        gw_lane_wait *wait = &slot->waits[vehicle->id];
+        *wait = (gw_lane_wait){lane, (wait->lane == lane) * wait->steps + (vehicle->stop_step != GW_NONE)};
     }
     return true;
 }
@@ -44,10 +45,12 @@ bool gw_follow_rewards(gw_slot *slot, const gw_env *env, gw_error *err) {
     for (int j = 0; env->weights[GW_REWARD_DELAY] != 0 && j < slot->layout->network->junction_count; j++) {
         if (env->junction_agents[j] != GW_NONE) slot->states[env->junction_agents[j]].delay_s += delays_s[j];
     }
+    const gw_traffic *traffic = gw_episode_traffic(slot->episode);
     for (int a = 0; gw_rewards_need_every_step(env) && a < env->shape.agents; a++) {
-        const gw_signal *signal = &slot->layout->signals[env->agents[a].signal];
-        for (int l = 0; l < signal->lane_count; l++) {
-            if (!count_waits(slot, signal->lanes[l].network_lane, err)) return false;
+        gw_set in_use = gw_slot_lanes_in_use(slot, &env->agents[a], traffic);
+        GW_EACH(l, in_use) {
+            int lane = env->agents[a].lanes[l].network_lane;
+            if (!count_waits(slot, gw_traffic_on_lane(traffic, lane), lane, err)) return false;
         }
     }
     return true;
@@ -55,35 +58,38 @@ bool gw_follow_rewards(gw_slot *slot, const gw_env *env, gw_error *err) {
 
 // ---- At its end ----
 
-// Over the vehicles on an agent's entering lanes.
+// Over the vehicles on an agent's entering lanes. The last two are 0 unless a reward needs them.
 typedef struct lane_sums {
     int vehicles, stopped;
     double speed_shares, waited_s;
 } lane_sums;
 
-static lane_sums sum_lanes(const gw_slot *slot, const gw_agent *agent) {
+static lane_sums sum_lanes(const gw_slot *slot, const gw_env *env, const gw_agent *agent) {
     const gw_layout *layout = slot->layout;
+    const gw_traffic *traffic = gw_episode_traffic(slot->episode);
     lane_sums sums = {0};
-    for (int l = 0; l < layout->signals[agent->signal].lane_count; l++) {
-        int lane = agent->sumo_lanes[l];
-        gw_vehicles vehicles = gw_traffic_on_lane(gw_episode_traffic(slot->episode), lane);
-        double speeds_mps = 0;
-        for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
-            sums.stopped += vehicle->stop_step != GW_NONE;
-            speeds_mps += vehicle->speed_mps;
-            if ((size_t)vehicle->id < slot->wait_count && slot->waits[vehicle->id].lane == lane)
-                sums.waited_s += slot->waits[vehicle->id].steps * layout->step_s;
-        }
+    gw_set in_use = gw_slot_lanes_in_use(slot, agent, traffic);
+    GW_EACH(l, in_use) {
+        int lane = agent->lanes[l].network_lane;
+        gw_vehicles vehicles = gw_traffic_on_lane(traffic, lane);
         sums.vehicles += vehicles.count;
-        sums.speed_shares += speeds_mps / layout->network->lanes[lane].max_speed_mps;
+        sums.stopped += gw_halted_among(vehicles);
+        for (int i = 0; env->weights[GW_REWARD_AVERAGE_SPEED] != 0 && i < vehicles.count; i++)
+            sums.speed_shares += vehicles.at[i].speed_mps / layout->network->lanes[lane].max_speed_mps;
+        for (int i = 0; gw_rewards_need_every_step(env) && i < vehicles.count; i++)
+            sums.waited_s += slot->waits[vehicles.at[i].id].steps * layout->step_s;
     }
     return sums;
 }
 
-static void measure_lanes(double *values, gw_slot *slot, const gw_agent *agent, gw_agent_state *state) {
-    lane_sums sums = sum_lanes(slot, agent);
+static void measure_lanes(double *values, gw_slot *slot, const gw_env *env, int a) {
+    const gw_agent *agent = &env->agents[a];
+    gw_agent_state *state = &slot->states[a];
+    lane_sums sums = sum_lanes(slot, env, agent);
+    bool needs_exits =
+        env->weights[GW_REWARD_PRESSURE] != 0 || env->weights[GW_REWARD_ABSOLUTE_PRESSURE] != 0;
     int pressure = -sums.vehicles;
-    for (int i = 0; i < agent->exit_count; i++)
+    for (int i = 0; needs_exits && i < agent->exit_count; i++)
         pressure += gw_traffic_on_lane(gw_episode_traffic(slot->episode), agent->exit_lanes[i]).count;
     values[GW_REWARD_QUEUE] = -sums.stopped;
     values[GW_REWARD_PRESSURE] = pressure;
@@ -100,7 +106,7 @@ double gw_take_reward(gw_slot *slot, const gw_env *env, int agent) {
     bool needs_lanes = false;
     for (int kind = 0; kind < GW_REWARD_KINDS; kind++)
         needs_lanes |= kind != GW_REWARD_DELAY && env->weights[kind] != 0;
-    if (needs_lanes) measure_lanes(values, slot, &env->agents[agent], state);
+    if (needs_lanes) measure_lanes(values, slot, env, agent);
     for (int kind = 0; kind < GW_REWARD_KINDS; kind++) reward += env->weights[kind] * values[kind];
     return reward;
 }

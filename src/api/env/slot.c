@@ -118,6 +118,12 @@ bool gw_slot_is_due(const gw_slot *slot, const gw_env *env, int agent) {
     return wait_steps > 0 && wait_steps < env->step_steps && slot->stage == GW_SLOT_RUNNING;
 }
 
+gw_set gw_slot_lanes_in_use(const gw_slot *slot, const gw_agent *agent, const gw_traffic *traffic) {
+    const gw_cabinet *cabinet = gw_episode_cabinet(slot->episode, agent->signal);
+    return traffic == gw_episode_seen_traffic(slot->episode) ? cabinet->occupied_lanes
+                                                             : gw_set_below(cabinet->signal->lane_count);
+}
+
 // ---- Starting ----
 
 void gw_slot_seed(gw_slot *slot, uint64_t seed) {
