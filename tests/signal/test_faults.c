@@ -223,9 +223,14 @@ static void crossing_through_greens_pass_neither_guard_nor_monitor(void **state)
 // Here the monitor is given the same wrong phases as the guard, so only what is its own can catch them.
 static void check_reported(breakage how, const char *words) {
     gw_scenario_def scenario = star_write(&lead_lag);
-    gw_study_def def = {
-        &scenario,   1, (const char *[]){"fixed"}, 1, 1, protocol_named("field"), gw_default_traffic_def(),
-        .threads = 1};
+    gw_study_def def = {.scenarios = &scenario,
+                        .scenario_count = 1,
+                        .controllers = (const char *[]){"fixed"},
+                        .controller_count = 1,
+                        .seed_count = 1,
+                        .protocol = protocol_named("field"),
+                        .traffic = gw_default_traffic_def(),
+                        .threads = 1};
     gw_error err;
     gw_study *study = gw_study_create(&def, &err);
     CHECK_OK(study, err);
