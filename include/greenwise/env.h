@@ -27,7 +27,9 @@ typedef struct gw_env_reward {
 typedef struct gw_env_def {
     int episode_count;
 
-    // The agents: signals, by their junctions' ids, in the order of every buffer. NULL for all.
+    // The agents: signals, by their junctions' ids, in the order of every buffer. NULL for all, or for those
+    // of
+    // the config's control.signals.
     const char *const *signals;
     int signal_count;
     const char *others;  // the controller of the remaining signals, as NAME[:MODEL]; "plan" by default
@@ -59,10 +61,21 @@ typedef struct gw_env_shape {
 
 GW_API gw_env_shape gw_env_get_shape(const gw_env *env);
 
-// JSON text, which lasts as long as `env`: "step_s" (null under until_asked), "seed" (null if the options
-// name none), the network's "lanes" by id, and the "signals" that are agents. Each has its "name",
-// "features", "neighbours", "lanes" [{"name", "id"}] and "phases" [{"name", "lanes"}].
-GW_API const char *gw_env_description(const gw_env *env);
+// The simulated time in a step; 0 under until_asked.
+GW_API double gw_env_step_s(const gw_env *env);
+
+// Whether the options name a seed.
+GW_API bool gw_env_is_seeded(const gw_env *env);
+
+// Every signal, agent or not. It lasts as long as `env`. A generated grid's lengths vary by episode.
+GW_API const gw_description *gw_env_description(const gw_env *env);
+
+// An agent's signal in that, and the features of its row that are in use. -1 if there is no such agent.
+GW_API int gw_env_agent_signal(const gw_env *env, int agent);
+GW_API int gw_env_agent_features(const gw_env *env, int agent);
+
+// The id of any of the network's lanes, which count from 0. NULL past the last.
+GW_API const char *gw_env_lane_id(const gw_env *env, int lane);
 
 // ---- Stepping ----
 
@@ -101,13 +114,13 @@ GW_API bool gw_env_step(gw_env *env, const int64_t *actions, const gw_env_buffer
 // --json` so far. On SUMO, asking before the end costs a second SUMO.
 GW_API const char *gw_env_metrics(gw_env *env, int episode, gw_error *err);
 
-// Fills figures[episodes, agents, lanes, figure_count] with the first of the gw_lane_figure, and zeros for
+// Fills figures[episodes, agents, figure_count, lanes] with the first of the gw_lane_figure, and zeros for
 // padding. They are as the detectors report them, or with `truly` as perfect ones would.
 GW_API bool gw_env_read_lanes(gw_env *env, bool truly, double *figures, int figure_count, gw_error *err);
 
 typedef struct gw_env_vehicle {
     int32_t id;         // never reused in an episode
-    int32_t lane;       // in the description's "lanes", or -1 within a junction
+    int32_t lane;       // for gw_env_lane_id, or -1 within a junction
     double position_m;  // of its front, along the lane or its way through the junction
     double speed_mps;
     double stopped_s;  // the length of its current stop

@@ -53,8 +53,9 @@ static PyObject *open_env(PyObject *pairs, const gw_env_def *def) {
         return NULL;
     }
     gw_env_shape shape = gw_env_get_shape(env);
-    return Py_BuildValue("N(iiiii)s", capsule, shape.episodes, shape.agents, shape.features, shape.lanes,
-                         shape.phases, gw_env_description(env));
+    return Py_BuildValue("N(iiiii)Ndi", capsule, shape.episodes, shape.agents, shape.features, shape.lanes,
+                         shape.phases, gw_py_description(gw_env_description(env)), gw_env_step_s(env),
+                         gw_env_is_seeded(env));
 }
 
 static PyObject *create(PyObject *module, PyObject *args) {
@@ -85,6 +86,22 @@ static PyObject *create(PyObject *module, PyObject *args) {
     PyMem_Free((void *)names);
     PyMem_Free(terms);
     return opened;
+}
+
+static PyObject *agent(PyObject *module, PyObject *args) {
+    (void)module;
+    gw_env *env;
+    int a;
+    if (!PyArg_ParseTuple(args, "O&i", as_env, &env, &a)) return NULL;
+    return Py_BuildValue("ii", gw_env_agent_signal(env, a), gw_env_agent_features(env, a));
+}
+
+static PyObject *lane_id(PyObject *module, PyObject *args) {
+    (void)module;
+    gw_env *env;
+    int lane;
+    if (!PyArg_ParseTuple(args, "O&i", as_env, &env, &lane)) return NULL;
+    return gw_py_text((void *)gw_env_lane_id(env, lane));
 }
 
 // ---- Using ----
@@ -159,6 +176,8 @@ static PyObject *vehicles(PyObject *module, PyObject *args) {
 
 PyMethodDef gw_py_env_functions[] = {
     {"env_create", create, METH_VARARGS, NULL},
+    {"env_agent", agent, METH_VARARGS, NULL},
+    {"env_lane_id", lane_id, METH_VARARGS, NULL},
     {"env_reset", reset, METH_VARARGS, NULL},
     {"env_step", step, METH_VARARGS, NULL},
     {"env_metrics", metrics, METH_VARARGS, NULL},

@@ -7,7 +7,7 @@ import operator
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 import numpy as np
@@ -15,25 +15,32 @@ from numpy.typing import ArrayLike, NDArray
 
 from greenwise import _core
 from greenwise._options import EpisodeOptions, Path, spell
+from greenwise.errors import UsageError
+from greenwise.network import Network
+from greenwise.observation import LaneFigures
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["LANE", "SAME_ACTION", "VEHICLE", "Batch", "EnvOptions", "Shape", "Step"]
+__all__ = ["SAME_ACTION", "VEHICLE", "Batch", "EnvOptions", "Lanes", "Shape", "Step"]
 
 # As in greenwise/env.h and greenwise/controller.h.
 SAME_ACTION = _NEXT_SEED = -(2**63)
-_LANE_FIGURES = (
-    *("queue", "moving", "moving_near", "next_arrival_s", "departed", "longest_wait_s"),
-    *("exit_queue", "exit_mean_queue", "exit_room_m", "upstream", "green"),
-)
-LANE = np.dtype([("arrivals", "f8", 8), *((name, "f8") for name in _LANE_FIGURES)])
+_LANE_FIGURES = 19
 VEHICLE = np.dtype(
     [("id", "i4"), ("lane", "i4"), ("position_m", "f8"), ("speed_mps", "f8")]
     + [("stopped_s", "f8"), ("delay_s", "f8"), ("trip_s", "f8")]
 )
 
-Reward = Union[str, Mapping[str, float], Callable[[NDArray[np.void]], ArrayLike]]
+
+class Lanes(LaneFigures):
+    """Each figure is [episodes, agents, lanes], with zeros for padding."""
+
+    def __init__(self, figures: NDArray[np.float64]) -> None:
+        self.lanes = figures
+
+
+Reward = Union[str, Mapping[str, float], Callable[[Lanes], ArrayLike]]
 
 
 class EnvOptions(EpisodeOptions, total=False):
@@ -122,15 +129,16 @@ class Batch:
             rest.pop("until_asked", False),
             rest.pop("pad_to", (0, 0)),
         )
-        self._handle, shape, text = _core.env_create(
+        self._handle, shape, described, step_s, seeded = _core.env_create(
             spell(scenario, rest), episodes, signals, *own, not pad, autoreset
         )
         self._remake = partial(type(self), scenario, episodes, pad=pad, autoreset=autoreset, **options)
-        description = json.loads(text)
         self.shape = Shape(*shape)
-        self.signals: list[dict[str, Any]] = description["signals"]
-        self.lane_ids: list[str] = description["lanes"]
-        self.step_s: float | None = description["step_s"]
+        self.network = Network(described)
+        agents = [_core.env_agent(self._handle, agent) for agent in range(self.shape.agents)]
+        self.signals = tuple(self.network.signals[signal] for signal, _ in agents)
+        self.feature_counts = tuple(features for _, features in agents)
+        self.step_s = step_s or None
 
         self._lock = threading.RLock()
         self._latest = _empty_step(self.shape)
@@ -138,7 +146,7 @@ class Batch:
         self._actions = np.zeros(shape[:2], np.int64)
         self._actions_address = self._actions.ctypes.data
         self._seeds = np.full(episodes, _NEXT_SEED, np.int64)
-        if description["seed"] is None:  # or else copies in other processes would all meet the same traffic
+        if not seeded:  # or else copies in other processes would all meet the same traffic
             self._seeds[:] = secrets.randbits(48) + np.arange(episodes)
 
     def __reduce__(self) -> tuple[Callable[[], Batch], tuple[()]]:
@@ -153,7 +161,7 @@ class Batch:
         elif not isinstance(seed, Iterable):
             seed = range(seed, operator.index(seed) + count)
         if len(seed) != count or mask.shape != (count,):
-            raise ValueError(
+            raise UsageError(
                 f"a list of seeds, and a mask, must each have one entry for each of {count} episodes"
             )
         with self._lock:
@@ -171,7 +179,7 @@ class Batch:
         if given.dtype.kind not in "iu":
             raise TypeError(f"an action is the number of a phase, not {given.dtype}")
         if given.shape != wanted and _without_ones(given.shape) != _without_ones(wanted):
-            raise ValueError(
+            raise UsageError(
                 f"actions have the shape {given.shape}, and must have (episodes, agents) = {wanted}"
             )
         with self._lock:
@@ -182,7 +190,7 @@ class Batch:
             if callable(self._reward):
                 own = np.asarray(self._reward(self.lanes(truly=True)))
                 if own.shape != wanted:
-                    raise ValueError(
+                    raise UsageError(
                         f"the reward has the shape {own.shape}, not (episodes, agents) = {wanted}"
                     )
                 step.reward[:] = own
@@ -193,12 +201,20 @@ class Batch:
         """[episodes, agents, phases], as of the last step or reset."""
         return self._latest.action_mask.astype(np.bool_)
 
-    def lanes(self, truly: bool = False) -> NDArray[np.void]:
-        """[episodes, agents, lanes] of LANE, as the detectors report them or as they truly are."""
-        lanes = np.empty((self.shape.episodes, self.shape.agents, self.shape.lanes), LANE)
+    def lanes(self, truly: bool = False) -> Lanes:
+        """As the detectors report them, or as they truly are."""
+        figures = np.empty((self.shape.episodes, self.shape.agents, _LANE_FIGURES, self.shape.lanes))
         with self._lock:
-            _core.env_lanes(self._open(), truly, lanes.ctypes.data, LANE.itemsize // 8)
-        return lanes
+            _core.env_lanes(self._open(), truly, figures.ctypes.data, _LANE_FIGURES)
+        return Lanes(figures)
+
+    @cached_property
+    def lane_ids(self) -> list[str]:
+        """Of all the network's lanes."""
+        ids: list[str] = []
+        while (name := _core.env_lane_id(self._open(), len(ids))) is not None:
+            ids.append(name)
+        return ids
 
     def vehicles(self, episode: int = 0) -> NDArray[np.void]:
         """A VEHICLE for each on the road. Its `lane` is a place in `lane_ids`, or -1 within a junction."""
@@ -218,5 +234,5 @@ class Batch:
 
     def _open(self) -> object:
         if self._handle is None:
-            raise ValueError("the environment is closed")
+            raise UsageError("the environment is closed")
         return self._handle

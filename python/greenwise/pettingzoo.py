@@ -13,6 +13,7 @@ from pettingzoo import ParallelEnv
 
 from greenwise._options import Path
 from greenwise.env import SAME_ACTION, Batch, EnvOptions, Step
+from greenwise.errors import UsageError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,8 +40,8 @@ class SignalParallelEnv(ParallelEnv[str, Observation, int]):
         self.batch = Batch(scenario, pad=pad, **options)
         shape = self.batch.shape
         self._sizes = {
-            signal["name"]: (signal["features"], shape.phases if pad else len(signal["phases"]))
-            for signal in self.batch.signals
+            signal.name: (features, shape.phases if pad else len(signal.phases))
+            for signal, features in zip(self.batch.signals, self.batch.feature_counts)
         }
         self.possible_agents = list(self._sizes)
         self.agents = []
@@ -89,7 +90,7 @@ class SignalParallelEnv(ParallelEnv[str, Observation, int]):
 
     def _known(self, agent: str) -> str:
         if agent not in self._sizes:
-            raise ValueError(f'unknown agent "{agent}"; choose from {", ".join(self.possible_agents)}')
+            raise UsageError(f'unknown agent "{agent}"; choose from {", ".join(self.possible_agents)}')
         return agent
 
     def _by_agent(self, step: Step) -> tuple[dict[str, Observation], Infos]:

@@ -73,8 +73,8 @@ def test_fault_14_actions_and_seeds_are_not_bent_to_fit():
 def test_fault_16_no_request_skips_a_clearance(protocol):
     """A new phase is asked for in every second, so also just as each timer runs out."""
     batch = Batch("grid:1x1", protocol=protocol, step_s=1, duration=1500)
-    greens = np.array([batch.lanes()[0, 0]["green"] > 0 for _ in walk(batch, at_random(batch))])
-    names = [lane["name"] for lane in batch.signals[0]["lanes"]]
+    greens = np.array([batch.lanes().green[0, 0] > 0 for _ in walk(batch, at_random(batch))])
+    names = [lane.name for lane in batch.signals[0].lanes]
     starts = np.argwhere(greens[1:] & ~greens[:-1]) + (1, 0)
     assert len(starts) > 40
     for second, lane in starts:
@@ -178,7 +178,7 @@ def assert_replay_equals_run(out, controller, scenario, protocol="field", **opti
     words = ("--protocol", protocol, "--seed", 3, "--duration", 300, "--threads", 1, "--out", out)
     summary = command("run", scenario, "--controller", controller, *words)
     batch = Batch(scenario, protocol=protocol, duration=300, others=controller, **options)
-    phases = {signal["name"]: [phase["name"] for phase in signal["phases"]] for signal in batch.signals}
+    phases = {signal.name: [phase.name for phase in signal.phases] for signal in batch.signals}
     lines = map(json.loads, (out / "decisions.jsonl").read_text().splitlines())
     chosen = {(line["time_s"], line["junction"]): line for line in lines if line["junction"] in phases}
     summary["safety"]["overrides"] -= sum("override" in line for line in chosen.values())
@@ -227,14 +227,15 @@ def test_fault_24_each_vehicles_times_and_the_phase_are_exposed():
             assert vehicle["stopped_s"] == stopped_s[vehicle["id"]] <= vehicle["delay_s"] + 1e-9
     counts, signal = batch.metrics()["vehicles"], batch.signals[0]
     assert len(vehicles) == counts["entered"] - counts["finished"]
-    for lane, seen in zip(signal["lanes"], batch.lanes()[0, 0], strict=True):
-        on = vehicles[vehicles["lane"] == batch.lane_ids.index(lane["id"])]
-        assert (seen["queue"] + seen["moving"], seen["longest_wait_s"]) == (
+    seen = batch.lanes()
+    for i, lane in enumerate(signal.lanes):
+        on = vehicles[vehicles["lane"] == batch.lane_ids.index(lane.id)]
+        assert (seen.queue[0, 0, i] + seen.moving[0, 0, i], seen.longest_wait_s[0, 0, i]) == (
             len(on),
             on["stopped_s"].max(initial=0),
         )
     assert max(stopped_s.values()) > 20
-    assert batch.lanes()[0, 0]["green"][signal["phases"][step.phase[0, 0]]["lanes"]].all()
+    assert batch.lanes().green[0, 0][list(signal.phases[step.phase[0, 0]].lanes)].all()
 
 
 @pytest.mark.parametrize("observation", ["lanes", "sumo-rl"])
@@ -251,7 +252,7 @@ def test_fault_25_mixed_junctions_share_padded_spaces_with_masks(observation):
         (wide, *_, infos), (narrow, *_) = (env.step(dict.fromkeys(env.agents, 1)) for env in (padded, own))
     head, per_phase, lane_blocks = (4, 5, 1) if observation == "lanes" else (0, 1, 2)
     for signal in padded.batch.signals:
-        name, phases, lanes = signal["name"], len(signal["phases"]), len(signal["lanes"])
+        name, phases, lanes = signal.name, len(signal.phases), len(signal.lanes)
         shape = padded.batch.shape
         real = [True] * head + [p < phases for p in range(shape.phases) for _ in range(per_phase)]
         real += [True] * (observation == "sumo-rl")
@@ -278,7 +279,12 @@ def test_fault_26_the_other_signals_run_as_under_their_controller_alone(tmp_path
 
 @pytest.mark.parametrize("scenario", ["grid:1x2", TOWN])
 def test_fault_26_a_signal_on_its_plan_is_never_asked(scenario):
-    name = Batch(scenario).signals[-1]["name"]
+    name = Batch(scenario).signals[-1].name
     batch = Batch(scenario, signals=name, duration=200, until_asked=True)
     steps = play(batch, lambda step: 1 - step.phase.clip(0, 1))
     assert batch.metrics()["decisions"] == steps.due.sum() == len(steps.due) - 1 > 5
+
+
+def test_fault_26_a_config_chooses_the_signals_as_it_does_for_a_run():
+    batch = Batch("grid:2x2", config={"control": {"signals": "intersection_2_1, intersection_2_2"}})
+    assert [signal.name for signal in batch.signals] == ["intersection_2_1", "intersection_2_2"]

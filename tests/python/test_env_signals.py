@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from greenwise.env import Batch
+from greenwise.env import Batch, Lanes
 from stepping import at_random, command, holding, play, walk
 
 
@@ -13,17 +13,18 @@ def squash(amount, half):
 def test_the_lanes_observation_is_as_documented():
     batch = Batch("grid:1x2", duration=300)
     for step in walk(batch, at_random(batch)):
-        for a, (signal, lanes) in enumerate(zip(batch.signals, batch.lanes()[0], strict=True)):
-            expected, bins = [], lanes["arrivals"]
-            for p, phase in enumerate(signal["phases"]):
-                own = lanes[phase["lanes"]]
-                expected += [1, p == step.phase[0, a], squash(own["queue"].sum(), 10)]
-                expected += [squash(own["arrivals"][:, :2].sum(), 2), squash(own["longest_wait_s"].max(), 30)]
-            columns = [np.ones(12), lanes["green"], squash(lanes["queue"], 10)]
+        for a, signal in enumerate(batch.signals):
+            lanes = Lanes(batch.lanes().lanes[0, a])
+            expected, bins = [], lanes.arrivals
+            for p, phase in enumerate(signal.phases):
+                own = Lanes(lanes.lanes[:, list(phase.lanes)])
+                expected += [1, p == step.phase[0, a], squash(own.queue.sum(), 10)]
+                expected += [squash(own.arrivals[:, :2].sum(), 2), squash(own.longest_wait_s.max(), 30)]
+            columns = [np.ones(12), lanes.green, squash(lanes.queue, 10)]
             columns += [squash(count, 2) for count in (bins[:, 0], bins[:, 1], bins[:, 2:4].sum(axis=1))]
-            columns += [squash(bins[:, 4:].sum(axis=1), 10), squash(lanes["longest_wait_s"], 30)]
-            columns += [squash(lanes["exit_mean_queue"], 10), squash(lanes["exit_room_m"], 100)]
-            expected += np.stack([*columns, squash(lanes["upstream"], 10)], axis=1).ravel().tolist()
+            columns += [squash(bins[:, 4:].sum(axis=1), 10), squash(lanes.longest_wait_s, 30)]
+            columns += [squash(lanes.exit_mean_queue, 10), squash(lanes.exit_room_m, 100)]
+            expected += np.stack([*columns, squash(lanes.upstream, 10)], axis=1).ravel().tolist()
             np.testing.assert_allclose(step.observation[0, a, 4:], expected, atol=1e-6)
 
 
@@ -36,7 +37,7 @@ def test_the_first_four_features_follow_the_signals_clock():
 
 
 def lanes_of(batch):
-    entering = [batch.lane_ids.index(lane["id"]) for lane in batch.signals[0]["lanes"]]
+    entering = [batch.lane_ids.index(lane.id) for lane in batch.signals[0].lanes]
     return entering, [i for i in range(len(batch.lane_ids)) if i not in entering]
 
 
@@ -98,7 +99,7 @@ def test_sumo_rls_observation_is_as_documented():
 
 def test_a_function_gives_the_reward():
     def own(lanes):
-        return -lanes["queue"].sum(axis=-1) - 1
+        return -lanes.queue.sum(axis=-1) - 1
 
     batches = [
         Batch("grid:1x2", 2, duration=100, reward=r, autoreset=True, threads=1) for r in (own, "queue")
@@ -107,7 +108,7 @@ def test_a_function_gives_the_reward():
     assert np.array_equal(by_function[1:], by_name[1:] - 1)
     assert not batches[0].step(np.zeros((2, 2), int)).reward.any()  # a restart earns nothing
     with pytest.raises(ValueError, match="the reward has the shape"):
-        play(Batch("grid:1x2", reward=lambda lanes: lanes["queue"].sum()), holding)
+        play(Batch("grid:1x2", reward=lambda lanes: lanes.queue.sum()), holding)
 
 
 @pytest.mark.parametrize("observation", ["lanes", "sumo-rl"])
@@ -117,8 +118,8 @@ def test_imperfect_detectors_change_the_observation_and_not_the_reward(observati
     truth, seen = play(perfect, holding), play(short, holding)
     assert np.array_equal(truth.reward, seen.reward)
     assert seen.observation[-1].sum() < truth.observation[-1].sum()
-    assert np.array_equal(short.lanes(truly=True), perfect.lanes())
-    assert short.lanes()["queue"].sum() < perfect.lanes()["queue"].sum()
+    assert np.array_equal(short.lanes(truly=True).lanes, perfect.lanes().lanes)
+    assert short.lanes().queue.sum() < perfect.lanes().queue.sum()
 
 
 def test_an_imported_junction_runs(tmp_path):

@@ -1,31 +1,40 @@
 // The signals that a caller drives: which they are, and what does not change about them.
 #include <stdlib.h>
-#include <string.h>
 
+#include "api/description.h"
 #include "api/env/parts.h"
-#include "base/json.h"
 #include "base/least.h"
 #include "base/suggest.h"
-#include "base/unicode.h"
 #include "control/critic/model.h"
+#include "study/chosen_signals.h"
 
-int gw_env_find_name(const char *name, const char *const *names, int count, const char *what, gw_error *err) {
-    return gw_find_listed(name, names, count, what, err);
+static void enlist(gw_env *env, int signal) {
+    env->learned[signal] = true;
+    env->agents[env->shape.agents++].signal = signal;
 }
 
-static bool choose_signals(gw_env *env, const gw_env_def *def, gw_error *err) {
+static bool choose_by_name(gw_env *env, const gw_env_def *def, gw_error *err) {
     const gw_layout *layout = env->site.layout;
     const char **names = (const char **)gw_arena_alloc(&env->arena, layout->signal_count, sizeof *names, err);
     if (!names) return false;
     for (int s = 0; s < layout->signal_count; s++) names[s] = layout->signals[s].name;
-    for (int a = 0; a < env->shape.agents; a++) {
-        int s =
-            def->signals ? gw_env_find_name(def->signals[a], names, layout->signal_count, "signal", err) : a;
+    for (int i = 0; i < def->signal_count; i++) {
+        int s = gw_find_listed(def->signals[i], names, layout->signal_count, "signal", err);
         if (s == GW_NONE) return false;
         if (env->learned[s]) return gw_fail(err, GW_BAD_USAGE, "signal \"%s\" is named twice", names[s]);
-        env->learned[s] = true;
-        env->agents[a].signal = s;
+        enlist(env, s);
     }
+    return env->shape.agents > 0 || gw_fail(err, GW_BAD_USAGE, "name at least one signal to learn");
+}
+
+static bool choose_by_config(gw_env *env, gw_error *err) {
+    const char *ids = gw_chosen_signal_ids(env->job.config);
+    bool *chosen = ids ? gw_choose_signals(ids, env->site.layout, err) : NULL;
+    if (ids && !chosen) return false;
+    for (int s = 0; s < env->site.layout->signal_count; s++) {
+        if (!chosen || chosen[s]) enlist(env, s);
+    }
+    free(chosen);
     return true;
 }
 
@@ -97,16 +106,16 @@ bool gw_env_find_agents(gw_env *env, const gw_env_def *def, gw_error *err) {
         return gw_fail(err, GW_BAD_INPUT,
                        "%s: no junction has a signal with two phases or more to choose from",
                        env->site.scenario->name);
-    env->shape.agents = def->signals ? def->signal_count : signal_count;
-    if (env->shape.agents < 1) return gw_fail(err, GW_BAD_USAGE, "name at least one signal to learn");
-    env->agents = gw_arena_alloc(&env->arena, env->shape.agents, sizeof *env->agents, err);
+    env->agents = gw_arena_alloc(&env->arena, signal_count, sizeof *env->agents, err);
     env->learned = gw_arena_alloc(&env->arena, signal_count, sizeof *env->learned, err);
-    if (env->arena.failed || !choose_signals(env, def, err)) return false;
+    if (env->arena.failed || !(def->signals ? choose_by_name(env, def, err) : choose_by_config(env, err)))
+        return false;
     for (int a = 0; a < env->shape.agents; a++) {
         if (!find_lanes(&env->agents[a], env, err)) return false;
     }
     find_sizes(env, def);
-    return share_out_junctions(env, err);
+    env->description = gw_description_of(env->site.layout, err);
+    return env->description && share_out_junctions(env, err);
 }
 
 bool gw_env_check_action(const gw_env *env, int agent, int64_t action, gw_error *err) {
@@ -122,48 +131,21 @@ bool gw_env_check_action(const gw_env *env, int agent, int64_t action, gw_error 
     return false;
 }
 
-// ---- The description ----
+// ---- For callers ----
 
-static json_t *phases_json(const gw_signal *signal) {
-    json_t *phases = json_array();
-    for (int p = 0; p < signal->phase_count; p++) {
-        json_t *lanes = json_array();
-        GW_EACH(l, signal->phases[p].lanes) lanes = gw_json_append(lanes, json_integer(l));
-        phases = gw_json_append(phases, json_pack("{ss so}", "name", signal->phases[p].name, "lanes", lanes));
-    }
-    return phases;
+const gw_description *gw_env_description(const gw_env *env) {
+    return env->description;
 }
 
-static json_t *agent_json(const gw_env *env, const gw_agent *agent) {
-    const gw_layout *layout = env->site.layout;
-    const gw_signal *signal = &layout->signals[agent->signal];
-    json_t *lanes = json_array(), *neighbours = json_array();
-    for (const gw_signal_lane *lane = signal->lanes; lane < signal->lanes + signal->lane_count; lane++) {
-        json_t *id = gw_json_name(layout->network->lanes[lane->network_lane].name);
-        lanes = gw_json_append(lanes, json_pack("{ss so}", "name", lane->name, "id", id));
-    }
-    for (int i = 0; i < signal->approach_count; i++) {
-        int s = signal->approaches[i].neighbour;
-        if (s != GW_NONE) neighbours = gw_json_append(neighbours, gw_json_name(layout->signals[s].name));
-    }
-    return json_pack("{so si so so so}", "name", gw_json_name(signal->name), "features",
-                     gw_feature_count(env->view, agent), "neighbours", neighbours, "lanes", lanes, "phases",
-                     phases_json(signal));
+int gw_env_agent_signal(const gw_env *env, int agent) {
+    return agent >= 0 && agent < env->shape.agents ? env->agents[agent].signal : -1;
 }
 
-bool gw_env_describe(gw_env *env, gw_error *err) {
-    const gw_layout *layout = env->site.layout;
-    json_t *signals = json_array(), *lanes = json_array();
-    for (int a = 0; a < env->shape.agents; a++)
-        signals = gw_json_append(signals, agent_json(env, &env->agents[a]));
-    for (int l = 0; l < layout->network->lane_count; l++)
-        lanes = gw_json_append(lanes, gw_json_name(layout->network->lanes[l].name));
-    json_t *description =
-        json_pack("{so so so so}", "step_s",
-                  env->step_steps ? json_real(env->step_steps * layout->step_s) : json_null(), "seed",
-                  env->job.seed_given ? json_integer((json_int_t)env->job.traffic.seed) : json_null(),
-                  "lanes", lanes, "signals", signals);
-    gw_json_dump_to(&env->description, description, GW_JSON_LINE);
-    json_decref(description);
-    return gw_text_check(&env->description, err);
+int gw_env_agent_features(const gw_env *env, int agent) {
+    return gw_env_agent_signal(env, agent) < 0 ? -1 : gw_feature_count(env->view, &env->agents[agent]);
+}
+
+const char *gw_env_lane_id(const gw_env *env, int lane) {
+    const gw_network *network = env->site.layout->network;
+    return lane >= 0 && lane < network->lane_count ? network->lanes[lane].name : NULL;
 }

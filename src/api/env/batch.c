@@ -4,6 +4,7 @@
 #include "api/config.h"
 #include "api/env/parts.h"
 #include "base/least.h"
+#include "base/suggest.h"
 
 enum { MAX_EPISODES = 1 << 16, MAX_STEP_S = 86400 };
 
@@ -32,7 +33,7 @@ static bool check_def(const gw_env_def *def, gw_error *err) {
 
 static bool read_def(gw_env *env, const gw_env_def *def, gw_error *err) {
     static const char *const views[] = {[GW_VIEW_LANES] = "lanes", [GW_VIEW_SUMO_RL] = "sumo-rl"};
-    int view = gw_env_find_name(def->observation, views, GW_COUNT(views), "observation", err);
+    int view = gw_find_listed(def->observation, views, GW_COUNT(views), "observation", err);
     if (view == GW_NONE) return false;
     env->view = (gw_env_view)view;
     env->shape.episodes = def->episode_count;
@@ -93,8 +94,7 @@ gw_env *gw_env_create(const gw_options *options, const gw_env_def *def, gw_error
     if (!env) return NULL;
     env->fallback = gw_fallback_controller();
     if (check_def(def, err) && read_def(env, def, err) && load(env, options, err) &&
-        find_steps(env, def, err) && gw_env_find_agents(env, def, err) && make_slots(env, def, err) &&
-        gw_env_describe(env, err))
+        find_steps(env, def, err) && gw_env_find_agents(env, def, err) && make_slots(env, def, err))
         return env;
     gw_env_destroy(env);
     return NULL;
@@ -105,7 +105,7 @@ void gw_env_destroy(gw_env *env) {
     for (int i = 0; env->slots && i < env->shape.episodes; i++) gw_slot_free(&env->slots[i], env);
     gw_site_free(&env->site);
     gw_job_free(&env->job);
-    gw_text_free(&env->description);
+    gw_description_destroy(env->description);
     gw_text_free(&env->metrics);
     gw_arena_free(&env->arena);
     free(env);
@@ -115,8 +115,12 @@ gw_env_shape gw_env_get_shape(const gw_env *env) {
     return env->shape;
 }
 
-const char *gw_env_description(const gw_env *env) {
-    return gw_text_string(&env->description);
+double gw_env_step_s(const gw_env *env) {
+    return env->step_steps * env->site.layout->step_s;
+}
+
+bool gw_env_is_seeded(const gw_env *env) {
+    return env->job.seed_given;
 }
 
 // ---- Resetting and stepping ----

@@ -83,7 +83,8 @@ struct gw_env {
     bool *learned;         // [signal_count]
     int *junction_agents;  // [junction_count] the one that answers for the delay at each, or GW_NONE
     gw_slot *slots;        // [shape.episodes]
-    gw_text description, metrics;
+    gw_description *description;
+    gw_text metrics;
     gw_arena arena;
 };
 
@@ -91,13 +92,9 @@ struct gw_env {
 
 // Sets the agents, what is derived from them, and all of the shape but its episodes.
 bool gw_env_find_agents(gw_env *env, const gw_env_def *def, gw_error *err);
-bool gw_env_describe(gw_env *env, gw_error *err);
 
 // Fails, and lists the agent's phases, if `action` is none of those or their padding.
 bool gw_env_check_action(const gw_env *env, int agent, int64_t action, gw_error *err);
-
-// The place of `name` among names[count]. Otherwise GW_NONE, with an error that lists them.
-int gw_env_find_name(const char *name, const char *const *names, int count, const char *what, gw_error *err);
 
 // ---- slot.c ----
 

@@ -34,8 +34,8 @@ bool gw_env_read_lanes(gw_env *env, bool truly, double *figures, int figure_coun
             (truly ? gw_episode_true_observation : gw_episode_observation)(slot->episode);
         for (int a = 0; a < env->shape.agents; a++) {
             int s = env->agents[a].signal, own = slot->layout->signals[s].lane_count;
-            for (int l = 0; l < env->shape.lanes; l++) {
-                for (int f = 0; f < figure_count; f++)
+            for (int f = 0; f < figure_count; f++) {
+                for (int l = 0; l < env->shape.lanes; l++)
                     *figures++ =
                         l < own ? gw_lane_figure_of(&observation->signals[s].lanes[l], (gw_lane_figure)f) : 0;
             }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/env/parts.h"
+#include "base/suggest.h"
 
 // sumo-rl's unit for waiting, in which a busy step's delay is near 1 too.
 static const double UNIT_S = 100;
@@ -12,7 +13,7 @@ bool gw_read_reward_weights(double *weights, const gw_env_def *def, gw_error *er
         "delay", "queue", "pressure", "absolute-pressure", "average-speed", "diff-waiting-time"};
     for (int i = 0; i < def->reward_count; i++) {
         const gw_env_reward *reward = &def->rewards[i];
-        int kind = gw_env_find_name(reward->name, names, GW_REWARD_KINDS, "reward", err);
+        int kind = gw_find_listed(reward->name, names, GW_REWARD_KINDS, "reward", err);
         if (kind == GW_NONE) return false;
         if (!isfinite(reward->weight))
             return gw_fail(err, GW_BAD_USAGE, "the weight of reward %s must be a finite number",
