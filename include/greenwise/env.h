@@ -28,8 +28,7 @@ typedef struct gw_env_def {
     int episode_count;
 
     // The agents: signals, by their junctions' ids, in the order of every buffer. NULL for all, or for those
-    // of
-    // the config's control.signals.
+    // of the config's control.signals.
     const char *const *signals;
     int signal_count;
     const char *others;  // the controller of the remaining signals, as NAME[:MODEL]; "plan" by default

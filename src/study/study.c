@@ -160,15 +160,21 @@ static bool runs_alone(const gw_study *study, const gw_run *run) {
     return run->kind->threaded || (run->kind->ranks && study->ranks_on_gpu) || study->run_count == 1;
 }
 
-gw_traffic_def gw_run_traffic(const gw_study *study, const gw_run *run) {
+gw_traffic_def gw_study_traffic(const gw_study *study, int site) {
     gw_traffic_def traffic = study->def.traffic;
-    traffic.seed = run->seed;
-    traffic.threads = runs_alone(study, run) ? study->def.threads : 1;
-    const gw_scenario *scenario = study->sites[run->scenario].scenario;
+    traffic.threads = 1;
+    const gw_scenario *scenario = study->sites[site].scenario;
     bool given = study->def.duration_given;
     traffic.open_ended = gw_scenario_is_open_ended(scenario, given);
     traffic.duration_s =
         traffic.open_ended ? MAX_OPEN_ENDED_S : gw_scenario_duration_s(scenario, traffic.duration_s, given);
+    return traffic;
+}
+
+gw_traffic_def gw_run_traffic(const gw_study *study, const gw_run *run) {
+    gw_traffic_def traffic = gw_study_traffic(study, run->scenario);
+    traffic.seed = run->seed;
+    if (runs_alone(study, run)) traffic.threads = study->def.threads;
     return traffic;
 }
 

@@ -56,7 +56,7 @@ static bool load(gw_env *env, const gw_options *options, gw_error *err) {
             env->scenario.name, env->scenario.name);
     }
     gw_study study = {.def = gw_job_study(job, &env->scenario, 1), .sites = &env->site};
-    env->traffic = gw_run_traffic(&study, &(gw_run){0});
+    env->traffic = gw_study_traffic(&study, 0);
     env->traffic.tracks |= GW_TRACK_SPEEDS | GW_TRACK_LOSSES | GW_TRACK_LENGTHS;
     return true;
 }
