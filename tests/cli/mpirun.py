@@ -12,7 +12,6 @@ MPIRUN = shutil.which("mpirun") or shutil.which("mpirun", path=Path(__file__).pa
 LOCAL = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
@@ -34,20 +33,9 @@ class Job:
         for folder in self.folders:
             folder.mkdir(exist_ok=True)
         script = f'{ENTER_FOLDER}\n{before}\nexec "$@"'
+        mpirun = [MPIRUN, "--oversubscribe", "--bind-to", "none", "-n", str(count)]
         self.process = subprocess.Popen(
-            [
-                MPIRUN,
-                "--bind-to",
-                "none",
-                "-n",
-                str(count),
-                "sh",
-                "-c",
-                script,
-                "sh",
-                greenwise.program,
-                *args,
-            ],
+            [*mpirun, "sh", "-c", script, "sh", greenwise.program, *args],
             cwd=greenwise.folder,
             env={**os.environ, **LOCAL, **(env or {})},
             stdin=subprocess.DEVNULL,

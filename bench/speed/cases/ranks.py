@@ -36,7 +36,7 @@ def two(bench: Bench, command: str) -> Sample:
     if not (bench.build / "greenwise-mpi.so").is_file():
         raise Unavailable("greenwise-mpi.so is not built")
     mpirun = shutil.which("mpirun", path=ROOT / ".deps/bin") or bench.peer_program("mpirun")
-    local = "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca plm isolated"
+    local = "--mca pml ob1 --mca btl self,vader"
     placing = "--allow-run-as-root --oversubscribe --bind-to none -n 2"
     return one(bench, command, (mpirun, *local.split(), *placing.split()))
 
