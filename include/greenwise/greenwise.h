@@ -15,4 +15,8 @@
 // Such as "0.1.0".
 GW_API const char *gw_version(void);
 
+// Ends the idle threads that this thread's calls have left, until a call next needs them. Do so before a
+// fork, or the child would wait for ever for threads that it does not have.
+GW_API void gw_release_threads(void);
+
 #endif

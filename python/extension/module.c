@@ -32,7 +32,17 @@ PyObject *gw_py_text(void *text) {
     return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace") : Py_BuildValue("");
 }
 
+static PyObject *release_threads(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    gw_release_threads();
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef own_functions[] = {{"release_threads", release_threads, METH_NOARGS, NULL}, {0}};
+
 static int add_members(PyObject *module) {
+    if (PyModule_AddFunctions(module, own_functions) < 0) return -1;
     if (PyModule_AddStringConstant(module, "version", gw_version()) < 0) return -1;
     if (PyModule_AddFunctions(module, gw_py_command_functions) < 0) return -1;
     if (PyModule_AddFunctions(module, gw_py_pilot_functions) < 0) return -1;

@@ -4,6 +4,7 @@ from typing import Any, SupportsFloat, SupportsInt, final
 
 version: str
 
+def release_threads() -> None: ...
 def env_create(
     options: list[tuple[str, bytes]],
     episodes: int,

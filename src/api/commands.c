@@ -1,5 +1,5 @@
 // The commands for a caller: what main.c and print.c are to the program.
-#include <omp.h>
+#include <greenwise/greenwise.h>
 #include <string.h>
 
 #include "api/relay.h"
@@ -23,8 +23,7 @@ static gw_results *carry_out(gw_work *work, gw_job *job, const gw_options *optio
     bool ok = work(results, job, progress, err) && finish(results, err);
     job->traffic.progress = NULL;
     gw_relay_finish(&relay, ok);
-    // A child that the caller forks would wait for ever for idle threads that it does not have.
-    (void)omp_pause_resource_all(omp_pause_soft);
+    gw_release_threads();
     if (ok) return results;
     gw_results_destroy(results);
     return NULL;
