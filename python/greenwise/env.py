@@ -7,14 +7,15 @@ import operator
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from greenwise import _core
-from greenwise._options import EpisodeOptions, Path, spell
+from greenwise._options import EpisodeOptions, Options, Path, spell
 from greenwise.errors import UsageError
 from greenwise.network import Network
 from greenwise.observation import LaneFigures
@@ -91,10 +92,43 @@ def _empty_step(shape: Shape) -> Step:
     )
 
 
+_OWN_OPTIONS: dict[str, tuple[object, Any, str]] = {  # each one's default, its types, and those in words
+    "signals": (None, Iterable, "a junction's id, or a list of them"),
+    "others": ("plan", str, "a controller's name"),
+    "observation": ("lanes", str, "a name (a wrapper can make its own from batch.lanes())"),
+    "reward": ("delay", (str, Mapping, Callable), "a name, a dict of names and weights, or a function"),
+    "step_s": (0, Real, "a number of seconds"),
+    "until_asked": (False, (bool, np.bool_), "True or False"),
+    "pad_to": ((0, 0), Sequence, "a pair: the lanes and the phases"),
+}
+
+
+def _take_own(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes out those that `run` lacks. One that is None is left at its default."""
+    own: dict[str, Any] = {}
+    for name, (default, types, words) in _OWN_OPTIONS.items():
+        value = options.pop(name, None)
+        if value is not None and not isinstance(value, types):
+            raise TypeError(f"{name} must be {words}, not {type(value).__name__}")
+        own[name] = default if value is None else value
+    if own["signals"] is not None:
+        own["signals"] = (own["signals"],) if isinstance(own["signals"], str) else tuple(own["signals"])
+    if isinstance(own["reward"], Mapping):
+        own["reward"] = dict(own["reward"])
+    return own
+
+
 def _weights(reward: Reward) -> tuple[tuple[str, float], ...]:
     if callable(reward):
         return ()
     return ((reward, 1.0),) if isinstance(reward, str) else tuple(reward.items())
+
+
+def _seed_to_use(given: int | None, unseeded: bool) -> int:
+    """The system's is drawn this late, or else forked copies would all meet the same traffic."""
+    if given is not None:
+        return operator.index(given)
+    return secrets.randbits(48) if unseeded else _NEXT_SEED
 
 
 def _without_ones(shape: Sequence[int]) -> list[int]:
@@ -117,22 +151,25 @@ class Batch:
         **options: Unpack[EnvOptions],
     ) -> None:
         rest: dict[str, Any] = dict(options)
-        signals = rest.pop("signals", None)
-        if signals is not None:
-            signals = options["signals"] = (signals,) if isinstance(signals, str) else tuple(signals)
-        self._reward: Reward = rest.pop("reward", "delay")
-        own = (
-            rest.pop("others", "plan"),
-            rest.pop("observation", "lanes"),
-            _weights(self._reward),
-            rest.pop("step_s", None) or 0,
-            rest.pop("until_asked", False),
-            rest.pop("pad_to", (0, 0)),
-        )
+        own = _take_own(rest)
+        self._create(spell(scenario, rest), own, episodes, pad, autoreset)
+
+    def _create(self, spelt: Options, own: dict[str, Any], episodes: int, pad: bool, autoreset: bool) -> None:
+        self._settings = spelt, own, episodes, pad, autoreset
+        self._reward: Reward = own["reward"]
         self._handle, shape, described, step_s, seeded = _core.env_create(
-            spell(scenario, rest), episodes, signals, *own, not pad, autoreset
+            spelt,
+            episodes,
+            own["signals"],
+            own["others"],
+            own["observation"],
+            _weights(self._reward),
+            own["step_s"],
+            own["until_asked"],
+            own["pad_to"],
+            not pad,
+            autoreset,
         )
-        self._remake = partial(type(self), scenario, episodes, pad=pad, autoreset=autoreset, **options)
         self.shape = Shape(*shape)
         self.network = Network(described)
         agents = [_core.env_agent(self._handle, agent) for agent in range(self.shape.agents)]
@@ -145,17 +182,20 @@ class Batch:
         self._addresses = tuple(array.ctypes.data for array in self._latest)
         self._actions = np.zeros(shape[:2], np.int64)
         self._actions_address = self._actions.ctypes.data
-        self._seeds = np.full(episodes, _NEXT_SEED, np.int64)
-        if not seeded:  # or else copies in other processes would all meet the same traffic
-            self._seeds[:] = secrets.randbits(48) + np.arange(episodes)
+        self._unseeded = np.full(episodes, not seeded)
 
-    def __reduce__(self) -> tuple[Callable[[], Batch], tuple[()]]:
-        return self._remake, ()
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._settings
+
+    def __setstate__(self, settings: tuple[Any, ...]) -> None:
+        self._create(*settings)
 
     def reset(self, seed: int | Sequence[int | None] | None = None, chosen: ArrayLike | None = None) -> Step:
         """Starts every episode, or those that the mask `chosen` marks. One seed gives episode i seed + i."""
         count = self.shape.episodes
-        mask = np.ones(count, np.bool_) if chosen is None else np.array(chosen, np.bool_)
+        mask = np.ones(count, np.bool_) if chosen is None else np.array(chosen)
+        if mask.dtype != np.bool_:
+            raise TypeError(f"a mask has True or False for each episode, not {mask.dtype}")
         if seed is None:
             seed = [None] * count
         elif not isinstance(seed, Iterable):
@@ -165,12 +205,9 @@ class Batch:
                 f"a list of seeds, and a mask, must each have one entry for each of {count} episodes"
             )
         with self._lock:
-            pairs = zip(seed, self._seeds)
-            seeds = np.array(
-                [own if given is None else operator.index(given) for given, own in pairs], np.int64
-            )
+            seeds = np.array(list(map(_seed_to_use, seed, self._unseeded)), np.int64)
             _core.env_reset(self._open(), seeds.ctypes.data, mask.ctypes.data, self._addresses)
-            self._seeds[mask] = _NEXT_SEED
+            self._unseeded[mask] = False
             return Step(*map(np.ndarray.copy, self._latest))
 
     def step(self, actions: ArrayLike) -> Step:
@@ -195,6 +232,12 @@ class Batch:
                     )
                 step.reward[:] = own
                 step.reward[restarts] = 0
+                if not np.isfinite(step.reward).all():
+                    episode, agent = np.argwhere(~np.isfinite(step.reward))[0]
+                    raise UsageError(
+                        f'the reward of "{self.signals[agent].name}" in episode {episode} is '
+                        f"{own[episode, agent]}, and must be a finite number"
+                    )
             return step
 
     def action_masks(self) -> NDArray[np.bool_]:

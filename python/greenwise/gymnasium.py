@@ -16,13 +16,13 @@ from greenwise._options import Path
 from greenwise.env import Batch, EnvOptions, Shape, Step
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
+    from typing_extensions import TypeAlias, Unpack
 
 __all__ = ["ID", "SignalEnv", "SignalVectorEnv"]
 
 ID = "greenwise/Signals-v0"
 
-Observation = NDArray[np.float32]
+Observation: TypeAlias = NDArray[np.float32]
 Info = dict[str, Any]
 
 
@@ -58,7 +58,7 @@ class SignalEnv(gymnasium.Env[Observation, Any]):
         self, scenario: Path | None = None, *, render_mode: str | None = None, **options: Unpack[EnvOptions]
     ) -> None:
         """Nothing is rendered; `render_mode` is taken because trainers pass one unasked."""
-        self.batch = Batch(scenario, **options)
+        self.batch = Batch(scenario, episodes=1, pad=True, autoreset=False, **options)
         self.observation_space, self.action_space = _spaces(self.batch.shape)
         self._agents = _agents(self.batch.shape)
 
@@ -96,9 +96,8 @@ class SignalVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     ) -> None:
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {"render_modes": [], "autoreset_mode": self.autoreset_mode}
-        self.batch = Batch(
-            scenario, num_envs, autoreset=self.autoreset_mode == AutoresetMode.NEXT_STEP, **options
-        )
+        autoreset = self.autoreset_mode == AutoresetMode.NEXT_STEP
+        self.batch = Batch(scenario, episodes=num_envs, pad=True, autoreset=autoreset, **options)
         self.num_envs = num_envs
         self.single_observation_space, self.single_action_space = _spaces(self.batch.shape)
         self.observation_space = batch_space(self.single_observation_space, num_envs)

@@ -16,12 +16,19 @@ from greenwise.env import SAME_ACTION, Batch, EnvOptions, Step
 from greenwise.errors import UsageError
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
+    from typing_extensions import TypeAlias, Unpack
 
 __all__ = ["SignalParallelEnv", "parallel_env"]
 
-Observation = NDArray[np.float32]
+Observation: TypeAlias = NDArray[np.float32]
 Infos = dict[str, dict[str, Any]]
+
+
+def _phase(agent: str, action: int) -> int:
+    try:
+        return operator.index(action)
+    except TypeError:
+        raise TypeError(f'the action of "{agent}" must be the number of a phase, not {action!r}') from None
 
 
 class SignalParallelEnv(ParallelEnv[str, Observation, int]):
@@ -37,14 +44,14 @@ class SignalParallelEnv(ParallelEnv[str, Observation, int]):
     ) -> None:
         self.metadata = {"name": "greenwise_signals_v0", "render_modes": [], "is_parallelizable": True}
         self.render_mode = None
-        self.batch = Batch(scenario, pad=pad, **options)
+        self.batch = Batch(scenario, episodes=1, pad=pad, autoreset=False, **options)
         shape = self.batch.shape
         self._sizes = {
             signal.name: (features, shape.phases if pad else len(signal.phases))
             for signal, features in zip(self.batch.signals, self.batch.feature_counts)
         }
         self.possible_agents = list(self._sizes)
-        self.agents = []
+        self.agents: list[str] = []
         self.observation_spaces = {a: spaces.Box(0, 1, (n,), np.float32) for a, (n, _) in self._sizes.items()}
         self.action_spaces = {a: spaces.Discrete(n) for a, (_, n) in self._sizes.items()}
         self.state_space = spaces.Box(0, 1, (shape.agents * shape.features,), np.float32)
@@ -70,7 +77,7 @@ class SignalParallelEnv(ParallelEnv[str, Observation, int]):
         names = self.possible_agents
         for agent in actions.keys() - self._sizes.keys():
             self._known(agent)
-        step = self.batch.step([operator.index(actions.get(agent, SAME_ACTION)) for agent in names])
+        step = self.batch.step([_phase(agent, actions.get(agent, SAME_ACTION)) for agent in names])
         observations, infos = self._by_agent(step)
         ended = bool(step.ended[0])
         if ended:

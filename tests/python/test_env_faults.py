@@ -21,6 +21,8 @@ def test_fault_14_an_unknown_junction_or_phase_lists_the_valid_ones():
     env.reset(seed=0)
     with pytest.raises(ValueError, match='"elm"; choose from intersection_1_1, intersection_2_1'):
         env.step({"elm": 0})
+    with pytest.raises(TypeError, match='"intersection_1_1" must be the number of a phase, not None'):
+        env.step({"intersection_1_1": None})
     for phase in (-1, 8, 2**32):
         with pytest.raises(
             ValueError, match=rf'_2_1" has no phase {phase}; choose from 0 \(ETWT\), 1 \(NTST\)'
@@ -54,12 +56,38 @@ def test_fault_14_bad_settings_are_refused_at_once(options, words):
         Batch("grid:1x2", **options)
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("observation", len),
+        ("others", len),
+        ("reward", ["queue"]),
+        ("signals", 0),
+        ("pad_to", 12),
+        ("step_s", "5"),
+    ],
+)
+def test_fault_14_a_setting_of_another_type_is_named_and_none_is_the_default(name, value):
+    with pytest.raises(TypeError, match=f"^{name} must be"):
+        Batch("grid:1x1", **{name: value})
+    given, usual = (Batch("grid:1x1", duration=30, **options) for options in ({name: None}, {}))
+    np.testing.assert_equal(play(given, holding), play(usual, holding))
+
+
+def test_fault_14_a_reward_that_is_no_number_is_refused():
+    batch = Batch("grid:1x2", reward=lambda lanes: [[0, np.nan]])
+    with pytest.raises(ValueError, match='"intersection_2_1" in episode 0 is nan'):
+        play(batch, holding)
+
+
 def test_fault_14_actions_and_seeds_are_not_bent_to_fit():
     batch = Batch("grid:1x3", 2, threads=1)
     with pytest.raises(ValueError, match="a seed is from 0"):
         batch.reset(-1)
     with pytest.raises(ValueError, match="each of 2 episodes"):
         batch.reset([1, 2, 3])
+    with pytest.raises(TypeError, match="True or False"):
+        batch.reset(chosen=[0, 1])
     batch.reset(0)
     with pytest.raises(TypeError, match="float"):
         batch.step(np.full((2, 3), 0.9))

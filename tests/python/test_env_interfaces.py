@@ -1,6 +1,7 @@
 """The environments as Gymnasium and PettingZoo define them. Every warning is a failure."""
 
 import copy
+import multiprocessing
 import pickle
 import subprocess
 import sys
@@ -87,6 +88,30 @@ def test_subprocesses_work_after_threads_have_run():
     theirs.close()
 
 
+def rewards_on_two_threads():
+    batch = Batch("grid:1x1", 4, duration=50, threads=2)
+    return play(batch, holding).reward.tolist()
+
+
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_forked_child_can_step_on_threads_too():
+    expected = rewards_on_two_threads()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(rewards_on_two_threads).get(60) == expected
+
+
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_forks_of_one_unseeded_env_meet_different_traffic():
+    env = SignalEnv("grid:1x1", duration=5)
+    forks = gymnasium.vector.AsyncVectorEnv(
+        [lambda: SignalEnv("grid:1x1"), lambda: env, lambda: env], context="fork"
+    )
+    forks.reset()
+    seeds = forks.step([0, 0, 0])[4]["metrics"]["seed"]
+    forks.close()
+    assert seeds[1] != seeds[2]
+
+
 def test_gymnasiums_wrappers_read_the_vector_env():
     wrappers = gymnasium.wrappers.vector
     inner = SignalVectorEnv("grid:1x1", 2, duration=100, threads=1)
@@ -105,6 +130,13 @@ def test_a_copy_has_the_settings_and_must_be_reset(make, clone):
     with pytest.raises(ValueError, match="reset it first"):
         twin.step([0])
     np.testing.assert_equal(play(twin, holding), expected)
+
+
+def test_a_copy_has_the_settings_as_they_were_given():
+    config, reward = {"grid": {"load_vph": 300}}, {"queue": 1}
+    batch = Batch("grid:1x1", duration=60, config=config, reward=reward)
+    config["grid"]["load_vph"], reward["queue"] = 900, 2  # as a sweep would
+    np.testing.assert_equal(play(copy.deepcopy(batch), holding), play(batch, holding))
 
 
 def test_the_masks_are_laid_out_for_sb3_contrib_and_for_sampling():
