@@ -11,11 +11,11 @@ static gw_study *run_study(void) {
     gw_error err;
     scenario = gw_default_scenario_def();
     scenario.name = "grid:1x1";
-    gw_study_def def = {&scenario,
-                        1,
-                        controllers,
-                        CONTROLLERS,
-                        SEEDS,
+    gw_study_def def = {.scenarios = &scenario,
+                        .scenario_count = 1,
+                        .controllers = controllers,
+                        .controller_count = CONTROLLERS,
+                        .seed_count = SEEDS,
                         .protocol = protocol_named("field"),
                         .traffic = gw_default_traffic_def(),
                         .threads = 1};

@@ -46,7 +46,12 @@ static int set_scene(void **state) {
     gw_error err;
     s = (scene){.scenario = gw_default_scenario_def(), .outcome = {.phase = 1, .chosen = 1}};
     s.scenario.name = "grid:1x1";
-    gw_study_def def = {&s.scenario, 1, controllers, 1, 1, .protocol = protocol_named("field")};
+    gw_study_def def = {.scenarios = &s.scenario,
+                        .scenario_count = 1,
+                        .controllers = controllers,
+                        .controller_count = 1,
+                        .seed_count = 1,
+                        .protocol = protocol_named("field")};
     s.study = gw_study_create(&def, &err);
     CHECK_OK(s.study, err);
     s.observation = gw_observation_create(s.study->sites->layout, &err);
