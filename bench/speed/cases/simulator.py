@@ -9,12 +9,8 @@ from ..bench import HERE, Bench, Finished
 from ..case import Case, Sample, Timer
 
 HOUR_STEPS = 3600
-SIDE, VEHICLES, FILLING_S, GRID_STEPS = (
-    30,
-    110_000,
-    60,
-    300,
-)  # over 100,000 are on the road once it has filled
+SIDE, FILLING_S, GRID_STEPS = 30, 60, 300
+VEHICLES = 110_000  # over 100,000 are on the road once it has filled
 SEED = 77
 DAY_S = 86_400
 
@@ -50,7 +46,7 @@ def own_copies(bench: Bench, config: Config, steps: int, copies: int) -> Sample:
 def cityflow(
     bench: Bench, work: str, config: Config, *counts: int, threads: int = 1, whole: bool = False
 ) -> dict[str, Timer]:
-    """Even with one worker, CityFlow hands each step between two threads, which can be quicker on one core."""
+    """Even with one worker, CityFlow hands each step between two threads, so one core can be quicker."""
 
     def timer(cores: int) -> Sample:
         script = HERE / "workers" / "cityflow_run.py"
@@ -139,7 +135,7 @@ def own_generated(bench: Bench, grid: str, duration_s: int, load_vph: int, logge
 
 
 def growth_cases(bench: Bench) -> Iterator[Case]:
-    """Ten times the vehicles, junctions, hours and log, and then a day on 1,000 signals, under max pressure."""
+    """Ten times the vehicles, junctions, hours and log, and a day on 1,000 signals, under max pressure."""
     for grid, duration_s, load_vph, logged in (
         ("10x10", HOUR_STEPS, 36, False),
         ("10x10", HOUR_STEPS, 360, False),
@@ -150,7 +146,8 @@ def growth_cases(bench: Bench) -> Iterator[Case]:
         ("25x40", DAY_S, 360, False),
         ("25x40", DAY_S, 360, True),
     ):
-        work = f"{duration_s // HOUR_STEPS} h of `run grid:{grid}{' --out' * logged}`, {load_vph} an hour on each road in"
+        command = f"run grid:{grid}{' --out' * logged}"
+        work = f"{duration_s // HOUR_STEPS} h of `{command}`, {load_vph} an hour on each road in"
         own = partial(own_generated, bench, grid, duration_s, load_vph, logged)
         yield Case(work, "command", own, repeats=1 if duration_s == DAY_S else 3, slow=duration_s == DAY_S)
 

@@ -8,6 +8,13 @@
 
 #define GW_ALWAYS_INLINE __attribute__((always_inline)) static inline
 
+// Before a loop in which no turn reads what another writes.
+#ifdef __clang__
+#define GW_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define GW_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 enum { GW_BLOCK = 8 };  // vector arithmetic takes this many at a time, and runs on over unused places
 enum { GW_MAX_ENCOUNTERS = 4 * GW_BATCH };
 

@@ -16,7 +16,7 @@ GW_FOR_EACH_PROCESSOR uint64_t gw_find_rivals(const gw_simulator *restrict t, gw
     for (uint64_t crossers = b->crossers; crossers;) {
         int i = gw_bits_take(&crossers);
         const gw_crossing *crossing = &t->crossings[b->links[i]];
-        b->rivals[i] = crossing->rivals[word] & t->claimed[crossing->first_word + word];
+        b->rivals[i] = crossing->relations[word].rivals & t->claimed[crossing->first_word + word];
         rivalled |= (uint64_t)(b->rivals[i] != 0) << i;
         wider |= (uint64_t)(word + 1 < crossing->word_count) << i;
     }

@@ -9,14 +9,16 @@ static inline gw_leader last_on(const gw_simulator *t, const gw_piece *piece, do
 }
 
 // Links that leave one lane overlap at first, so a vehicle on any of them may lead.
-static inline gw_leader leader_on_exits(const gw_simulator *t, int lane, double distance_m) {
-    const gw_network *network = t->network;
-    const int *exits = &network->exits[network->lanes[lane].first_exit];
+static inline gw_leader leader_on_exits(const gw_simulator *t, int link, double distance_m) {
+    const gw_crossing *crossing = &t->crossings[link];
     gw_leader nearest = {0, INFINITY};
-    for (int i = 0; i < network->lanes[lane].exit_count; i++) {
-        gw_leader last = last_on(t, gw_link_piece(t, exits[i]), distance_m);
-        nearest.at = gw_pick_index(last.gap_m < nearest.gap_m, last.at, nearest.at);
-        nearest.gap_m = gw_lesser(nearest.gap_m, last.gap_m);
+    for (int word = 0; word < crossing->word_count; word++) {
+        int index = crossing->first_word + word, first_link = link - crossing->bit + 64 * index;
+        for (uint64_t links = crossing->relations[word].siblings & t->occupied[index]; links;) {
+            gw_leader last = last_on(t, gw_link_piece(t, first_link + gw_bits_take(&links)), distance_m);
+            nearest.at = gw_pick_index(last.gap_m < nearest.gap_m, last.at, nearest.at);
+            nearest.gap_m = gw_lesser(nearest.gap_m, last.gap_m);
+        }
     }
     return nearest;
 }
@@ -34,7 +36,7 @@ gw_leader gw_find_leader(const gw_simulator *t, int at) {
     while (link != GW_NONE) {
         bool on_lane = piece < t->lane_count;
         int next = on_lane ? t->lane_count + link : t->crossings[link].to_lane;
-        ahead = on_lane ? leader_on_exits(t, piece, distance_m) : last_on(t, &t->pieces[next], distance_m);
+        ahead = on_lane ? leader_on_exits(t, link, distance_m) : last_on(t, &t->pieces[next], distance_m);
         if (ahead.gap_m < INFINITY) break;
         piece = next;
         distance_m += t->pieces[piece].length_m;

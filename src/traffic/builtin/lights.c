@@ -5,11 +5,11 @@ static void show_movement(gw_simulator *t, int index, uint8_t light) {
     bool go = gw_light_is_go(light), changed = go != gw_light_is_go(t->lights[index]);
     t->lights[index] = light;
     if (!changed) return;
-    const gw_movement *movement = &t->network->movements[index];
-    for (int link = movement->first_link; link < movement->first_link + movement->link_count; link++) {
-        const gw_piece *lane = &t->pieces[t->crossings[link].from_lane];
-        gw_bits_put(t->green, t->crossings[link].bit, go);
-        if (go && lane->count > 0) gw_wake(t, lane->first);
+    gw_movement_bits links = t->movement_bits[index];
+    for (int i = 0; i < links.link_count; i++) {
+        gw_bits_put(t->green, links.first_bit + i, go);
+        if (go && gw_bits_has(t->approached, links.first_bit + i))
+            gw_wake(t, t->pieces[t->crossings[links.first_link + i].from_lane].first);
     }
 }
 

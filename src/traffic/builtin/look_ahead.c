@@ -8,7 +8,7 @@ static const double FLOWING_MPS = 2;  // a lane's last vehicle at this speed is 
 enum {
     NO_LINK = 1 << 1,
     GREEN = 1 << 2,
-    EXITING = 1 << 3,  // there are vehicles on the links that leave its link's start lane
+    EXITING = 1 << 3,  // there may be vehicles on the links that leave its link's start lane
     UNSURE = 1 << 4,   // the last on the end lane leads no one, or that lane is short and empty
 };
 
@@ -30,8 +30,10 @@ static void read_signs(const gw_simulator *restrict t, gw_batch *restrict b) {
         const gw_piece *exit = &t->pieces[crossing->to_lane];
         bool unsure =
             (exit->admitted_step == t->now.step) | ((exit->count == 0) & (exit->length_m <= t->horizon_m));
-        b->signs[i] = NO_LINK * (link == GW_NONE) + GREEN * gw_is_green(t, link) +
-                      EXITING * (t->pieces[crossing->from_lane].exiting_count > 0) + UNSURE * unsure;
+        bool exiting = (crossing->word_count > 1) |
+                       ((crossing->relations->siblings & t->occupied[crossing->first_word]) != 0);
+        b->signs[i] =
+            NO_LINK * (link == GW_NONE) + GREEN * gw_is_green(t, link) + EXITING * exiting + UNSURE * unsure;
         b->link_m[i] = crossing->length_m;
         b->turning_mps[i] = crossing->max_speed_mps;
         gw_copy_motion(&b->beyond[i], gw_last_vehicle(t, exit));
@@ -42,7 +44,7 @@ static void read_signs(const gw_simulator *restrict t, gw_batch *restrict b) {
 GW_ALWAYS_INLINE doubts size_up(const gw_simulator *t, gw_batch *b, const gw_driver *only) {
     gw_movers movers = b->movers;
     uint64_t crossers = 0, leaders = 0, lanes = 0, count = (uint64_t)gw_batch_extent(b, only);
-#pragma GCC ivdep
+    GW_INDEPENDENT
     for (uint64_t i = 0; i < count; i++) {
         const gw_driver *driver = only ? only : b->drivers[i], *ahead = only ? only : b->leaders[i],
                         *last = only ? only : &t->drivers[last_beyond(t, b->links[i])->type];
@@ -101,7 +103,7 @@ static void wait_for_lane(gw_simulator *t, gw_batch *b, int i) {
 GW_ALWAYS_INLINE void slow_stoppers(gw_batch *b, const gw_driver *only) {
     const gw_motion *motion = b->movers.motion;
     int count = gw_batch_extent(b, only);
-#pragma GCC ivdep
+    GW_INDEPENDENT
     for (int i = 0; i < count; i++) {
         double distance_m = b->stop_within_m[i];
         double speed_mps = gw_stopping_speed(only ? only : b->drivers[i], motion[i].speed_mps, distance_m);

@@ -27,7 +27,7 @@ static void read_those_ahead(const gw_simulator *t, gw_batch *b) {
 GW_ALWAYS_INLINE void follow(gw_batch *b, const gw_driver *only, bool at_junction) {
     gw_movers movers = b->movers;
     int count = gw_batch_extent(b, only);
-#pragma GCC ivdep
+    GW_INDEPENDENT
     for (int i = 0; i < count; i++) {
         const gw_driver *driver = only ? only : b->drivers[i], *leader = only ? only : b->leaders[i];
         double gap_m = at_junction
@@ -42,7 +42,7 @@ GW_ALWAYS_INLINE void follow(gw_batch *b, const gw_driver *only, bool at_junctio
 GW_ALWAYS_INLINE void move(gw_simulator *t, gw_batch *b, const gw_driver *only, bool at_junction) {
     gw_movers movers = b->movers;
     uint64_t leaving = 0, stopped = 0, count = (uint64_t)gw_batch_extent(b, only);
-#pragma GCC ivdep
+    GW_INDEPENDENT
     for (uint64_t i = 0; i < count; i++) {
         const gw_driver *driver = only ? only : b->drivers[i];
         double position_m = movers.motion[i].position_m, v = movers.motion[i].speed_mps;

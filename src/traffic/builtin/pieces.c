@@ -125,12 +125,6 @@ static inline void claim(gw_simulator *t, int index, bool shown) {
     gw_bits_put(index < t->lane_count ? t->approached : t->occupied, t->crossings[link].bit, shown);
 }
 
-static inline void add_to_count(gw_simulator *t, int index, int change) {
-    t->pieces[index].count += change;
-    if (index >= t->lane_count)
-        t->pieces[t->crossings[index - t->lane_count].from_lane].exiting_count += change;
-}
-
 void gw_piece_insert(gw_simulator *t, int index, int place, const gw_vehicle *vehicle,
                      const gw_journey *journey) {
     gw_piece *piece = &t->pieces[index];
@@ -142,7 +136,7 @@ void gw_piece_insert(gw_simulator *t, int index, int place, const gw_vehicle *ve
         move_run(t, at + 1, at, piece->count - place);
         if (place == 0) piece->waiting_step = GW_NONE;
     }
-    add_to_count(t, index, 1);
+    piece->count++;
     t->vehicles[at] = *vehicle;
     t->journeys[at] = *journey;
     t->journeys[at].piece = index;
@@ -160,7 +154,7 @@ void gw_piece_remove(gw_simulator *t, int index, int place, gw_transfer *removed
     gw_group_leave(t, at);
     claim(t, index, false);
     move_run(t, piece->first + 1, piece->first, place);
-    add_to_count(t, index, -1);
+    piece->count--;
     piece->waiting_step = GW_NONE;
     if (piece->count == 0) {
         give_up_room(t, piece);

@@ -50,7 +50,6 @@ typedef struct gw_piece {
     int home, capacity;    // the room that they lie in
     int admitted_step;     // when it last took a vehicle from its line
     int waiting_step;      // when its first vehicle last began a step at rest and in need of another lane
-    int exiting_count;     // on the links that leave this lane
     int leaver_count;      // past its end; 0 between steps
 } gw_piece;
 
@@ -79,6 +78,11 @@ typedef struct gw_group {
     int first, end;  // slots; there is room for running_capacity, in whole batches
 } gw_group;
 
+// Among one word of a junction's links, those that conflict with a link, and those that leave the same lane.
+typedef struct gw_link_relations {
+    uint64_t rivals, siblings;
+} gw_link_relations;
+
 // Finding foes without visiting every conflict point. Each link has a bit, and each junction's bits start
 // a new word.
 typedef struct gw_crossing {
@@ -88,9 +92,14 @@ typedef struct gw_crossing {
     gw_turn turn;
     double max_speed_mps;  // the turning speed, or INFINITY
     double length_m;
-    const uint64_t *rivals;       // [word_count] the links it conflicts with
+    const gw_link_relations *relations;  // [word_count]
     const uint16_t *conflict_of;  // [the junction's link_count] which of its conflicts is with that link
 } gw_crossing;
+
+// A movement's links have a run of bits.
+typedef struct gw_movement_bits {
+    int first_bit, first_link, link_count;
+} gw_movement_bits;
 
 // What is drawn for a trip at a reset.
 typedef struct gw_departure {
@@ -160,15 +169,16 @@ typedef struct gw_simulator {
     int trip_capacity, running_capacity;
     int group_slots;  // the room for each group
     int thread_count;
-    int pool_half;            // the pool has two halves, and is packed from one into the other when full
-    double longest_m;         // of all vehicles
-    double horizon_m;         // the farthest that anything can slow a driver from
-    bool isolated;            // as the network is
-    bool one_type;            // of vehicle
-    gw_driver *drivers;       // [type_count]
-    gw_crossing *crossings;   // [link_count], and a blank one at GW_NONE
-    gw_link_choice *choices;  // by lane
-    int *first_choices;       // [lane_count + 1]
+    int pool_half;           // the pool has two halves, and is packed from one into the other when full
+    double longest_m;        // of all vehicles
+    double horizon_m;        // the farthest that anything can slow a driver from
+    bool isolated;           // as the network is
+    bool one_type;           // of vehicle
+    gw_driver *drivers;      // [type_count]
+    gw_crossing *crossings;  // [link_count], and a blank one at GW_NONE
+    gw_movement_bits *movement_bits;  // [movement_count]
+    gw_link_choice *choices;          // by lane
+    int *first_choices;               // [lane_count + 1]
     gw_span spans[GW_MAX_SPANS];
     int span_count;
 

@@ -46,15 +46,20 @@ static void describe_drivers(gw_simulator *t) {
 static bool describe_crossings(gw_simulator *t, const gw_junction *junction, gw_error *err) {
     const gw_network *network = t->network;
     int count = junction->link_count, words = gw_bits_words(count);
-    uint64_t *rivals = gw_arena_alloc(&t->arena, count * words, sizeof *rivals, err);
+    gw_link_relations *relations = gw_arena_alloc(&t->arena, count * words, sizeof *relations, err);
     uint16_t *conflict_of = gw_arena_alloc(&t->arena, count * count, sizeof *conflict_of, err);
-    if (!rivals || !conflict_of) return false;
-    for (int i = 0; i < count; i++, rivals += words, conflict_of += count) {
+    if (!relations || !conflict_of) return false;
+    for (int i = 0; i < count; i++, relations += words, conflict_of += count) {
         const gw_link *link = &network->links[junction->first_link + i];
         for (int k = 0; k < link->conflict_count; k++) {
             int other = network->conflicts[link->first_conflict + k].other_link - junction->first_link;
-            gw_bits_put(rivals, other, true);
+            gw_bits_put(&relations[other / 64].rivals, other % 64, true);
             conflict_of[other] = (uint16_t)k;
+        }
+        const gw_lane *from = &network->lanes[link->from_lane];
+        for (int exit = from->first_exit; exit < from->first_exit + from->exit_count; exit++) {
+            int other = network->exits[exit] - junction->first_link;
+            gw_bits_put(&relations[other / 64].siblings, other % 64, true);
         }
         gw_turn turn = network->movements[link->movement].turn;
         t->crossings[junction->first_link + i] =
@@ -67,7 +72,7 @@ static bool describe_crossings(gw_simulator *t, const gw_junction *junction, gw_
                           .turn = turn,
                           .max_speed_mps = turn == GW_TURN_STRAIGHT ? INFINITY : GW_TURN_SPEED_MPS,
                           .length_m = link->length_m,
-                          .rivals = rivals,
+                          .relations = relations,
                           .conflict_of = conflict_of};
     }
     t->crossing_words += words;
@@ -77,12 +82,20 @@ static bool describe_crossings(gw_simulator *t, const gw_junction *junction, gw_
 bool gw_build_tables(gw_simulator *t, gw_error *err) {
     t->drivers = gw_arena_alloc(&t->arena, t->demand->type_count, sizeof *t->drivers, err);
     t->crossings = gw_arena_alloc(&t->arena, t->network->link_count + 1, sizeof *t->crossings, err);
+    t->movement_bits = gw_arena_alloc(&t->arena, t->network->movement_count, sizeof *t->movement_bits, err);
     if (t->arena.failed) return false;
-    t->crossings++;
+    static const gw_link_relations unrelated;
+    t->crossings++->relations = &unrelated;
     t->crossing_words = 1;  // bit 0 is that of crossings[GW_NONE], and nothing reads it
     describe_drivers(t);
     for (int i = 0; i < t->network->junction_count; i++) {
         if (!describe_crossings(t, &t->network->junctions[i], err)) return false;
+    }
+    for (int i = 0; i < t->network->movement_count; i++) {
+        const gw_movement *movement = &t->network->movements[i];
+        if (movement->link_count == 0) continue;
+        t->movement_bits[i] = (gw_movement_bits){t->crossings[movement->first_link].bit, movement->first_link,
+                                                 movement->link_count};
     }
     return gw_list_link_choices(t, err);
 }

@@ -43,9 +43,8 @@ static bool pass_on(gw_simulator *t, gw_transfer *transfer) {
         if (vehicle->link == GW_NONE) return false;
         if (journey->piece < t->lane_count) {
             journey->piece = t->lane_count + vehicle->link;
-            __builtin_prefetch(&t->demand->route_roads[journey->road_at + 2]);
         } else {
-            journey->piece = t->network->links[vehicle->link].to_lane;
+            journey->piece = t->crossings[vehicle->link].to_lane;
             vehicle->link = gw_choose_link(t, journey->piece, ++journey->road_at, journey->last_road_at);
         }
     }
@@ -57,10 +56,10 @@ static int arrival_place(const gw_simulator *t, const gw_transfer *transfer) {
     const gw_piece *piece = &t->pieces[transfer->journey.piece];
     for (int ahead = piece->first + piece->count - 1;; ahead--) {
         const gw_journey *journey = &t->journeys[ahead];
-        bool admitted = (piece->admitted_step == t->now.step) & (journey->free_flow_s == 0);
-        bool farther =
-            t->vehicles[ahead].position_m >= transfer->vehicle.position_m;  // true ahead of the first
-        if (farther + admitted + (journey->arrival_step < t->now.step) > 0) return ahead + 1 - piece->first;
+        if (t->vehicles[ahead].position_m >= transfer->vehicle.position_m ||  // true ahead of the first
+            journey->arrival_step < t->now.step ||
+            (piece->admitted_step == t->now.step && journey->free_flow_s == 0))
+            return ahead + 1 - piece->first;
     }
 }
 
@@ -104,14 +103,36 @@ static int take_leavers(gw_simulator *t, int index, gw_transfer *leavers) {
     return count;
 }
 
+// On a large network, most of a transfer's time would go in waiting for each of these in turn.
+static void fetch_ways_on(const gw_simulator *t, int count) {
+    for (const gw_transfer *own = t->transfers; own < t->transfers + count; own++) {
+        int link = own->vehicle.link, lane = t->crossings[link].to_lane;
+        __builtin_prefetch(gw_is_on_link(t, &own->journey) ? &t->pieces[lane] : gw_link_piece(t, link));
+        __builtin_prefetch(&t->choices[t->first_choices[lane]]);
+        __builtin_prefetch(&t->demand->route_roads[own->journey.road_at + 1]);
+    }
+}
+
+static void fetch_arrival_places(const gw_simulator *t, int count) {
+    for (const gw_transfer *own = t->transfers; own < t->transfers + count; own++) {
+        const gw_piece *piece = &t->pieces[own->journey.piece];
+        __builtin_prefetch(gw_last_vehicle(t, piece));
+        __builtin_prefetch(gw_last_vehicle(t, piece) + 1);
+        __builtin_prefetch(&t->journeys[piece->first + piece->count]);
+    }
+}
+
 // In the order of their pieces, which settles ties, so the order within the groups leaves no mark.
 void gw_transfer_vehicles(gw_simulator *t) {
+    enum { MANY = 64 };
     int piece_count = gw_bits_drain(t->left, gw_bits_words(t->piece_count), t->left_pieces), count = 0;
     for (int i = 0; i < piece_count; i++) count += take_leavers(t, t->left_pieces[i], &t->transfers[count]);
+    if (count >= MANY) fetch_ways_on(t, count);
     int *arriving = t->lists[0], arriving_count = 0;
     for (int i = 0; i < count; i++) {
         arriving[arriving_count] = i;
         arriving_count += carry_over(t, &t->transfers[i]);
     }
+    if (count >= MANY) fetch_arrival_places(t, count);
     for (int i = 0; i < arriving_count; i++) arrive(t, &t->transfers[arriving[i]]);
 }
