@@ -95,6 +95,14 @@ gw_suggestion gw_option_suggest(const char *word, const char *dashes, unsigned t
     return nearest;
 }
 
+// A shell leaves ~ alone after "=" or ":", and Python always does. A folder of that name is a trap to delete.
+static bool check_home(gw_option option, const char *value, gw_error *err) {
+    const char *path = option == GW_OPTION_CONTROLLER && strchr(value, ':') ? strchr(value, ':') + 1 : value;
+    return path[0] != '~' || (path[1] && path[1] != '/') ||
+           gw_fail(err, GW_BAD_USAGE,
+                   "%.200s: the ~ was not expanded; write out the home folder, as $HOME does", path);
+}
+
 // A later value replaces an earlier one, but a file that is dropped in silence is never what was meant.
 static bool check_value(const gw_options *options, gw_option option, const char *value, gw_error *err) {
     const char *name = gw_option_kinds[option].name, *const *given = options->given;
@@ -129,7 +137,7 @@ static bool set(gw_options *options, const char *name, const char *value, gw_err
                        gw_option_suggest(name, "", ~0U).text);
     if (!value) return true;
     const char *copy = gw_arena_strdup(&options->strings, value, err);
-    if (!copy || !check_value(options, option, copy, err)) return false;
+    if (!copy || !check_home(option, copy, err) || !check_value(options, option, copy, err)) return false;
     options->given[option] = gw_option_kinds[option].value || strcmp(copy, "true") == 0 ? copy : NULL;
     if (option == GW_OPTION_SCENARIO) return add_word(&options->operands, copy, err);
     return option != GW_OPTION_CONTROLLER || add_word(&options->controllers, copy, err);

@@ -21,13 +21,8 @@ static json_t *parse(const char *bytes, size_t size_bytes, size_t flags, const c
         gw_error_set(err, GW_BAD_INPUT, "%s: the file is empty, or is not JSON", name);
         return NULL;
     }
-    const char *advice = gw_json_advice(bytes + skipped, size_bytes - skipped, (size_t)fault.position);
-    if (json_error_code(&fault) == json_error_stack_overflow)
-        advice = "; the limit is 2,048 levels of nesting";
-    if (json_error_code(&fault) == json_error_premature_end_of_input) advice = "; the file is cut short";
-    if (json_error_code(&fault) == json_error_invalid_utf8) advice = "; save it as UTF-8";
     gw_error_set(err, GW_BAD_INPUT, "%s: line %d, column %d: not valid JSON: %s%s", name, fault.line,
-                 fault.column, fault.text, advice);
+                 fault.column, fault.text, gw_jansson_advice(bytes + skipped, size_bytes - skipped, &fault));
     return NULL;
 }
 

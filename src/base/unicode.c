@@ -53,6 +53,24 @@ void gw_text_add_line(gw_text *text, const char *words, size_t max_bytes) {
     gw_text_add(text, length < whole ? "..." : "");
 }
 
+// Not all of Unicode's compatibility forms: they would make 124 of a 12 with a raised 4 for a footnote.
+static utf8proc_int32_t plain_form(utf8proc_int32_t character, void *unused) {
+    enum { FIRST_WIDE = 0xff01, LAST_WIDE = 0xff5e };
+    (void)unused;
+    if (character >= FIRST_WIDE && character <= LAST_WIDE) return character - FIRST_WIDE + '!';
+    return utf8proc_category(character) == UTF8PROC_CATEGORY_ZS ? ' ' : character;
+}
+
+char *gw_normal_text(const char *bytes, size_t length, bool folded) {
+    utf8proc_uint8_t *normal = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
+    utf8proc_option_t options = UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_IGNORE;
+    if (folded) options |= UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK;
+    (void)utf8proc_map_custom((const utf8proc_uint8_t *)bytes, (utf8proc_ssize_t)length, &normal, options,
+                              plain_form, NULL);
+    return (char *)normal;
+}
+
 int gw_display_width(const char *bytes, size_t length) {
     int width = 0;
     for (size_t at = 0; at < length;) width += utf8proc_charwidth(take_character(bytes, length, &at));

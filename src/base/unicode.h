@@ -19,6 +19,11 @@ bool gw_text_make_printable(gw_text *text, gw_error *err);
 // Adds a string as one printable line, with "..." for what lies past `max_bytes`.
 void gw_text_add_line(gw_text *text, const char *words, size_t max_bytes);
 
+// The text in Unicode's form NFC, where "e" and an accent are one letter, and wide digits and odd spaces are
+// plain. With `folded`, also without case or accents. Released with free(); NULL if it is not UTF-8 or memory
+// runs out.
+char *gw_normal_text(const char *bytes, size_t length, bool folded);
+
 // The columns that the bytes take on a terminal.
 int gw_display_width(const char *bytes, size_t length);
 

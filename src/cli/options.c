@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "control/registry.h"
 
 enum { FIRST_OPTION_CODE = 256 };
@@ -33,6 +34,11 @@ static bool fail_option(int code, const char *read, char **argv, unsigned takes,
                    (int)strcspn(word, "="), word, gw_option_suggest(read, "--", takes).text, argv[0]);
 }
 
+// Word processors and PDFs turn "--" into a dash.
+static bool has_long_dash(const char *word) {
+    return strstr(word, "\u2013") == word || strstr(word, "\u2014") == word;
+}
+
 bool gw_options_parse(gw_options *options, unsigned takes, int argc, char **argv, gw_error *err) {
     struct option table[GW_OPTION_SCENARIO + 1] = {0};
     for (int i = 0, count = 0; i < GW_OPTION_SCENARIO; i++) {
@@ -45,6 +51,11 @@ bool gw_options_parse(gw_options *options, unsigned takes, int argc, char **argv
     // says.
     for (int code, next = optind; (code = getopt_long(argc, argv, "-:h", table, NULL)) != -1; next = optind) {
         if (code == '?' || code == ':') return fail_option(code, argv[next], argv, takes, err);
+        if (code == 1 && has_long_dash(optarg) && !gw_is_file(optarg) && !gw_is_folder(optarg)) {
+            return gw_fail(err, GW_BAD_USAGE,
+                           "%.*s begins with a long dash; an option begins with two hyphens, --",
+                           (int)strcspn(optarg, "="), optarg);
+        }
         int option = code == 1 ? GW_OPTION_SCENARIO : code == 'h' ? GW_OPTION_HELP : code - FIRST_OPTION_CODE;
         gw_options_set(options, gw_option_kinds[option].name,
                        gw_option_kinds[option].value ? optarg : "true");

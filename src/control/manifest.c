@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/json_members.h"
 #include "base/memory.h"
 
 json_t *gw_fingerprint_json(uint64_t fingerprint) {
@@ -65,18 +66,19 @@ static bool check_protocol(const json_t *trained, const gw_protocol *protocol, g
 }
 
 static bool check_kind(const json_t *manifest, const char *method, int format, gw_error *err) {
+    static const gw_json_member members[] = {
+        {"method", .kind = GW_JSON_TEXT}, {"format", .kind = GW_JSON_NUMBER}, {0}};
+    if (!gw_json_has_members(manifest, members, err))
+        return gw_fail_within(err, "it was not written by train");
     const char *made_by = json_string_value(json_object_get(manifest, "method"));
-    const json_t *stored_format = json_object_get(manifest, "format");
-    if (!made_by || !json_is_integer(stored_format)) {
-        return gw_fail(err, GW_BAD_INPUT, "\"method\" or \"format\" is missing; train the model again");
-    }
+    double stored_format = json_number_value(json_object_get(manifest, "format"));
     if (strcmp(made_by, method) != 0) {
         return gw_fail(err, GW_BAD_INPUT, "this is a %s model; give one made by `greenwise train %s`",
                        made_by, method);
     }
-    if (json_integer_value(stored_format) == format) return true;
-    return gw_fail(err, GW_UNSUPPORTED, "the model has format %lld and this version reads %d; train it again",
-                   json_integer_value(stored_format), format);
+    if (stored_format == format) return true;
+    return gw_fail(err, GW_UNSUPPORTED, "the model has format %g and this version reads %d; train it again",
+                   stored_format, format);
 }
 
 json_t *gw_manifest_read(const char *folder, const char *method, int format, const gw_protocol *protocol,

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/json.h"
+#include "base/json_members.h"
 #include "base/least.h"
 #include "scenario/counts/book.h"
 #include "scenario/counts/video_lanes.h"
@@ -26,14 +27,17 @@ static bool is_entry(const json_t *lane) {
 }
 
 static bool check_summary(const json_t *summary, gw_error *err) {
-    const json_t *lanes = json_object_get(summary, "lanes"), *format = json_object_get(summary, "format");
-    if (!json_is_array(lanes) || !json_is_integer(format) ||
-        !json_is_number(json_object_get(summary, "duration_s")))
-        return gw_fail(err, GW_BAD_INPUT,
-                       "it was not written by count, which gives a format, duration_s and lanes");
-    if (json_integer_value(format) != GW_COUNT_FORMAT)
-        return gw_fail(err, GW_UNSUPPORTED, "it has format %lld and this version reads %d; count again",
-                       json_integer_value(format), GW_COUNT_FORMAT);
+    static const gw_json_member members[] = {{"format", .kind = GW_JSON_NUMBER},
+                                             {"duration_s", .kind = GW_JSON_NUMBER},
+                                             {"lanes", .kind = GW_JSON_LIST},
+                                             {0}};
+    if (!gw_json_has_members(summary, members, err))
+        return gw_fail_within(err, "it was not written by count");
+    const json_t *lanes = json_object_get(summary, "lanes");
+    double format = json_number_value(json_object_get(summary, "format"));
+    if (format != GW_COUNT_FORMAT)
+        return gw_fail(err, GW_UNSUPPORTED, "it has format %g and this version reads %d; count again", format,
+                       GW_COUNT_FORMAT);
     double duration_s = json_number_value(json_object_get(summary, "duration_s"));
     if (duration_s < 0 || duration_s > MAX_DURATION_S)
         return gw_fail(err, GW_BAD_INPUT, "\"duration_s\" must be from 0 to %d", MAX_DURATION_S);
@@ -145,24 +149,26 @@ static bool read_queue(double *queue, const film *self, int row, gw_error *err) 
                    gw_book_place_of(&self->minutes, row, self->queue_column).text, MAX_IN_LANE);
 }
 
-// count writes an apostrophe before a name that a spreadsheet would run, and a cell is read trimmed.
-static bool is_row_of(const film *self, int row, const char *name) {
-    const char *cell = gw_book_cell(&self->minutes, row, self->lane_column), *padding = "' \t\r\n";
-    cell += strspn(cell, padding);
-    name += strspn(name, padding);
-    size_t length = strlen(cell);
-    return strncmp(cell, name, length) == 0 && !name[length + strspn(name + length, padding + 1)];
+// count writes an apostrophe before a name that a spreadsheet would run.
+static bool is_row_of(const film *self, int row, uint32_t name_offset) {
+    const char *cell = gw_book_cell(&self->minutes, row, self->lane_column);
+    const char *name = self->minutes.text.bytes + name_offset;
+    return strcmp(cell + strspn(cell, "' "), name + strspn(name, "' ")) == 0;
 }
 
 // How far a queue grew over the video, from its means in the two halves of the whole minutes.
-static bool read_queue_growth(double *growth, const film *self, const char *name, gw_error *err) {
+static bool read_queue_growth(double *growth, film *self, const char *label, gw_error *err) {
     *growth = 0;
     if (!self->shows_trend) return true;
-    int rows = 0;
+    uint32_t name;  // spelt as a cell would be
+    if (!gw_book_store(&self->minutes, label, strlen(label), &name, err)) return false;
+    int rows = 0, bins = (int)(self->duration_s / 60), half = bins / 2;
     for (int row = self->header_row + 1; row < self->minutes.row_count; row++)
         rows += is_row_of(self, row, name);
-    if (rows == 0) return gw_fail(err, GW_BAD_INPUT, LANES_FILE " has no row for it; count again");
-    int bins = gw_least(rows, (int)(self->duration_s / 60)), half = bins / 2;
+    if (rows < bins) {
+        return gw_fail(err, GW_BAD_INPUT, LANES_FILE " has rows for %d of its %d minutes; count again", rows,
+                       bins);
+    }
     double gain = 0;
     for (int row = self->header_row + 1, bin = 0; bin < bins; row++) {
         if (!is_row_of(self, row, name)) continue;
@@ -217,7 +223,7 @@ static int find_lane(const gw_counted_area *area, const json_t *outline) {
     return GW_NONE;
 }
 
-static bool measure_lane(const film *self, int place, gw_error *err) {
+static bool measure_lane(film *self, int place, gw_error *err) {
     gw_counted_area *area = self->area;
     const json_t *outline = json_array_get(self->lanes, place);
     const char *name = json_string_value(json_object_get(outline, "name"));

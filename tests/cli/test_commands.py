@@ -209,6 +209,9 @@ def test_version(greenwise):
         ("compare --controller fixed", 2, "name one or more scenarios"),
         ("compare grid:1x1 --controller fixed --baseline plan", 2, "add --controller plan"),
         ("check absent.json", 1, "absent.json"),
+        ("run grid:1x1 --controller fixed --out=~/results", 2, "~/results: the ~ was not expanded"),
+        ("run grid:1x1 --controller critic:~/model", 2, "~/model: the ~ was not expanded"),
+        ("run grid:1x1 \u2013controller fixed", 2, "begins with a long dash"),
     ],
 )
 def test_a_wrong_request_gets_one_error(greenwise, words, status, expected):
@@ -237,6 +240,7 @@ def test_a_wrong_request_gets_one_error(greenwise, words, status, expected):
         ('{"run": {"seed": 1,\r\n}}', "remove the comma after the last entry"),
         ('\ufeff// mine\n{"run": {}}', "JSON has no comments"),
         ("{'run': {}}", "JSON takes double quotes"),
+        ('{"run": {} "grid": {}}', "a comma may be missing"),
         ('{"ranking": {"ranker": "C:\\models"}}', "double each backslash"),
         pytest.param("[" * 3000, "the limit is 2,048 levels of nesting", id="deep"),
         pytest.param("{}" + " " * 2**20, "over the limit of 1 MiB", id="large"),

@@ -136,6 +136,19 @@ def test_only_some_movements_are_counted_by_class(greenwise, sheet):
     assert with_traffic(result) == {"NBL": 90, "NBT": 110, "NBR": 80}
 
 
+def test_classes_too_far_below_their_directions_are_not_passed_over(greenwise, sheet):
+    rows = [",Northbound,,Southbound,", ",Thru,,Thru,", "Time,Cars,HGV,Cars,HGV", "07:00-08:00,100,5,200,7"]
+    assert greenwise.json("import", sheet("\n".join(rows)))["vehicles"] == 312
+    rows[2:2] = [",veh,veh,veh,veh"] * 2
+    assert "line 5: these classes are too far below" in greenwise.error("import", sheet("\n".join(rows)))
+
+
+def test_wide_letters_and_digits_are_plain_ones(greenwise, sheet):
+    result = greenwise.json("import", sheet("\uff2e\uff22\uff34,SBT\n\uff11\uff12,30\n"))
+    assert with_traffic(result) == {"NBT": 12, "SBT": 30}
+    assert "line 2" in greenwise.error("import", sheet("NBT,SBT\n12\u2074,30\n"))  # a footnote's mark
+
+
 def test_a_remark_beside_the_title_of_a_class(greenwise, sheet):
     result = greenwise.json("import", sheet("Cars\nNBT,SBT\n100,200\nTrucks,checked\nNBT,SBT\n3,4\n"))
     assert (result["vehicles"], result["heavy_vehicles"]) == (307, 7)

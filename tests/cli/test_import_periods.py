@@ -16,6 +16,13 @@ def test_several_sites_are_listed_and_chosen(greenwise, sheet):
     assert "no site" in greenwise.error("import", name, "--site", "Pine")
 
 
+@pytest.mark.parametrize("written", ["Fr\u00eane", "Fre\u0302ne"])
+def test_a_site_is_found_whatever_its_accents(greenwise, sheet, written):
+    name = sheet(f"Location,NBT,SBT\nOrme / {written},10,20\nOrme / Pin,30,40\n")
+    for site in ("FR\u00caNE", "fre\u0302ne", "frene"):
+        assert greenwise.json("import", name, "--site", site)["site"] == "Orme / Fr\u00eane"
+
+
 def test_a_sheet_may_be_a_site(greenwise, tmp_path):
     write_xlsx(tmp_path / "c.xlsx", {"Elm": [["NBT", "SBT"], [1, 2]], "Oak": [["NBT", "SBT"], [3, 4]]})
     assert "--site can name one sheet" in greenwise.error("import", "c.xlsx")

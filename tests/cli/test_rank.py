@@ -148,8 +148,8 @@ def test_a_queues_trend_is_found_by_its_lanes_name(greenwise):
     assert greenwise.json("rank", "a", "--ranker=thresholds")["areas"][0]["per_minute"] == 11
     table.write_text(header + "".join(rows).replace(",10,10,", ",10,nan,"))
     assert "lanes.csv, line 6, column 5: a queue must be" in greenwise.error("rank", "a")
-    table.write_text(header)
-    assert "lane 1: lanes.csv has no row" in greenwise.error("rank", "a")
+    table.write_text(header + "".join(rows[:6]))
+    assert "lane 1: lanes.csv has rows for 3 of its 6 minutes" in greenwise.error("rank", "a")
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_a_log_is_read_as_windows_saves_it(greenwise, spoken, tmp_path):
     [
         ('{"version": 1, "scena', "line 2: not valid JSON"),
         ('{"version": 2}', "line 2: it has version 2"),
-        ('{"version": 1}', "line 2: this is no decision"),
+        ('{"version": 1}', 'line 2: this is no decision of `run` or `compare`: "scenario" is missing'),
         ("x" * (17 << 20), "line 2: it is over the limit of 16 MiB"),
     ],
     ids=["cut", "newer", "other", "long"],

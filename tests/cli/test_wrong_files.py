@@ -36,6 +36,24 @@ def test_a_runs_own_files_are_recognised(greenwise):
     assert "a web page" in greenwise.error("check", "out/report.html")
 
 
+@pytest.mark.parametrize(
+    ("value", "advice"),
+    [
+        ("True", "write true, false or null"),
+        ("None", "write true, false or null"),
+        ("NaN", "no NaN or infinity"),
+        ("\u201cred\u201d", "not curly ones"),
+        ("\u00a01", "invisible character"),
+        ("\u22121", "plain comma, colon or minus"),
+        ("1,5", "a number with no comma"),
+    ],
+)
+def test_both_json_parsers_say_how_to_mend_a_slip(greenwise, tmp_path, value, advice):
+    (tmp_path / "f.json").write_text(f'{{"a": {value}}}')
+    assert advice in greenwise.error("check", "f.json")
+    assert advice in greenwise.error("check", "grid:1x1", "--config=f.json")
+
+
 def test_a_fault_in_the_right_kind_of_file_keeps_its_place(greenwise, tmp_path):
     files = write_tee(tmp_path, TWO_PHASES)
     flows = tmp_path / "flows.json"

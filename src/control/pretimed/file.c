@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/json_members.h"
 #include "base/suggest.h"
 #include "base/unicode.h"
 #include "control/manifest.h"
@@ -62,7 +63,8 @@ bool gw_timing_write(const char *path, const gw_cycle *plan, const gw_layout *la
 
 // ---- Reading ----
 
-static bool read_steps(int *steps, double time_s, const char *key, double step_s, gw_error *err) {
+static bool read_steps(int *steps, const json_t *object, const char *key, double step_s, gw_error *err) {
+    double time_s = json_number_value(json_object_get(object, key));
     if (time_s < 0 || time_s > LONGEST_S)
         return gw_fail(err, GW_BAD_INPUT, "%s must be from 0 to %d, not %g", key, LONGEST_S, time_s);
     *steps = gw_steps_within(time_s, step_s);
@@ -83,16 +85,17 @@ static bool fail_phase(const char *name, const gw_signal *signal, gw_error *err)
 
 static bool read_stage(gw_cycle *cycle, json_t *stage, const gw_signal *signal, double step_s,
                        gw_error *err) {
-    const char *name;
-    double split_s, unused_s;
-    json_error_t fault;
-    if (json_unpack_ex(stage, &fault, JSON_STRICT, "{ss sF s?F s?F}", "phase", &name, "split_s", &split_s,
-                       "yellow_s", &unused_s, "all_red_s", &unused_s) != 0)
-        return gw_fail(err, GW_BAD_INPUT, "%s; write {\"phase\": NAME, \"split_s\": SECONDS}", fault.text);
+    static const gw_json_member members[] = {{"phase", .kind = GW_JSON_TEXT},
+                                             {"split_s", .kind = GW_JSON_NUMBER},
+                                             {"yellow_s", GW_JSON_NUMBER, .optional = true},
+                                             {"all_red_s", GW_JSON_NUMBER, .optional = true},
+                                             {0}};
+    if (!gw_json_has_only(stage, members, err)) return false;
+    const char *name = json_string_value(json_object_get(stage, "phase"));
     int i = cycle->stages.count++;
     cycle->stages.phases[i] = gw_signal_find_phase(signal, name, strlen(name));
     if (cycle->stages.phases[i] == GW_NONE) return fail_phase(name, signal, err);
-    return read_steps(&cycle->split_steps[i], split_s, "split_s", step_s, err);
+    return read_steps(&cycle->split_steps[i], stage, "split_s", step_s, err);
 }
 
 // The guard sets the clearances. The file's only tell that the plan was made under other settings.
@@ -120,15 +123,14 @@ static bool check_clearances(const gw_cycle *cycle, const json_t *stages, const 
 }
 
 static bool read_cycle(gw_cycle *cycle, json_t *entry, const gw_layout *layout, int s, gw_error *err) {
-    json_t *unused, *stages;
-    double cycle_s, offset_s, step_s = layout->step_s;
-    json_error_t fault;
+    static const gw_json_member members[] = {
+        {"junction", .kind = GW_JSON_TEXT},  {"site", GW_JSON_TEXT, .optional = true},
+        {"cycle_s", .kind = GW_JSON_NUMBER}, {"offset_s", .kind = GW_JSON_NUMBER},
+        {"stages", .kind = GW_JSON_LIST},    {0}};
     if (cycle->stages.count > 0) return gw_fail(err, GW_BAD_INPUT, "it is listed twice");
-    if (json_unpack_ex(entry, &fault, JSON_STRICT, "{so s?o sF sF so}", "junction", &unused, "site", &unused,
-                       "cycle_s", &cycle_s, "offset_s", &offset_s, "stages", &stages) != 0) {
-        return gw_fail(err, GW_BAD_INPUT, "%s; it needs the numbers cycle_s and offset_s, and stages",
-                       fault.text);
-    }
+    if (!gw_json_has_only(entry, members, err)) return false;
+    json_t *stages = json_object_get(entry, "stages");
+    double step_s = layout->step_s;
     if (json_array_size(stages) == 0 || json_array_size(stages) > GW_MAX_PHASES)
         return gw_fail(err, GW_BAD_INPUT, "stages must be a list of 1 to %d", GW_MAX_PHASES);
     for (size_t i = 0; i < json_array_size(stages); i++) {
@@ -136,12 +138,12 @@ static bool read_cycle(gw_cycle *cycle, json_t *entry, const gw_layout *layout, 
             return gw_fail_within(err, "stage %zu", i + 1);
     }
     int steps;
-    if (!read_steps(&steps, cycle_s, "cycle_s", step_s, err) ||
-        !read_steps(&cycle->offset_steps, offset_s, "offset_s", step_s, err))
+    if (!read_steps(&steps, entry, "cycle_s", step_s, err) ||
+        !read_steps(&cycle->offset_steps, entry, "offset_s", step_s, err))
         return false;
     if (steps != gw_cycle_steps(cycle)) {
         return gw_fail(err, GW_BAD_INPUT, "the splits add up to %g s, but cycle_s is %g",
-                       gw_cycle_steps(cycle) * step_s, cycle_s);
+                       gw_cycle_steps(cycle) * step_s, steps * step_s);
     }
     if (!gw_cycle_check(cycle, layout, s, err) || !check_clearances(cycle, stages, layout, s, err))
         return false;
@@ -168,6 +170,16 @@ static bool check_site(const json_t *entry, const char *made_for, const gw_signa
                    made_for);
 }
 
+static bool fail_signal(const char *name, const gw_layout *layout, gw_error *err) {
+    gw_text names = {0};
+    for (int s = 0; s < layout->signal_count; s++) gw_text_addf(&names, "%s,", layout->signals[s].name);
+    gw_error_set(err, GW_BAD_INPUT,
+                 "the scenario has no signal \"%.200s\"%s; is the plan for another network?", name,
+                 gw_suggest(name, gw_text_string(&names)).text);
+    gw_text_free(&names);
+    return false;
+}
+
 static bool read_signal(gw_cycle *plan, json_t *entry, size_t index, const char *made_for,
                         const gw_layout *layout, gw_error *err) {
     const char *name = json_string_value(json_object_get(entry, "junction"));
@@ -176,10 +188,7 @@ static bool read_signal(gw_cycle *plan, json_t *entry, size_t index, const char 
     int junction = gw_find_junction(layout->network, name);
     const gw_signal *signal =
         bsearch(&junction, layout->signals, (size_t)layout->signal_count, sizeof *signal, compare_junction);
-    if (!signal) {
-        return gw_fail(err, GW_BAD_INPUT,
-                       "the scenario has no signal \"%.200s\"; is the plan for another network?", name);
-    }
+    if (!signal) return fail_signal(name, layout, err);
     int s = (int)(signal - layout->signals);
     return (check_site(entry, made_for, signal, layout->network, err) &&
             read_cycle(&plan[s], entry, layout, s, err)) ||

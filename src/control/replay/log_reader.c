@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/json_advice.h"
+#include "base/json_members.h"
 
 enum { MAX_LINE_MIB = 16 };
 
@@ -45,29 +47,47 @@ static bool read_line(gw_log_reader *reader, gw_error *err) {
     return !ferror(reader->stream) || gw_file_fail(reader->path.text, "read", err);
 }
 
+static const char *text_of(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
 static bool read_fields(gw_logged_decision *to, json_t *line, gw_error *err) {
-    json_t *version = json_object_get(line, "version"), *override = NULL, *fallback = NULL;
+    json_t *version = json_object_get(line, "version"), *override = json_object_get(line, "override");
     if (json_is_number(version) && json_number_value(version) != GW_DECISION_LOG_VERSION) {
         return gw_fail(err, GW_UNSUPPORTED, "it has version %g, and this greenwise reads %d",
                        json_number_value(version), GW_DECISION_LOG_VERSION);
     }
-    *to = (gw_logged_decision){.faithful = json_object_get(line, "faithful")};
-    double seed, number;
-    json_error_t fault;
-    if (json_unpack_ex(line, &fault, 0, "{sF ss ss sF sF ss ss ss s?o s?o}", "version", &number, "scenario",
-                       &to->scenario, "controller", &to->controller, "seed", &seed, "time_s", &to->time_s,
-                       "junction", &to->junction, "phase", &to->phase, "reason", &to->reason, "override",
-                       &override, "fallback", &fallback) != 0 ||
-        (json_is_object(override) &&
-         json_unpack_ex(override, &fault, 0, "{ss ss}", "chosen", &to->chosen, "reason", &to->reason) != 0))
-        return gw_fail(err, GW_BAD_INPUT, "this is no decision of `run` or `compare`: %s", fault.text);
+    static const gw_json_member members[] = {{"version", .kind = GW_JSON_NUMBER},
+                                             {"scenario", .kind = GW_JSON_TEXT},
+                                             {"controller", .kind = GW_JSON_TEXT},
+                                             {"seed", .kind = GW_JSON_NUMBER},
+                                             {"time_s", .kind = GW_JSON_NUMBER},
+                                             {"junction", .kind = GW_JSON_TEXT},
+                                             {"phase", .kind = GW_JSON_TEXT},
+                                             {"reason", .kind = GW_JSON_TEXT},
+                                             {0}};
+    static const gw_json_member of_override[] = {
+        {"chosen", .kind = GW_JSON_TEXT}, {"reason", .kind = GW_JSON_TEXT}, {0}};
+    if (!gw_json_has_members(line, members, err))
+        return gw_fail_within(err, "this is no decision of `run` or `compare`");
+    bool overridden = json_is_object(override);
+    if (overridden && !gw_json_has_members(override, of_override, err))
+        return gw_fail_within(err, "override");
+    *to = (gw_logged_decision){.scenario = text_of(line, "scenario"),
+                               .controller = text_of(line, "controller"),
+                               .time_s = json_number_value(json_object_get(line, "time_s")),
+                               .junction = text_of(line, "junction"),
+                               .phase = text_of(line, "phase"),
+                               .chosen = overridden ? text_of(override, "chosen") : text_of(line, "phase"),
+                               .reason = text_of(overridden ? override : line, "reason"),
+                               .overridden = overridden,
+                               .fell_back = json_is_true(json_object_get(line, "fallback")),
+                               .faithful = json_object_get(line, "faithful")};
+    const json_t *exact_seed = json_object_get(line, "seed");
+    double seed = json_number_value(exact_seed);
     if (seed < 0 || seed >= 0x1p63 || seed != floor(seed))
         return gw_fail(err, GW_BAD_INPUT, "\"seed\" must be a whole number, from 0");
-    const json_t *exact_seed = json_object_get(line, "seed");
     to->seed = json_is_integer(exact_seed) ? (uint64_t)json_integer_value(exact_seed) : (uint64_t)seed;
-    to->overridden = to->chosen != NULL;
-    if (!to->overridden) to->chosen = to->phase;
-    to->fell_back = json_is_true(fallback);
     const json_t *prompt = json_object_get(line, "prompt"), *answer = json_object_get(line, "answer");
     if (json_is_string(prompt) != json_is_string(answer))
         return gw_fail(err, GW_BAD_INPUT, "\"prompt\" and \"answer\" must both be text");
@@ -92,7 +112,8 @@ bool gw_log_next(gw_log_reader *reader, const gw_logged_decision **decision, gw_
     reader->line = json_loadb(bytes, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
     if (!reader->line) {
         gw_error_set(err, GW_BAD_INPUT,
-                     "not valid JSON: %s; a decision log has one whole object on each line", fault.text);
+                     "not valid JSON: %s%s; a decision log has one whole object on each line", fault.text,
+                     gw_jansson_advice(bytes, length, &fault));
         return gw_log_locate(reader, err);
     }
     if (!read_fields(&reader->decision, reader->line, err)) return gw_log_locate(reader, err);

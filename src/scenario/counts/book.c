@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/unicode.h"
 
 static bool starts_with(const char *bytes, const char *mark) {
     return strncmp(bytes, mark, strlen(mark)) == 0;
@@ -40,7 +41,7 @@ bool gw_book_add_sheet(gw_book *book, const char *name, gw_error *err) {
     return gw_book_store(book, name, strlen(name), &book->sheet_names[book->sheet_count++], err);
 }
 
-bool gw_book_store(gw_book *book, const char *bytes, size_t length, uint32_t *offset, gw_error *err) {
+static bool store_trimmed(gw_book *book, const char *bytes, size_t length, uint32_t *offset, gw_error *err) {
     size_t start = book->text.length;
     if (start + length > GW_MAX_BOOK_BYTES)
         return gw_fail(err, GW_BAD_INPUT, "holds more than %d MB, the limit", GW_MAX_BOOK_BYTES >> 20);
@@ -66,6 +67,23 @@ bool gw_book_store(gw_book *book, const char *bytes, size_t length, uint32_t *of
     }
     *offset = *recent;
     return true;
+}
+
+// Latin letters, which begin with lower bytes, are in their normal form already.
+static bool is_latin(const char *bytes, size_t length) {
+    enum { FIRST_COMBINING_BYTE = 0xcc };
+    for (size_t i = 0; i < length; i++) {
+        if ((unsigned char)bytes[i] >= FIRST_COMBINING_BYTE) return false;
+    }
+    return true;
+}
+
+bool gw_book_store(gw_book *book, const char *bytes, size_t length, uint32_t *offset, gw_error *err) {
+    bool as_it_is = length > GW_MAX_CELL_BYTES || is_latin(bytes, length);
+    char *normal = as_it_is ? NULL : gw_normal_text(bytes, length, false);
+    bool ok = store_trimmed(book, normal ? normal : bytes, normal ? strlen(normal) : length, offset, err);
+    free(normal);
+    return ok;
 }
 
 static bool start_row(gw_book *book, int line, int sheet, gw_error *err) {

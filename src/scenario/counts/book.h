@@ -74,7 +74,7 @@ void gw_copy_name(char *name, size_t size_bytes, const char *text);
 
 bool gw_book_add_sheet(gw_book *book, const char *name, gw_error *err);
 
-// Keeps the trimmed bytes.
+// Keeps the bytes trimmed, with single spaces, and in one spelling of each character.
 bool gw_book_store(gw_book *book, const char *bytes, size_t length, uint32_t *offset, gw_error *err);
 
 // In the newest sheet. Cells come in reading order.

@@ -279,11 +279,31 @@ static void start_sheet(scanner *s, int row) {
     gw_titles_start_sheet(&s->titles, gw_book_sheet_name(s->book, row));
 }
 
+// Were such a row passed over, the first class under each turn would be taken for all its traffic.
+static bool is_stray_row_of_classes(const scanner *s, int row) {
+    if (s->header < 0 || s->first_row > s->survey->headers[s->header].row) return false;
+    const gw_count_header *header = &s->survey->headers[s->header];
+    int classes = 0;
+    for (int i = 0; i < header->count_columns; i++) {
+        const gw_count_column *column = &header->counts[i];
+        gw_caption caption = gw_caption_read(gw_book_cell(s->book, row, column->index));
+        classes +=
+            !(caption.says & GW_SAYS_UNKNOWN) && caption.stream.user > GW_USER_ALL && !column->stream.user;
+    }
+    return classes > 2;
+}
+
 static bool read_row(scanner *s, int row, gw_error *err) {
     bool found = false;
     if (s->header >= 0 && !read_counts(s, row, &found, err)) return false;
     if (found) return true;
     if (!read_header(s, row, &found, err)) return false;
+    if (!found && is_stray_row_of_classes(s, row)) {
+        return gw_fail(err, GW_BAD_INPUT,
+                       "%s: these classes are too far below their directions; a header has up to four rows, "
+                       "so delete any others",
+                       gw_book_place_of(s->book, row, -1).text);
+    }
     if (found) gw_titles_end(&s->titles);
     if (!found) gw_titles_read(&s->titles, s->survey, row);
     start_block(s);

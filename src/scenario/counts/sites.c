@@ -4,7 +4,20 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/unicode.h"
 #include "scenario/counts/survey.h"
+
+// Whatever the case and accents of either.
+static bool holds(const char *name, const char *part) {
+    char readable[GW_MAX_CELL_BYTES + 1];
+    gw_copy_name(readable, sizeof readable, name);
+    char *plain_name = gw_normal_text(readable, strlen(readable), true);
+    char *plain_part = gw_normal_text(part, strlen(part), true);
+    bool found = strcasestr(name, part) || (plain_name && plain_part && strstr(plain_name, plain_part));
+    free(plain_name);
+    free(plain_part);
+    return found;
+}
 
 static void fail_listing(const char *const *names, int count, const char *wanted, int matches,
                          gw_error *err) {
@@ -12,7 +25,7 @@ static void fail_listing(const char *const *names, int count, const char *wanted
     gw_text list = {0};
     int unlisted = 0;
     for (int i = 0; i < count; i++) {
-        if (matches && !strcasestr(names[i], wanted)) continue;
+        if (matches && !holds(names[i], wanted)) continue;
         char name[100];
         gw_copy_name(name, sizeof name, names[i]);
         if (list.length < LIST_BYTES)
@@ -39,7 +52,7 @@ int gw_choose_site(const char *const *names, int count, const char *wanted, gw_e
         size_t length = strlen(wanted);
         if (strncasecmp(names[i], wanted, length) == 0 && (!names[i][length] || names[i][length] == ':'))
             return i;
-        if (!is_number && strcasestr(names[i], wanted)) found = i, matches++;
+        if (!is_number && holds(names[i], wanted)) found = i, matches++;
     }
     if (matches == 1) return found;
     fail_listing(names, count, wanted, matches, err);
