@@ -3,7 +3,7 @@
 #include "lm/transformer.h"
 
 #define GIB 0x1p30
-#define LEAST_WAVE_BYTES ((size_t)32 << 20)
+#define LEAST_WAVE_BYTES ((size_t)12 << 20)  // so that a small model's wave stays in the processor's cache
 
 enum {
     LEAST_CACHE_SLOTS = 4096,

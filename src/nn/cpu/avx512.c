@@ -15,9 +15,7 @@ BEGIN_TARGET("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma")
 #define ZIP_LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define ZIP_HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
 #define SWAP_HALVES 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7
-#define EVEN_HALVES                                                                                          \
-    0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30, 32, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52,   \
-        54, 56, 58, 60, 62
+#define HAS_BF16_INSTRUCTIONS
 
 typedef float vec __attribute__((vector_size(64)));
 
@@ -35,6 +33,18 @@ INLINE vec larger(vec a, vec b) {
 
 INLINE vec smaller(vec a, vec b) {
     return _mm512_min_ps(a, b);
+}
+
+// These two run only where the processor has bf16. They are in assembly so that the rest need not assume it.
+INLINE vec to_pairs(vec first, vec second) {
+    vec words;
+    __asm__ volatile("vcvtne2ps2bf16 %1, %2, %0" : "=v"(words) : "v"(first), "v"(second));
+    return words;
+}
+
+INLINE vec add_pair_products(vec sums, vec a, vec b) {
+    __asm__ volatile("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
 }
 
 #include "nn/cpu/kernels.h"

@@ -51,6 +51,7 @@ gw_backend *gw_cpu_open(const gw_compute_def *def, gw_error *err) {
                                 .name = "CPU",
                                 .row_tile = GW_TILE_ROWS,
                                 .exact_tiles = true};
+    cpu->has_matrix_unit = bf16 && gemm_ops->has_matrix_unit();
     int thread_count = def->thread_count > 0 ? def->thread_count : omp_get_num_procs();
     cpu->workers = gw_alloc((size_t)thread_count, sizeof *cpu->workers, err);
     bool ok = cpu->workers != NULL;
@@ -60,13 +61,15 @@ gw_backend *gw_cpu_open(const gw_compute_def *def, gw_error *err) {
             (gw_worker){.backend = &cpu->backend, .gemm_ops = gemm_ops, .gemm = gemm_ops->create(bf16, err)};
         ok = worker->gemm != NULL;
     }
-    if (ok) return &cpu->backend;
+    if (ok) cpu->team = gw_team_create(thread_count, err);
+    if (cpu->team) return &cpu->backend;
     gw_cpu_close(&cpu->backend);
     return NULL;
 }
 
 void gw_cpu_close(gw_backend *be) {
     gw_cpu *cpu = gw_cpu_of(be);
+    gw_team_free(cpu->team);
     for (int i = 0; i < cpu->thread_count; i++) {
         gw_buffer_free(be, &cpu->workers[i].scratch);
         cpu->workers[i].gemm_ops->destroy(cpu->workers[i].gemm);
@@ -77,23 +80,20 @@ void gw_cpu_close(gw_backend *be) {
     free(cpu);
 }
 
+typedef struct team_job {
+    gw_task *task;
+    const void *job;
+    gw_worker *workers;
+} team_job;
+
+static void run_as_worker(const void *job, int task, int member) {
+    const team_job *work = job;
+    work->task(work->job, task, &work->workers[member]);
+}
+
 void gw_cpu_run(gw_backend *be, int task_count, gw_task *task, const void *job) {
     gw_cpu *cpu = gw_cpu_of(be);
-    if (task_count <= 1 || cpu->thread_count == 1) {
-        // The calling thread's setting is put back, so that it never leaks to the application.
-        int callers_threads = omp_get_max_threads();
-        omp_set_num_threads(1);
-        for (int i = 0; i < task_count; i++) task(job, i, &cpu->workers[0]);
-        omp_set_num_threads(callers_threads);
-        return;
-    }
-#pragma omp parallel num_threads(cpu->thread_count)
-    {
-        omp_set_num_threads(1);  // for oneDNN, and only until this region ends
-        gw_worker *worker = &cpu->workers[omp_get_thread_num()];
-#pragma omp for schedule(dynamic) nowait
-        for (int i = 0; i < task_count; i++) task(job, i, worker);
-    }
+    gw_team_run(cpu->team, task_count, run_as_worker, &(team_job){task, job, cpu->workers});
 }
 
 int gw_cpu_rows_per_task(int width) {

@@ -7,6 +7,7 @@
 
 #include "nn/backend.h"
 #include "nn/cpu/gemm.h"
+#include "nn/cpu/team.h"
 
 typedef struct gw_worker {
     gw_backend *backend;
@@ -18,6 +19,8 @@ typedef struct gw_worker {
 typedef struct gw_cpu {
     gw_backend backend;
     int thread_count;
+    bool has_matrix_unit;
+    gw_team *team;
     gw_worker *workers;          // [thread_count]
     gw_buffer packed, partials;  // shared by the tasks of one kernel
 } gw_cpu;

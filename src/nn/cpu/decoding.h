@@ -6,48 +6,67 @@
 
 #include "nn/cpu/attention_task.h"
 
-enum { DECODE_HEADS = 4, LINE_FLOATS = 16 };
+enum {
+    DECODE_HEADS = 4,
+    CHAINS = 4,  // separate sums of values, so that no addition waits for the one before
+    LINE_FLOATS = 16,
+    KEYS_AHEAD = 24,
+    USUAL_WIDTH = 64,
+};
 
-// Fills t->weights[head_count, key_count], and fetches the values towards the processor meanwhile.
+// Fills t->weights[head_count, key_count]. The cache is in main memory, so meanwhile it fetches the keys that
+// come next, and the values.
 INLINE void score_keys(const attention_task *t, const float *queries, int head_count, int key_count,
                        int width) {
     gw_key_values memory = memory_of_head(t);
     for (int key = 0; key < key_count; key += LANES) {
         const size_t *offsets = t->key_offsets + key;
-        for (int head = 0; head < head_count; head++) {
-            vec dots[LANES] = {0};
+        const size_t *later = t->key_offsets + least(key + KEYS_AHEAD, key_count - LANES);
+        vec dots[DECODE_HEADS][LANES];
+        UNROLLED for (int i = 0; i < LANES; i++) {
+            vec sums[DECODE_HEADS] = {0};
             for (int d = 0; d < width; d += LANES) {
-                vec part = load_within(queries + at(head, width) + d, width - d);
-                UNROLLED for (int i = 0; i < LANES; i++) {
-                    dots[i] += part * load_within(memory.keys + offsets[i] + d, width - d);
-                    if (head == 0 && d % LINE_FLOATS == 0) __builtin_prefetch(memory.values + offsets[i] + d);
-                }
+                vec part = load_within(memory.keys + offsets[i] + d, width - d);
+                UNROLLED for (int head = 0; head < head_count; head++) sums[head] +=
+                    load_within(queries + at(head, width) + d, width - d) * part;
+                if (d % LINE_FLOATS != 0) continue;
+                if (width > LINE_FLOATS) fetch(memory.keys + later[i] + d);
+                fetch(memory.values + offsets[i] + d);
             }
+            UNROLLED for (int head = 0; head < head_count; head++) dots[head][i] = sums[head];
+        }
+        UNROLLED for (int head = 0; head < head_count; head++) {
             store(t->weights + at(head, key_count) + key,
-                  choose(lane_numbers() < t->block.key_count - key, sums_of_lanes(dots), splat(-INFINITY)));
+                  choose(lane_numbers() < t->block.key_count - key, sums_of_lanes(dots[head]),
+                         splat(-INFINITY)));
         }
     }
 }
 
 INLINE void mix_values(const attention_task *t, float *outputs, const float *totals, int head_count,
                        int key_count, int width) {
-    enum { CHAINS = 4 };  // separate sums, so that no addition waits for the one before
+    // Two vectors of each value at a time, if there are registers for their sums.
+    const int vectors = width == USUAL_WIDTH && head_count * CHAINS < 2 * REGISTER_ROWS ? 2 : 1;
     const float *values = memory_of_head(t).values;
     const size_t *offsets = t->key_offsets;
     const float *weights = t->weights;
-    for (int d = 0; d < width; d += LANES) {
-        vec sums[DECODE_HEADS][CHAINS] = {0};
+    for (int first = 0; first < width; first += vectors * LANES) {
+        vec sums[2][DECODE_HEADS][CHAINS] = {0};
         for (int key = 0; key < t->block.key_count; key += CHAINS) {
             UNROLLED for (int i = 0; i < CHAINS; i++) {
-                vec value = load_within(values + offsets[key + i] + d, width - d);
-                UNROLLED for (int head = 0; head < head_count; head++) {
-                    sums[head][i] += weights[at(head, key_count) + key + i] * value;
+                UNROLLED for (int v = 0, d = first; v < vectors; v++, d += LANES) {
+                    vec value = load_within(values + offsets[key + i] + d, width - d);
+                    UNROLLED for (int head = 0; head < head_count; head++) sums[v][head][i] +=
+                        weights[at(head, key_count) + key + i] * value;
                 }
             }
         }
-        UNROLLED for (int head = 0; head < head_count; head++) {
-            vec sum = (sums[head][0] + sums[head][1]) + (sums[head][2] + sums[head][3]);
-            store_within(outputs + at(head, width) + d, sum / totals[head], width - d);
+        UNROLLED for (int v = 0, d = first; v < vectors; v++, d += LANES) {
+            UNROLLED for (int head = 0; head < head_count; head++) {
+                const vec *chains = sums[v][head];
+                vec sum = (chains[0] + chains[1]) + (chains[2] + chains[3]);
+                store_within(outputs + at(head, width) + d, sum / totals[head], width - d);
+            }
         }
     }
 }
@@ -68,21 +87,23 @@ INLINE void decode_heads(const attention_task *t, int first_head, int head_count
 }
 
 // The heads of a group go a few at a time. Constant sizes let the compiler keep their sums in registers.
-static void decode(const attention_task *t) {
-    int width = t->args->head_width;
+INLINE void decode_group(const attention_task *t, int width) {
     int end = (t->kv_head + 1) * t->group;
     for (int head = t->kv_head * t->group; head < end; head += DECODE_HEADS) {
-        if (end - head >= DECODE_HEADS) {
-            decode_heads(t, head, DECODE_HEADS, width);
-        } else if (end - head == 3) {
-            decode_heads(t, head, 3, width);
-        } else if (end - head == 2) {
-            decode_heads(t, head, 2, width);
-        } else if (width == LANES) {
-            decode_heads(t, head, 1, LANES);
-        } else {
-            decode_heads(t, head, 1, width);
+        UNROLLED for (int count = 1; count <= DECODE_HEADS; count++) {
+            if (count == least(end - head, DECODE_HEADS)) decode_heads(t, head, count, width);
         }
+    }
+}
+
+static void decode(const attention_task *t) {
+    int width = t->args->head_width;
+    if (width == USUAL_WIDTH) {
+        decode_group(t, USUAL_WIDTH);
+    } else if (width == LANES && t->group == 1) {
+        decode_heads(t, t->kv_head, 1, LANES);
+    } else {
+        decode_group(t, width);
     }
 }
 

@@ -34,12 +34,21 @@ static bool succeeded(dnnl_status_t status, gw_error *err) {
                    "oneDNN failed in a matrix product: %s", dnnl_status2str(status));
 }
 
-static bool has_bf16(void) {
+static bool has_x86_set(dnnl_cpu_isa_t set) {
 #ifdef __x86_64__
-    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_bf16) == dnnl_cpu_isa_avx512_core_bf16;
+    return (dnnl_get_effective_cpu_isa() & set) == set;
 #else
+    (void)set;
     return false;
 #endif
+}
+
+static bool has_bf16(void) {
+    return has_x86_set(dnnl_cpu_isa_avx512_core_bf16);
+}
+
+static bool has_matrix_unit(void) {
+    return has_x86_set(dnnl_cpu_isa_avx512_core_amx);
 }
 
 static void free_product(product *entry) {
@@ -166,4 +175,4 @@ static bool run(gw_gemm *gemm, const gw_gemm_shape *shape, float *c, const void 
 }
 
 __attribute__((visibility("default")))
-const gw_gemm_ops gw_gemm_module = {GW_VERSION, has_bf16, create, destroy, run};
+const gw_gemm_ops gw_gemm_module = {GW_VERSION, has_bf16, has_matrix_unit, create, destroy, run};

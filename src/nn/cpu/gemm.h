@@ -11,6 +11,7 @@ enum {
     GW_TILE_ROWS = 96,
     GW_PANEL_COLUMNS = 64,
     GW_DEPTH_STEP = 32,
+    GW_MATRIX_UNIT_ROWS = 16,
 };
 
 // c[rows, columns] = a[rows, depth] b[depth, columns], with depth a multiple of GW_DEPTH_STEP. `a` is dense.
@@ -26,6 +27,7 @@ typedef struct gw_gemm gw_gemm;
 typedef struct gw_gemm_ops {
     const char *version;
     bool (*has_bf16)(void);
+    bool (*has_matrix_unit)(void);  // Intel's AMX, for bf16
     gw_gemm *(*create)(bool bf16, gw_error *err);
     void (*destroy)(gw_gemm *gemm);
 

@@ -5,7 +5,8 @@
 //   REGISTER_ROWS          how many pairs of vectors it can keep as running sums
 //   ZIP_LOW, ZIP_HIGH      the shuffles that interleave the low and the high halves of two vectors
 //   SWAP_HALVES            the shuffle that exchanges the halves of one
-//   EVEN_HALVES            the shuffle that takes every other 16-bit element of two vectors
+//   EVEN_HALVES            the shuffle that takes every other 16-bit element of two vectors, unless it
+//                          HAS_BF16_INSTRUCTIONS, and defines to_pairs and add_pair_products with them
 //   load_part, store_part  for fewer than LANES floats
 //   larger, smaller        which give their second argument if either is a NaN
 #ifndef GW_NN_CPU_KERNELS_H

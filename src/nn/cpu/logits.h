@@ -4,9 +4,10 @@
 
 #include "nn/cpu/vector.h"
 
-static void set_log_probs(const gw_pick_args *args, int row, float top) {
+// `total` is the sum of e^(logit - top), or 0 if that is not known yet.
+static void set_log_probs(const gw_pick_args *args, int row, float top, float total) {
     const float *logits = args->logits + at(row, args->vocab_size);
-    float log_total = logf(exponentiate(NULL, logits, args->vocab_size, top, 1));
+    float log_total = logf(total > 0 ? total : exponentiate(NULL, logits, args->vocab_size, top, 1));
     for (int pick = args->first_pick[row]; pick < args->first_pick[row + 1]; pick++) {
         args->log_probs[pick] = logits[args->tokens[pick]] - top - log_total;
     }
@@ -16,7 +17,7 @@ static void log_prob_rows(const void *job, int first, int end, gw_worker *worker
     (void)worker;
     const gw_pick_args *args = job;
     for (int row = first; row < end; row++) {
-        set_log_probs(args, row, largest(args->logits + at(row, args->vocab_size), args->vocab_size));
+        set_log_probs(args, row, largest(args->logits + at(row, args->vocab_size), args->vocab_size), 0);
     }
 }
 
@@ -93,8 +94,8 @@ static float kth_largest(const float *logits, int count, int k, float *heap) {
 }
 
 // A draw from all the tokens that lands in the top k is a fair draw from the top k. It nearly always does, so
-// they are only picked out when it does not. `scratch` has room for 2 * vocab_size.
-static void draw_tokens(const gw_pick_args *args, int row, int likeliest, float *scratch) {
+// they are only picked out when it does not. `scratch` has room for 2 * vocab_size. Returns the weights' sum.
+static float draw_tokens(const gw_pick_args *args, int row, int likeliest, float *scratch) {
     int count = args->vocab_size;
     const float *logits = args->logits + at(row, count);
     float *weights = scratch;
@@ -114,6 +115,15 @@ static void draw_tokens(const gw_pick_args *args, int row, int likeliest, float 
         }
         args->tokens[pick] = token;
     }
+    return total;
+}
+
+// The first place of `value`, or the last place of all. Places are exact in a float.
+static int place_of(const float *logits, int count, float value) {
+    vec places = __builtin_convertvector(lane_numbers(), vec), first = splat((float)(count - 1));
+    for (int i = 0; i < count; i += LANES, places += LANES)
+        first = smaller(first, choose(load_logits(logits + i, count - i) == value, places, splat(INFINITY)));
+    return (int)-largest_lane(-first);
 }
 
 static void sample_rows(const void *job, int first, int end, gw_worker *worker) {
@@ -123,13 +133,12 @@ static void sample_rows(const void *job, int first, int end, gw_worker *worker) 
     for (int row = first; scratch && row < end; row++) {
         const float *logits = args->logits + at(row, count);
         float top = largest(logits, count);
-        int likeliest = 0;
-        while (likeliest < count - 1 && logits[likeliest] != top) likeliest++;
+        int likeliest = place_of(logits, count, top);
         for (int pick = args->first_pick[row]; pick < args->first_pick[row + 1]; pick++) {
             args->tokens[pick] = likeliest;
         }
-        if (args->temperature > 0) draw_tokens(args, row, likeliest, scratch);
-        set_log_probs(args, row, top);
+        float total = args->temperature > 0 ? draw_tokens(args, row, likeliest, scratch) : 0;
+        set_log_probs(args, row, top, args->temperature == 1 ? total : 0);
     }
 }
 

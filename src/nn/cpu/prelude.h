@@ -3,6 +3,7 @@
 #ifndef GW_NN_CPU_PRELUDE_H
 #define GW_NN_CPU_PRELUDE_H
 
+#include <limits.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>

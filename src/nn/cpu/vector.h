@@ -45,6 +45,11 @@ INLINE void store(float *to, vec value) {
     *(unaligned_vec *)to = value;
 }
 
+// Starts a line of memory on its way to the second-level cache.
+INLINE void fetch(const void *line) {
+    __builtin_prefetch(line, 0, 2);
+}
+
 // `left` floats remain in the row. Lanes past them read as zero and are not written.
 INLINE vec load_within(const float *from, int left) {
     return __builtin_expect(left >= LANES, 1) ? load(from) : load_part(from, most(left, 0));
@@ -57,6 +62,33 @@ INLINE void store_within(float *to, vec value, int left) {
         store_part(to, value, most(left, 0));
     }
 }
+
+// A packed word is two bf16, or an f32. Its bits are kept as they are.
+INLINE vec splat_word(const float *word) {
+    uint32_t bits;
+    memcpy(&bits, word, sizeof bits);
+    return (vec)(bits + (uvec){0});
+}
+
+// Rounds to the nearest bf16, which is left in the high half of each lane.
+INLINE uvec round_to_bf16(vec value) {
+    uvec bits = (uvec)value;
+    return bits + 0x7fff + (bits >> 16 & 1);
+}
+
+#ifndef HAS_BF16_INSTRUCTIONS
+// Rounds two vectors into one of words, each of two neighbours.
+INLINE vec to_pairs(vec first, vec second) {
+    typedef uint16_t halves __attribute__((vector_size(sizeof(vec))));
+    return (vec)__builtin_shufflevector((halves)(round_to_bf16(first) >> 16),
+                                        (halves)(round_to_bf16(second) >> 16), EVEN_HALVES);
+}
+
+INLINE vec add_pair_products(vec sums, vec a, vec b) {
+    sums += (vec)((uvec)a & 0xffff0000) * (vec)((uvec)b & 0xffff0000);
+    return sums + (vec)((uvec)a << 16) * (vec)((uvec)b << 16);
+}
+#endif
 
 INLINE vec choose(ivec mask, vec yes, vec no) {
     return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
