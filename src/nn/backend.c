@@ -1,9 +1,9 @@
 #include "nn/backend.h"
 
 #include "base/module.h"
-#include "nn/agreement.h"
 #include "nn/cpu/cpu.h"
 #include "nn/cuda/module.h"
+#include "nn/differences.h"
 
 gw_backend *gw_backend_open_unchecked(const gw_compute_def *def, gw_error *err) {
     if (def->device == GW_DEVICE_CPU) return gw_cpu_open(def, err);
@@ -18,8 +18,9 @@ gw_backend *gw_backend_open_unchecked(const gw_compute_def *def, gw_error *err) 
 gw_backend *gw_backend_open(const gw_compute_def *def, gw_error *err) {
     gw_backend *be = gw_backend_open_unchecked(def, err);
     if (!be || def->device == GW_DEVICE_CPU) return be;
-    gw_agreement agreement = {0};
-    if (gw_kernels_compare(&agreement, be, GW_QUICKLY, err) && gw_agreement_holds(&agreement, be->name, err))
+    gw_differences differences = {0};
+    if (gw_kernels_compare(&differences, be, GW_QUICKLY, err) &&
+        gw_differences_check(&differences, be->name, err))
         return be;
     be->ops->close(be);
     return NULL;

@@ -18,9 +18,8 @@ static void add_precision(gw_text *text, const gw_selftest *test, int index) {
     static const char *const HEADINGS[] = {"Check", "Cases", "Difference", "Limit", "Result"};
     for (int i = 0; i < 5; i++) gw_table_add(&table, HEADINGS[i]);
     gw_table_end_row(&table);
-    const gw_agreement *agreement = &test->agreements[index];
-    for (const gw_difference *row = agreement->differences; row < agreement->differences + agreement->count;
-         row++) {
+    const gw_differences *differences = &test->differences[index];
+    for (const gw_difference *row = differences->rows; row < differences->rows + differences->count; row++) {
         gw_table_add(&table, row->subject);
         gw_table_add_number(&table, row->comparisons, 0);
         add_figure(&table, row->largest);
@@ -38,9 +37,9 @@ void gw_selftest_text(gw_text *text, const gw_selftest *test) {
 json_t *gw_selftest_json(const gw_selftest *test, gw_error *err) {
     json_t *checks = json_array();
     for (int i = 0; checks && i < test->precision_count; i++) {
-        const gw_agreement *agreement = &test->agreements[i];
-        for (int j = 0; checks && j < agreement->count; j++) {
-            const gw_difference *row = &agreement->differences[j];
+        const gw_differences *differences = &test->differences[i];
+        for (int j = 0; checks && j < differences->count; j++) {
+            const gw_difference *row = &differences->rows[j];
             json_t *check = json_pack("{ss ss si so sf sb}", "precision",
                                       gw_precision_names[test->precisions[i]], "check", row->subject, "cases",
                                       row->comparisons, "difference", gw_json_real_or_null(row->largest),

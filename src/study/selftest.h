@@ -2,13 +2,13 @@
 #ifndef GW_STUDY_SELFTEST_H
 #define GW_STUDY_SELFTEST_H
 
-#include "nn/agreement.h"
+#include "nn/differences.h"
 
 typedef struct gw_selftest {
     char device_name[GW_DEVICE_NAME_BYTES];
     int precision_count;
     gw_precision precisions[2];
-    gw_agreement agreements[2];
+    gw_differences differences[2];
 } gw_selftest;
 
 // False only if the test could not be run. Training is tried only where the kernels agree.

@@ -1,5 +1,5 @@
 // The comparison that guards a GPU must notice a fault in any kernel. Here the faults are put into the CPU's.
-#include "nn/agreement.h"
+#include "nn/differences.h"
 #include "support/support.h"
 
 static const gw_backend_ops *sound;
@@ -90,11 +90,11 @@ static gw_backend *open_backend(void) {
 
 static void check_caught(gw_backend *be, const gw_backend_ops *faulty, const char *kernel) {
     gw_error err;
-    gw_agreement agreement = {0};
+    gw_differences differences = {0};
     be->ops = faulty;
-    CHECK_OK(gw_kernels_compare(&agreement, be, GW_QUICKLY, &err), err);
+    CHECK_OK(gw_kernels_compare(&differences, be, GW_QUICKLY, &err), err);
     be->ops = sound;
-    CHECK_FAILS(gw_agreement_holds(&agreement, "device", &err), err, kernel);
+    CHECK_FAILS(gw_differences_check(&differences, "device", &err), err, kernel);
 }
 
 #define CHECK_CAUGHT(kernel, words)                                                                          \
@@ -135,9 +135,9 @@ static void sound_kernels_pass(void **state) {
     (void)state;
     gw_error err;
     gw_backend *be = open_backend();
-    gw_agreement agreement = {0};
-    CHECK_OK(gw_kernels_compare(&agreement, be, GW_QUICKLY, &err) &&
-                 gw_agreement_holds(&agreement, "CPU", &err),
+    gw_differences differences = {0};
+    CHECK_OK(gw_kernels_compare(&differences, be, GW_QUICKLY, &err) &&
+                 gw_differences_check(&differences, "CPU", &err),
              err);
     be->ops->close(be);
 }

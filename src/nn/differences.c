@@ -1,4 +1,4 @@
-#include "nn/agreement.h"
+#include "nn/differences.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,18 +6,18 @@
 
 #include "nn/trials/trial.h"
 
-void gw_agreement_add(gw_agreement *agreement, const char *subject, double difference, double limit) {
-    gw_difference *row = agreement->differences, *end = row + agreement->count;
+void gw_differences_add(gw_differences *differences, const char *subject, double difference, double limit) {
+    gw_difference *row = differences->rows, *end = row + differences->count;
     while (row < end && strcmp(row->subject, subject) != 0) row++;
-    if (row == end && agreement->count == GW_MAX_DIFFERENCES) row--;
-    if (row == end) agreement->differences[agreement->count++] = (gw_difference){subject, .limit = limit};
+    if (row == end && differences->count == GW_MAX_DIFFERENCES) row--;
+    if (row == end) differences->rows[differences->count++] = (gw_difference){subject, .limit = limit};
     row->comparisons++;
     row->largest = fmax(row->largest, isnan(difference) ? INFINITY : difference);
 }
 
-bool gw_agreement_holds(const gw_agreement *agreement, const char *device_name, gw_error *err) {
-    for (int i = 0; i < agreement->count; i++) {
-        const gw_difference *row = &agreement->differences[i];
+bool gw_differences_check(const gw_differences *differences, const char *device_name, gw_error *err) {
+    for (int i = 0; i < differences->count; i++) {
+        const gw_difference *row = &differences->rows[i];
         if (row->largest <= row->limit) continue;
         return gw_fail(err, GW_RUN_FAILED,
                        "the %s gives wrong results: %s differs from the reference by %.2g, and the limit is "
@@ -66,7 +66,7 @@ static double limit_of(gw_rounding rounding, gw_precision precision) {
 }
 
 // Inputs are compared too, so a write in the wrong place shows.
-static bool compare_trial(gw_agreement *agreement, gw_backend *be, gw_backend *reference,
+static bool compare_trial(gw_differences *differences, gw_backend *be, gw_backend *reference,
                           const gw_kernel_trial *kernel, int size, gw_error *err) {
     gw_trial trials[2] = {{.be = be}, {.be = reference}};
     bool ok = true;
@@ -80,11 +80,11 @@ static bool compare_trial(gw_agreement *agreement, gw_backend *be, gw_backend *r
     ok = ok && gw_backend_check(be, err);
     gw_trial_free(&trials[0]);
     gw_trial_free(&trials[1]);
-    if (ok) gw_agreement_add(agreement, kernel->name, largest, limit_of(kernel->rounding, be->precision));
+    if (ok) gw_differences_add(differences, kernel->name, largest, limit_of(kernel->rounding, be->precision));
     return ok || gw_fail_within(err, "checking %s", kernel->name);
 }
 
-bool gw_kernels_compare(gw_agreement *agreement, gw_backend *be, gw_thoroughness thoroughness,
+bool gw_kernels_compare(gw_differences *differences, gw_backend *be, gw_thoroughness thoroughness,
                         gw_error *err) {
     gw_compute_def def = gw_reference_compute_def();
     gw_backend *reference = gw_backend_open_unchecked(&def, err);
@@ -95,7 +95,7 @@ bool gw_kernels_compare(gw_agreement *agreement, gw_backend *be, gw_thoroughness
         for (const gw_kernel_trial *kernel = lists[i]; kernel->name; kernel++) {
             int sizes = thoroughness == GW_QUICKLY ? kernel->quick_sizes : kernel->sizes;
             for (int size = 0; ok && size < sizes; size++)
-                ok = compare_trial(agreement, be, reference, kernel, size, err);
+                ok = compare_trial(differences, be, reference, kernel, size, err);
         }
     }
     if (reference) reference->ops->close(reference);

@@ -1,4 +1,4 @@
-#include "lm/agreement.h"
+#include "lm/differences.h"
 
 #include <math.h>
 #include <string.h>
@@ -139,7 +139,7 @@ static double relative_gap(const float *found, const float *expected, size_t cou
 
 enum { DEVICE, RECOMPUTING, REFERENCE, SIDE_COUNT };
 
-static void add_results(gw_agreement *agreement, const recipe *how, const side *sides, const batch *b) {
+static void add_results(gw_differences *differences, const recipe *how, const side *sides, const batch *b) {
     const side *found = &sides[DEVICE], *expected = &sides[REFERENCE];
     const double gaps[RESULT_COUNT] = {
         [SAMPLED] = largest_gap(b->sampled, expected->reference),
@@ -151,10 +151,10 @@ static void add_results(gw_agreement *agreement, const recipe *how, const side *
     };
     bool bf16 = gw_lm_precision(found->model) == GW_PRECISION_BF16;
     for (int i = 0; i < RESULT_COUNT; i++)
-        gw_agreement_add(agreement, how->subjects[i], gaps[i], LIMITS[i][bf16]);
+        gw_differences_add(differences, how->subjects[i], gaps[i], LIMITS[i][bf16]);
 }
 
-static bool compare(gw_agreement *agreement, const recipe *how, const gw_compute_def *compute,
+static bool compare(gw_differences *differences, const recipe *how, const gw_compute_def *compute,
                     gw_error *err) {
     gw_compute_def defs[SIDE_COUNT] = {*compute, *compute, gw_reference_compute_def()};
     defs[DEVICE].activation_mib = 256;
@@ -166,15 +166,15 @@ static bool compare(gw_agreement *agreement, const recipe *how, const gw_compute
     for (int i = 0; ok && i < SIDE_COUNT; i++) ok = open_side(&sides[i], how, &defs[i], err);
     ok = ok && draw_batch(b, sides[DEVICE].model, err);
     for (int i = 0; ok && i < SIDE_COUNT; i++) ok = step(&sides[i], b, &arena, err);
-    if (ok) add_results(agreement, how, sides, b);
+    if (ok) add_results(differences, how, sides, b);
     for (int i = 0; sides && i < SIDE_COUNT; i++) close_side(&sides[i]);
     gw_arena_free(&arena);
     return ok;
 }
 
-bool gw_lm_compare_training(gw_agreement *agreement, const gw_compute_def *compute, gw_error *err) {
+bool gw_lm_compare_training(gw_differences *differences, const gw_compute_def *compute, gw_error *err) {
     for (size_t i = 0; i < GW_COUNT(RECIPES); i++) {
-        if (!compare(agreement, &RECIPES[i], compute, err))
+        if (!compare(differences, &RECIPES[i], compute, err))
             return gw_fail_within(err, "checking a training step");
     }
     return true;
