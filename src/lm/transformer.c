@@ -5,9 +5,10 @@
 #include "base/least.h"
 #include "base/random.h"
 
-enum { LOGIT_FLOATS = 8 << 20 };  // about as many logits as are held at once
+enum { LOGIT_FLOATS = 8 << 20 };  // about as many logits as are worked on at once
 
 // The backward pass puts the gradients of normed, mixed, mlp_normed, gate_up and activated in their place.
+// All layers share normed, mlp_normed and activated, which cost little to work out again.
 typedef struct activations {
     float *input, *normed;   // [rows, width]
     float *projected, *qkv;  // before and after the heads' norms, if any; qkv is then rotated
@@ -36,7 +37,7 @@ struct gw_lm_transformer {
     activations *layers;  // [layer_count]
     int sharing_count;    // the first layers, which work in the same memory
     float *hidden, *logits;
-    bool holds_all_logits;
+    bool has_room_for_logits, holds_all_logits;
     float *d_residual, *d_outputs, *d_qkv, *d_low_rank, *dropped;
 };
 
@@ -88,42 +89,48 @@ static float *take(gw_lm_transformer *t, int rows, int width) {
                : NULL;
 }
 
-static activations take_layer(gw_lm_transformer *t, float *input, int later_rows) {
+static float *take_low_rank(gw_lm_transformer *t) {
+    return take(t, t->batch.row_count, GW_MAX_PARTS * t->model->adapter.rank);
+}
+
+// `a` has the input, and what all layers share.
+static activations take_layer(gw_lm_transformer *t, activations a, int later_rows) {
     int rows = t->batch.row_count;
     int width = t->shape->width;
-    activations a = {.input = input};
-    a.normed = take(t, rows, width);
     a.qkv = take(t, rows, t->qkv_width);
     a.projected = t->run.keep && t->model->config.has_head_norms ? take(t, rows, t->qkv_width) : a.qkv;
     a.mixed = take(t, later_rows, t->query_width);
-    a.middle = t->run.keep ? take(t, later_rows, width) : input;
-    a.mlp_normed = t->run.keep ? take(t, later_rows, width) : a.normed;
-    a.output = t->run.keep ? take(t, later_rows, width) : input;
+    a.middle = t->run.keep ? take(t, later_rows, width) : a.input;
+    a.output = t->run.keep ? take(t, later_rows, width) : a.input;
     a.gate_up = take(t, later_rows, 2 * t->shape->mlp_width);
-    a.activated = take(t, later_rows, t->shape->mlp_width);
-    for (int i = 0; i < GW_LINEAR_COUNT; i++)
-        a.low_rank[i] = take(t, rows, GW_MAX_PARTS * t->model->adapter.rank);
+    for (int i = 0; i < GW_LINEAR_COUNT; i++) a.low_rank[i] = take_low_rank(t);
     return a;
 }
 
 // Without a backward pass to come, all the layers work in the same memory. With one, as few do as the limit
-// on memory allows: they keep only their inputs, and are run again on the way back.
+// on memory allows: they keep only their inputs, and are run again on the way back, up to their last product.
 static void take_layers(gw_lm_transformer *t, size_t activation_bytes) {
-    int count = t->shape->layer_count;
-    float *input = take(t, t->batch.row_count, t->shape->width);
-    t->layers[0] = take_layer(t, input, rows_after_attention(t, 0));
-    size_t room = activation_bytes / (t->used_floats * sizeof(float));
+    int count = t->shape->layer_count, rows = t->batch.row_count, width = t->shape->width;
+    activations a = {.input = take(t, rows, width)};
+    a.normed = take(t, rows, width);
+    a.mlp_normed = t->run.keep ? take(t, rows, width) : a.normed;
+    a.activated = take(t, rows, t->shape->mlp_width);
+    size_t shared_floats = t->used_floats;
+    t->layers[0] = take_layer(t, a, rows_after_attention(t, 0));
+    size_t room = activation_bytes / ((t->used_floats - shared_floats) * sizeof(float));
     t->sharing_count = room >= (size_t)count ? 1 : gw_least(count - (int)room + 1, count - 1);
     if (!t->run.keep) t->sharing_count = count;
     for (int i = 1; i < count; i++) {
-        input = t->layers[i - 1].output;
+        a.input = t->layers[i - 1].output;
         if (i >= t->sharing_count) {
-            t->layers[i] = take_layer(t, input, rows_after_attention(t, i));
+            t->layers[i] = take_layer(t, a, rows_after_attention(t, i));
             continue;
         }
         t->layers[i] = t->layers[0];
-        t->layers[i].input = input;
-        if (t->run.keep) t->layers[i].output = take(t, t->batch.row_count, t->shape->width);
+        t->layers[i].input = a.input;
+        if (!t->run.keep) continue;
+        t->layers[i].output = take(t, rows, width);
+        t->layers[i].low_rank[GW_DOWN] = take_low_rank(t);
     }
 }
 
@@ -134,7 +141,10 @@ static void take_all(gw_lm_transformer *t, size_t activation_bytes) {
     t->used_floats = 0;
     take_layers(t, activation_bytes);
     t->hidden = take(t, outputs, shape->width);
-    t->logits = take(t, gw_least(outputs, t->logit_rows), shape->vocab_size);
+    size_t with_logits = t->used_floats + (size_t)outputs * (size_t)shape->vocab_size;
+    t->has_room_for_logits =
+        outputs <= t->logit_rows || (t->run.keep && with_logits * sizeof(float) <= activation_bytes);
+    t->logits = take(t, t->has_room_for_logits ? outputs : t->logit_rows, shape->vocab_size);
     if (!t->run.keep) {
         activations *last = &t->layers[shape->layer_count - 1];
         last->middle = last->output = t->hidden;
@@ -143,7 +153,7 @@ static void take_all(gw_lm_transformer *t, size_t activation_bytes) {
     t->d_residual = take(t, rows, shape->width);
     t->d_outputs = t->hidden;
     t->d_qkv = take(t, rows, t->qkv_width);
-    t->d_low_rank = take(t, rows, GW_MAX_PARTS * t->model->adapter.rank);
+    t->d_low_rank = take_low_rank(t);
     int widest = shape->width > shape->mlp_width ? shape->width : shape->mlp_width;
     t->dropped = take(t, t->adapter ? rows : 0, widest > t->query_width ? widest : t->query_width);
 }
@@ -383,13 +393,9 @@ static void attention_backward(const gw_lm_transformer *t, int layer) {
                        rows);
 }
 
-static void mlp_forward(const gw_lm_transformer *t, int layer) {
+static void activate(const gw_lm_transformer *t, int layer) {
     const activations *a = &t->layers[layer];
-    int rows = rows_after_attention(t, layer);
-    normalise(t, parameter(t->weights, layer, GW_MLP_NORM), a->mlp_normed, a->output, a->middle, rows);
-    project(t, layer, GW_GATE_UP, a->gate_up, a->mlp_normed, rows);
-    t->be->ops->swiglu(t->be, a->activated, a->gate_up, rows, t->shape->mlp_width);
-    project(t, layer, GW_DOWN, a->output, a->activated, rows);
+    t->be->ops->swiglu(t->be, a->activated, a->gate_up, rows_after_attention(t, layer), t->shape->mlp_width);
 }
 
 static void mlp_backward(const gw_lm_transformer *t, int layer) {
@@ -403,9 +409,34 @@ static void mlp_backward(const gw_lm_transformer *t, int layer) {
                        rows);
 }
 
-static void layer_forward(const gw_lm_transformer *t, int layer) {
+// All but the last product, which adds to `residual`.
+static void begin_layer(const gw_lm_transformer *t, int layer, float *residual) {
+    const activations *a = &t->layers[layer];
+    int rows = rows_after_attention(t, layer);
     attention_forward(t, layer);
-    mlp_forward(t, layer);
+    normalise(t, parameter(t->weights, layer, GW_MLP_NORM), a->mlp_normed, residual, a->middle, rows);
+    project(t, layer, GW_GATE_UP, a->gate_up, a->mlp_normed, rows);
+    activate(t, layer);
+}
+
+static void layer_forward(const gw_lm_transformer *t, int layer) {
+    const activations *a = &t->layers[layer];
+    begin_layer(t, layer, a->output);
+    project(t, layer, GW_DOWN, a->output, a->activated, rows_after_attention(t, layer));
+}
+
+// Works out again what later layers have written over.
+static void recall_layer(const gw_lm_transformer *t, int layer) {
+    const activations *a = &t->layers[layer];
+    if (layer < t->sharing_count - 1) {
+        begin_layer(t, layer, NULL);
+        return;
+    }
+    normalise(t, parameter(t->weights, layer, GW_ATTENTION_NORM), a->normed, NULL, a->input,
+              t->batch.row_count);
+    normalise(t, parameter(t->weights, layer, GW_MLP_NORM), a->mlp_normed, NULL, a->middle,
+              rows_after_attention(t, layer));
+    activate(t, layer);
 }
 
 bool gw_lm_transformer_forward(gw_lm_transformer *t, const gw_lm_run *run, const gw_lm_batch *batch,
@@ -431,14 +462,14 @@ static float *hidden_from(const gw_lm_transformer *t, int output) {
 
 // Makes sure of the logits of the next lot of outputs, and narrows the picks to them.
 static gw_pick_args logits_from(gw_lm_transformer *t, int first, gw_pick_args picks) {
-    picks.logits = t->logits;
+    picks.logits = t->logits + (t->has_room_for_logits ? (size_t)first * (size_t)t->shape->vocab_size : 0);
     picks.rows = gw_least(t->logit_rows, t->batch.output_count - first);
     picks.vocab_size = t->shape->vocab_size;
     if (first > 0) picks.first_pick += first;
     gw_linear head = head_of(t);
     if (!t->holds_all_logits)
-        gw_linear_forward(t->be, t->logits, false, hidden_from(t, first), &head, picks.rows);
-    t->holds_all_logits = picks.rows == t->batch.output_count;
+        gw_linear_forward(t->be, picks.logits, false, hidden_from(t, first), &head, picks.rows);
+    if (first + picks.rows == t->batch.output_count) t->holds_all_logits = t->has_room_for_logits;
     return picks;
 }
 
@@ -468,14 +499,14 @@ bool gw_lm_transformer_backward(gw_lm_transformer *t, gw_pick_args picks, gw_err
     for (int first = 0; first < t->batch.output_count; first += t->logit_rows) {
         gw_pick_args lot = logits_from(t, first, picks);
         t->be->ops->log_probs_backward(t->be, &lot);
-        gw_linear_backward(t->be, hidden_from(t, first), t->logits, hidden_from(t, first), &head, lot.rows);
+        gw_linear_backward(t->be, hidden_from(t, first), lot.logits, hidden_from(t, first), &head, lot.rows);
     }
     const gw_parameter *shared = t->weights->parameters;
     int layer = t->shape->layer_count - 1;
     normalise_backward(t, &shared[GW_FINAL_NORM], t->d_outputs, t->hidden, t->layers[layer].output,
                        t->batch.output_count);
     for (; layer >= 0; layer--) {
-        if (layer < t->sharing_count - 1) layer_forward(t, layer);
+        if (!is_last(t, layer)) recall_layer(t, layer);
         mlp_backward(t, layer);
         attention_backward(t, layer);
     }
