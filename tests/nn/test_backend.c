@@ -70,8 +70,8 @@ static void check_product(gw_backend *be, gw_random *random, int rows, int colum
 
 static void matrix_products_are_exact_on_exact_numbers(void **state) {
     (void)state;
-    static const int SHAPES[][3] = {{1, 1, 1},     {13, 65, 33},   {97, 8, 1025},
-                                    {200, 130, 7}, {3, 700, 1601}, {5, 1400, 64}};
+    static const int SHAPES[][3] = {{1, 1, 1},      {13, 65, 33},  {97, 8, 1025},    {200, 130, 7},
+                                    {3, 700, 1601}, {5, 1400, 64}, {107, 200, 1030}, {23, 24, 130}};
     gw_random random = gw_random_stream(1, 0);
     for (gw_precision precision = GW_PRECISION_AUTO; precision <= GW_PRECISION_F32; precision++) {
         for (gw_vectors vectors = GW_VECTORS_BEST; vectors <= GW_VECTORS_PORTABLE; vectors++) {
