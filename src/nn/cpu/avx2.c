@@ -26,6 +26,10 @@ INLINE void store_part(float *to, vec value, int count) {
     _mm256_maskstore_ps(to, first_lanes(count), value);
 }
 
+INLINE vec add_products(vec sums, vec a, vec b) {
+    return _mm256_fmadd_ps(a, b, sums);
+}
+
 INLINE vec larger(vec a, vec b) {
     return _mm256_max_ps(a, b);
 }

@@ -27,6 +27,10 @@ INLINE void store_part(float *to, vec value, int count) {
     _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
 }
 
+INLINE vec add_products(vec sums, vec a, vec b) {
+    return _mm512_fmadd_ps(a, b, sums);
+}
+
 INLINE vec larger(vec a, vec b) {
     return _mm512_max_ps(a, b);
 }

@@ -8,6 +8,7 @@
 //   EVEN_HALVES            the shuffle that takes every other 16-bit element of two vectors, unless it
 //                          HAS_BF16_INSTRUCTIONS, and defines to_pairs and add_pair_products with them
 //   load_part, store_part  for fewer than LANES floats
+//   add_products           fused if the set can, which a compiler may avoid in a lone chain of sums
 //   larger, smaller        which give their second argument if either is a NaN
 #ifndef GW_NN_CPU_KERNELS_H
 #define GW_NN_CPU_KERNELS_H

@@ -21,6 +21,10 @@ static void store_part(float *to, vec value, int count) {
     memcpy(to, &value, (size_t)count * sizeof(float));
 }
 
+INLINE vec add_products(vec sums, vec a, vec b) {
+    return sums + a * b;
+}
+
 INLINE vec larger(vec a, vec b) {
     for (int i = 0; i < LANES; i++) b[i] = a[i] > b[i] ? a[i] : b[i];
     return b;

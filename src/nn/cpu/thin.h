@@ -41,7 +41,8 @@ INLINE void multiply_block(const thin_product *p, int row, int column, lookahead
         UNROLLED for (int i = 0; i < rows; i++) {
             vec left = splat_word(a + i * a_stride);
             UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] =
-                bf16 ? add_pair_products(sums[i][v], left, right[v]) : sums[i][v] + left * right[v];
+                bf16 ? add_pair_products(sums[i][v], left, right[v])
+                     : add_products(sums[i][v], left, right[v]);
         }
     }
     *ahead = next;
