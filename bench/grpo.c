@@ -1,4 +1,4 @@
-// Times a GRPO step with LoRA: sample, score with the reference, forward, backward and step.
+// Times a GRPO or PPO step with LoRA: sample, score with the reference, forward, backward and step.
 // bench/grpo_torch.py does the same work with transformers and PEFT.
 //
 //     build/grpo MODEL [SETTINGS...]
@@ -9,7 +9,9 @@
 //
 // Each answer's prompt ends in a token of its own, and no answer may stop early. So only a group's prompt is
 // shared, and every answer token is computed. The first step warms up and is not counted.
-#include <math.h>
+//
+// As in `train oracletsc`, PPO samples a group for each decision, learns from its first answer without
+// dropout, and takes the value head's input from the reference.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,16 +26,23 @@
 #include "lm/optimizer.h"
 #include "lm/pass.h"
 #include "lm/sampler.h"
+#include "train/policy_loss.h"
+
+typedef enum method { GRPO, PPO } method;
+static const char *const METHODS[] = {"grpo", "ppo", NULL};
 
 typedef struct settings {
+    method method;
     gw_device device;
     gw_precision precision;
     int threads, activation_mib;
     int steps, groups, answers, prompt_tokens, answer_tokens;
+    int shared_tokens;  // that every prompt starts with, as it would with instructions
     bool sample_only;
 } settings;
 
 static const gw_setting SETTINGS[] = {
+    GW_CHOICE_SETTING(settings, method, METHODS),
     GW_CHOICE_SETTING(settings, device, gw_device_names),
     GW_CHOICE_SETTING(settings, precision, gw_precision_names),
     GW_INT_SETTING(settings, threads, 0, 1024),
@@ -43,6 +52,7 @@ static const gw_setting SETTINGS[] = {
     GW_INT_SETTING(settings, answers, 1, 64),
     GW_INT_SETTING(settings, prompt_tokens, 1, 32768),
     GW_INT_SETTING(settings, answer_tokens, 1, 32768),
+    GW_INT_SETTING(settings, shared_tokens, 0, 32768),
     GW_BOOL_SETTING(settings, sample_only),
     {0},
 };
@@ -74,9 +84,10 @@ static gw_lm_request *make_requests(trainer *t, int step, gw_error *err) {
         int32_t *prompt = gw_arena_alloc(&t->arena, length, sizeof *prompt, err);
         if (!prompt) return NULL;
         int group = step * t->def.groups + i / t->def.answers;
-        for (int j = 0; j < length; j++)
-            prompt[j] =
-                (100 + (group * 131 + j * 37) % 9000 + (j == length - 1 ? i % t->def.answers : 0)) % words;
+        for (int j = 0; j < length; j++) {
+            int word = 100 + ((j < t->def.shared_tokens ? 0 : group * 131) + j * 37) % 9000;
+            prompt[j] = (word + (j == length - 1 ? i % t->def.answers : 0)) % words;
+        }
         requests[i] = (gw_lm_request){prompt, length, 1, (uint64_t)(step * count + i)};
     }
     return requests;
@@ -84,22 +95,35 @@ static gw_lm_request *make_requests(trainer *t, int step, gw_error *err) {
 
 static bool learn(trainer *t, const gw_lm_request *requests, const gw_lm_answer *answers, int step,
                   gw_error *err) {
-    int count = t->def.groups * t->def.answers, picks = count * t->def.answer_tokens;
+    bool ppo = t->def.method == PPO;
+    size_t every = ppo ? t->def.answers : 1, width = gw_lm_get_shape(t->model)->width;
+    int count = t->def.groups * (ppo ? 1 : t->def.answers), length = t->def.answer_tokens,
+        picks = count * length;
     gw_lm_example *examples = gw_arena_alloc(&t->arena, count, sizeof *examples, err);
     float *reference = gw_arena_alloc(&t->arena, 3 * (size_t)picks, sizeof *reference, err);
-    if (!examples || !reference) return false;
+    float *states = gw_arena_alloc(&t->arena, 2 * width * count, sizeof *states, err);
+    if (t->arena.failed) return false;
     float *current = reference + picks, *gradients = current + picks;
     for (int i = 0; i < count; i++) {
-        examples[i] = (gw_lm_example){requests[i].prompt, requests[i].prompt_count, answers[i].tokens,
-                                      answers[i].token_count};
+        const gw_lm_request *request = &requests[i * every];
+        examples[i] =
+            (gw_lm_example){request->prompt, request->prompt_count, answers[i * every].tokens, length};
     }
-    if (!gw_lm_score(t->pass, GW_LM_REFERENCE, examples, count, reference, err) || !lap(t, REFERENCE) ||
-        !gw_lm_forward(t->pass, examples, count, (uint64_t)step + 1, current, err) || !lap(t, FORWARD)) {
+    bool scored =
+        ppo ? gw_lm_score_with_states(t->pass, GW_LM_REFERENCE, examples, count, reference, states, err)
+            : gw_lm_score(t->pass, GW_LM_REFERENCE, examples, count, reference, err);
+    if (!scored || !lap(t, REFERENCE) ||
+        !gw_lm_forward(t->pass, examples, count, ppo ? 0 : (uint64_t)step + 1, current, err) ||
+        !lap(t, FORWARD)) {
         return false;
     }
+    const gw_policy_loss_def objective = {.clip_low = 0.2, .clip_high = 0.2, .kl_weight = 0.02};
     for (int i = 0; i < picks; i++) {
-        float advantage = i / t->def.answer_tokens % 2 ? 1 : -1;
-        gradients[i] = (0.02F * (1 - expf(reference[i] - current[i])) - advantage) / picks;
+        gw_policy_token token = {.log_prob = current[i],
+                                 .sampled_log_prob = answers[i / length * every].log_probs[i % length],
+                                 .reference_log_prob = reference[i],
+                                 .advantage = i / length % 2 ? 1 : -1};
+        gradients[i] = (float)(gw_policy_token_loss(&objective, &token).gradient / picks);
     }
     return gw_lm_backward(t->pass, gradients, err) && lap(t, BACKWARD) &&
            gw_lm_optimizer_step(t->optimizer, 1e-5, NULL, err) && lap(t, STEP);

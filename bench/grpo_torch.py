@@ -1,7 +1,8 @@
-"""Times the GRPO step of bench/grpo.c with transformers and PEFT. Needs torch, transformers and peft.
+"""Times the GRPO or PPO step of bench/grpo.c with transformers and PEFT. Needs torch, transformers and peft.
 
 Sampling uses the key-value cache, and logits are computed for the answers only. On a processor, try each
---precision: which is fastest depends on it.
+--precision, sampler and --micro-batch: which is fastest depends on it. It is spared PPO's value head, and the
+sampler's log-probabilities, so its ratios are all 1.
 """
 
 import argparse
@@ -15,7 +16,6 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoConfig, AutoModelForCausalLM
 
-GROUP = 8
 STAGES = ["sample_s", "reference_s", "forward_s", "backward_s", "optimizer_s"]
 SAMPLERS = {
     "plain": "`generate` as it comes",
@@ -36,13 +36,12 @@ def load(args: argparse.Namespace) -> Any:
             base = AutoModelForCausalLM.from_config(shape, **options)
         else:
             base = AutoModelForCausalLM.from_pretrained(args.model, **options)
-    config = LoraConfig(r=8, lora_alpha=16, lora_dropout=0.05, target_modules="all-linear")
-    # On a GPU the adapter stays in bf16, which spares PEFT two casts in every projection.
-    model = get_peft_model(base, config, autocast_adapter_dtype=args.device == "cpu")
+    dropout = 0.05 if args.method == "grpo" else 0
+    config = LoraConfig(r=8, lora_alpha=16, lora_dropout=dropout, target_modules="all-linear")
+    # The adapter stays in the weights' type, which spares PEFT two casts in every projection.
+    model = get_peft_model(base, config, autocast_adapter_dtype=False)
     model.add_adapter("reference", config)
-    if args.device != "cpu":
-        model.to(options["dtype"])
-    return model
+    return model.to(options["dtype"])
 
 
 class Stopwatch:
@@ -83,29 +82,36 @@ def log_probs(model: Any, tokens: Any, answer_tokens: int) -> Any:
     return logits.float().log_softmax(-1).gather(-1, tokens[:, -answer_tokens:, None])[..., 0]
 
 
+def make_prompts(step: int, args: argparse.Namespace) -> Any:
+    places = torch.arange(args.prompt_tokens)
+    groups = step * args.groups + torch.arange(args.groups)[:, None]
+    prompts = 100 + (groups * 131 * (places >= args.shared_tokens) + places * 37) % 9000
+    prompts = prompts.repeat_interleave(args.answers, 0)
+    prompts[:, -1] += torch.arange(args.answers).repeat(args.groups)
+    return prompts.to(args.device)
+
+
 def run_step(
     model: Any, optimizer: Any, step: int, sampler: str, args: argparse.Namespace
 ) -> dict[str, float]:
-    prompts = (100 + (step * 131 + torch.arange(args.prompt_tokens) * 37) % 9000).repeat(GROUP, 1)
-    prompts[:, -1] += torch.arange(GROUP)
-    advantages = (torch.arange(GROUP, device=args.device) % 2 * 2 - 1)[:, None]
-    autocast = torch.autocast(
-        "cpu", torch.bfloat16, enabled=args.precision == "bf16" and args.device == "cpu"
-    )
+    prompts = make_prompts(step, args)
     watch = Stopwatch(args.device)
     model.eval()
-    with torch.no_grad(), autocast:
-        tokens = sample(model, prompts.to(args.device), args.answer_tokens, sampler)
+    with torch.no_grad():
+        tokens = sample(model, prompts, args.answer_tokens, sampler)
         watch.lap("sample_s")
+        if args.method == "ppo":
+            tokens = tokens[:: args.answers]
         model.set_adapter("reference")
-        reference = log_probs(model, tokens, args.answer_tokens)
+        parts = tokens.split(args.micro_batch)
+        reference = torch.cat([log_probs(model, part, args.answer_tokens) for part in parts])
         model.set_adapter("default")
     watch.lap("reference_s")
     model.train()
-    for first in range(0, GROUP, args.micro_batch):
+    advantages = (torch.arange(len(tokens), device=args.device) % 2 * 2 - 1)[:, None]
+    for first in range(0, len(tokens), args.micro_batch):
         rows = slice(first, first + args.micro_batch)
-        with autocast:
-            current = log_probs(model, tokens[rows], args.answer_tokens)
+        current = log_probs(model, tokens[rows], args.answer_tokens)
         watch.lap("forward_s")
         kl = (reference[rows] - current).exp() - (reference[rows] - current) - 1
         losses = 0.02 * kl - advantages[rows] * (current - current.detach()).exp()
@@ -126,9 +132,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--steps", type=int, default=3)
     parser.add_argument("--warm-up", type=int, default=1, help="steps that are not counted")
     parser.add_argument("--precision", choices=["bf16", "f32"], default="bf16")
+    parser.add_argument("--method", choices=["grpo", "ppo"], default="grpo")
+    parser.add_argument("--groups", type=int, default=1)
+    parser.add_argument("--answers", type=int, default=8, help="in a group")
     parser.add_argument("--prompt-tokens", type=int, default=300)
+    parser.add_argument("--shared-tokens", type=int, default=0, help="that every prompt starts with")
     parser.add_argument("--answer-tokens", type=int, default=64)
-    parser.add_argument("--micro-batch", type=int, default=GROUP, help="answers in one backward pass")
+    parser.add_argument("--micro-batch", type=int, default=8, help="answers in one pass")
     meanings = "; ".join(f"{name}: {meaning}" for name, meaning in SAMPLERS.items())
     parser.add_argument("--samplers", nargs="+", choices=SAMPLERS, default=["plain"], help=meanings)
     return parser.parse_args()
