@@ -15,7 +15,8 @@ if [ -f core-libraries.tar.xz ]; then
 fi
 echo "Building in $build" >&2
 {
-    cmake -S . -B $build -DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-native}" &&
+    cmake -S . -B $build -DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_BUILD_RPATH="$libraries/lib" \
+        -DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-native}" &&
         cmake --build $build --parallel "$(nproc)" --target greenwise grpo
 } >$build/log 2>&1 || { tail -n 30 $build/log >&2; exit 1; }
 

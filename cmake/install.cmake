@@ -24,22 +24,25 @@ install(TARGETS greenwise_shared EXPORT greenwise LIBRARY DESTINATION ${home} ${
 install(DIRECTORY models DESTINATION ${home} PATTERN recipes EXCLUDE PATTERN streets EXCLUDE
         PATTERN README.md EXCLUDE)
 
-# MPI belongs to the machine, and must match its mpirun.
-if(TARGET greenwise-mpi AND NOT SKBUILD)
-  set_target_properties(greenwise-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# MPI belongs to the machine, and must match its mpirun, so its libraries are not carried.
+if(TARGET greenwise-mpi)
+  set(mpi_module greenwise-mpi)
+  set_target_properties(greenwise-mpi PROPERTIES INSTALL_RPATH "${OPEN_MPI_LIBRARY_DIRS}")
   install(TARGETS greenwise-mpi DESTINATION ${home})
 endif()
 
+# One run path serves the build and the install. To leave room for a second, CMake would pad the first with
+# empty entries, and those load libraries from the working folder.
+set_target_properties(${binaries} ${mpi_module} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 if(GW_CARRY_FROM)
   find_package(Python 3.9 REQUIRED COMPONENTS Interpreter)
   set_target_properties(${binaries} PROPERTIES INSTALL_RPATH "$ORIGIN/libraries")
-  if(NOT SKBUILD) # $ORIGIN is bin/ or lib/ to whatever opens a file by its link
-    set_property(TARGET greenwise APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../${home}/libraries")
+  if(NOT SKBUILD) # $ORIGIN is lib/ to whatever opens the library by its link
     set_property(TARGET greenwise_shared APPEND PROPERTY INSTALL_RPATH "$ORIGIN/greenwise/libraries")
   endif()
-else()
-  set_target_properties(${binaries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  list(APPEND CMAKE_BUILD_RPATH ${GW_CARRY_FROM}/lib)
 endif()
+set_property(TARGET ${binaries} ${mpi_module} APPEND PROPERTY INSTALL_RPATH ${CMAKE_BUILD_RPATH})
 
 if(NOT SKBUILD)
   install(DIRECTORY include/greenwise TYPE INCLUDE)
@@ -57,6 +60,9 @@ if(NOT SKBUILD)
 endif()
 
 list(TRANSFORM binaries REPLACE ".+" "$<TARGET_FILE_NAME:\\0>" OUTPUT_VARIABLE binary_names)
+if(SKBUILD) # the compiler gave these a run path into its own folder too
+  list(APPEND binary_names $<TARGET_FILE_NAME:python_package> ${SKBUILD_SCRIPTS_DIR}/greenwise)
+endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/finish-install.cmake.in)
 file(READ cmake/finish-install.cmake.in finish)
 string(CONFIGURE "${finish}" finish @ONLY)

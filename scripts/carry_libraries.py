@@ -7,6 +7,8 @@ for the other, each copy gets a name of its own (libz.so.1 becomes gw_z.so.1), a
 from __future__ import annotations
 
 import argparse
+import re
+import struct
 import subprocess
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from licences import write_licences
 # A process can have only one of each. They are under the GPL, so a wheel leaves them to the system.
 GCC_RUNTIME = {"libstdc++.so.6", "libgcc_s.so.1"}
 MARK = "gw_"  # as long as "lib"
+# Symbols with no version come from the process's first copy, such as Debian's Python's. So must the rest.
+PARTLY_VERSIONED = {"gw_z.so.1", "gw_keyutils.so.1"}
 
 
 class Carrier:
@@ -42,7 +46,7 @@ class Carrier:
         if "libstdc++.so.6" in elf.needed and elf.soname not in GCC_RUNTIME:
             allow_older_libstdcxx(elf)
         for library_name, version in elf.version_needs():
-            elf.hash_version(version, salt=MARK if library_name.startswith(MARK) else "")
+            elf.hash_version(version, salt_of(library_name))
         part = path.with_name(path.name + ".part")
         part.write_bytes(self.without_prefix(elf.data))
         part.chmod(0o755)
@@ -54,10 +58,26 @@ class Carrier:
         return data.replace(prefix, b"/nonexistent".ljust(len(prefix), b"/")[: len(prefix)])
 
 
+def salt_of(library_name: str) -> str:
+    return MARK if library_name.startswith(MARK) and library_name not in PARTLY_VERSIONED else ""
+
+
+def trim_run_path(elf: Elf, prefix: Path) -> None:
+    """Takes out the folders that served only the build. CUDA's, which is not carried, stays."""
+
+    def stays(folder: str) -> bool:
+        if folder.startswith("/"):
+            return not Path(folder).resolve().is_relative_to(prefix)
+        return re.fullmatch(r"\$ORIGIN(.*/libraries)?", folder) is not None
+
+    for run_path in elf.run_paths:
+        elf.rename(run_path, ":".join(filter(stays, run_path.split(":"))))
+
+
 def make_private(elf: Elf, soname: str, name: str) -> None:
     elf.rename(soname, name)
     for version in elf.version_definitions():
-        elf.hash_version(version, salt=MARK)
+        elf.hash_version(version, salt_of(name))
     if soname == "libomp.so":
         # It aborts if Intel's OpenMP is registered under this name, lest their calls mix. Now they cannot.
         elf.data = elf.data.replace(b"__KMP_REGISTERED_LIB_", b"__GWP_REGISTERED_LIB_")
@@ -72,6 +92,13 @@ def allow_older_libstdcxx(elf: Elf) -> None:
     elf.rename("CXXABI_1.3.15", "GLIBCXX_3.4")
 
 
+def allow_any_processor(elf: Elf) -> None:
+    """conda-forge's start-up code says that it needs x86-64-v2, and the loader believes it. It uses none."""
+    isa_needed, size, baseline, v2 = 0xC0008002, 4, 1, 2
+    marked, plain = (struct.pack("<3I", isa_needed, size, levels) for levels in (baseline | v2, baseline))
+    elf.data = elf.data.replace(marked, plain)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--prefix", type=Path, required=True, help="the conda environment")
@@ -84,7 +111,10 @@ def main() -> None:
     args.into.mkdir(exist_ok=True)
     carrier = Carrier(args.prefix.resolve(), args.into, GCC_RUNTIME if args.licences else set())
     for file in args.files:
-        carrier.write(Elf(file), file)
+        elf = Elf(file)
+        trim_run_path(elf, carrier.prefix)
+        allow_any_processor(elf)
+        carrier.write(elf, file)
     if args.strip:
         subprocess.run([args.strip, "--strip-unneeded", *args.into.iterdir()], check=True)
     if args.licences:

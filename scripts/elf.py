@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 SHT_DYNAMIC, SHT_GNU_VERDEF, SHT_GNU_VERNEED = 6, 0x6FFFFFFD, 0x6FFFFFFE
-DT_NEEDED, DT_SONAME = 1, 14
+DT_NEEDED, DT_SONAME, DT_RPATH, DT_RUNPATH = 1, 14, 15, 29
 
 
 class Version(NamedTuple):
@@ -56,8 +56,12 @@ class Elf:
     def soname(self) -> str | None:
         return next(iter(self._names(DT_SONAME)), None)
 
+    @property
+    def run_paths(self) -> list[str]:
+        return self._names(DT_RPATH) + self._names(DT_RUNPATH)
+
     def rename(self, old: str, new: str) -> None:
-        """Renames a library, a symbol that is imported, or a version."""
+        """Renames a library, a symbol that is imported, a version or a run path."""
         if len(new) > len(old):
             raise ValueError(f"{new} does not fit in the place of {old}")
         padded = new.ljust(len(old), "\0")
@@ -78,7 +82,7 @@ class Elf:
             names = definition + self._word(definition + 12)
             yield Version(self._string(self._word(names)), definition + 8)
 
-    def hash_version(self, version: Version, salt: str = "") -> None:
+    def hash_version(self, version: Version, salt: str) -> None:
         """The loader takes two versions for the same only if both their names and their hashes agree."""
         struct.pack_into("<I", self.data, version.hash_at, name_hash(salt + version.name))
 

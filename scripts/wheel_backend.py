@@ -1,8 +1,7 @@
-"""pip's way in: fetches the core libraries, has scikit-build-core build on them, and tags the wheel."""
+"""pip's way in: fetches a compiler and the libraries, has scikit-build-core build, and tags the wheel."""
 
 from __future__ import annotations
 
-import os
 import platform
 import shutil
 import subprocess
@@ -19,15 +18,18 @@ from scikit_build_core.build import build_sdist, get_requires_for_build_sdist, g
 __all__ = ["build_sdist", "build_wheel", "get_requires_for_build_sdist", "get_requires_for_build_wheel"]
 
 # The wheel takes the rest of environment.yml.
-TOOLS = {"c-compiler", "cmake", "ninja", "pkg-config", "cmocka", "python", "pip", "numpy", "pytest"}
+TOOLS = {"cmake", "ninja", "pkg-config", "cmocka", "python", "pip", "numpy", "pytest"}
 LEFT_OUT = {"ffmpeg", "onnxruntime-cpp", "openmpi"}
+OLDEST_GLIBC = (2, 34)
 VARIANTS = [
+    "sysroot_linux-64 {}.{}.*".format(*OLDEST_GLIBC),
     "_openmp_mutex * *_llvm",  # GCC's OpenMP is under the GPL
     "libcurl ==8.21.0 hcf29cc6_*",  # later builds need ICU: 36 MB, and a newer libstdc++ than RHEL 9 has
 ]
 # Newer headers leave out reference counts that 3.9 needs, and many machines have no headers at all.
 PYTHON_HEADERS = "python 3.9.* *_cpython"
-OLDEST_GLIBC = (2, 34)
+# Never the machine's own: the GCC 11 of Ubuntu 22.04 and RHEL 9 cannot compile greenwise.
+TOOLCHAIN = {"C_COMPILER": "cc", "AR": "ar", "RANLIB": "ranlib", "STRIP": "strip"}
 
 
 def check_system() -> None:
@@ -37,12 +39,10 @@ def check_system() -> None:
         sys.exit("The wheel needs x86-64 Linux with glibc 2.34 or later, as in Ubuntu 22.04 or RHEL 9.")
 
 
-def fetch_libraries(prefix: Path, with_compiler: bool) -> None:
+def fetch_libraries(prefix: Path) -> None:
     channels, specs = read_environment(Path("environment.yml"))
     specs = [spec for spec in specs if spec.split()[0] not in TOOLS | LEFT_OUT] + VARIANTS
-    if with_compiler:
-        specs += ["c-compiler", "sysroot_linux-64 2.34.*"]
-    print(f"Fetching greenwise's libraries from {', '.join(channels)}", flush=True)
+    print(f"Fetching a compiler and greenwise's libraries from {', '.join(channels)}", flush=True)
     try:
         python = [
             one for one in choose_packages(channels, [PYTHON_HEADERS]) if one.name.normalized == "python"
@@ -75,16 +75,13 @@ def build_wheel(
 ) -> str:
     check_system()
     settings = dict(config_settings or {})
-    has_compiler = "CC" in os.environ or shutil.which("cc") is not None
-    with_compiler = settings.pop("fetch-compiler", "false") == "true" or not has_compiler
     with tempfile.TemporaryDirectory(prefix="greenwise-") as temporary:
         work = Path(temporary).resolve()
-        # A build folder that is kept also keeps the libraries, so that the next build has little to do.
+        # In the build folder, so that naming that folder gives ccache the same paths each time.
         prefix = Path(settings.setdefault("build-dir", str(work / "build"))).resolve() / "libraries"
-        fetch_libraries(prefix, with_compiler)
-        if with_compiler:
-            for tool, name in {"C_COMPILER": "cc", "AR": "ar", "RANLIB": "ranlib", "STRIP": "strip"}.items():
-                settings[f"cmake.define.CMAKE_{tool}"] = str(prefix / f"bin/x86_64-conda-linux-gnu-{name}")
+        fetch_libraries(prefix)
+        for tool, name in TOOLCHAIN.items():
+            settings[f"cmake.define.CMAKE_{tool}"] = str(prefix / f"bin/x86_64-conda-linux-gnu-{name}")
         settings["cmake.define.GW_CARRY_FROM"] = str(prefix)
         wheel = work / scikit_build.build_wheel(str(work), settings, metadata_directory)
         tagged = tag_wheel(wheel, work / "tagged")

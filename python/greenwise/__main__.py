@@ -5,5 +5,5 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    program = Path(__file__).with_name("greenwise")
+    program = str(Path(__file__).with_name("greenwise"))
     os.execv(program, [program, *sys.argv[1:]])

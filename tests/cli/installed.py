@@ -6,10 +6,14 @@ import os
 import re
 import ssl
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "scripts"))
+from elf import Elf  # noqa: E402
+
 SHORT = ["grid:1x1", "--duration=120", "--protocol=llmlight", "--threads=2"]
 BRIEF_TRAINING = {
     "dglight": {
@@ -49,6 +53,15 @@ def cached(build, name):
     """A CMake variable of a build."""
     found = re.search(rf"^{name}:\w+=(.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
     return found and found[1]
+
+
+def check_run_paths(files):
+    """None may lead to the working folder, to the build's libraries or to a folder that anyone can create."""
+    for file in files:
+        for run_path in Elf(file).run_paths:
+            for folder in run_path.split(":") if run_path else []:
+                is_cudas = folder.startswith("/") and any(Path(folder).glob("libcublas.so*"))
+                assert is_cudas or re.fullmatch(r"\$ORIGIN(/\.|.*/libraries)?", folder), f"{file}: {run_path}"
 
 
 def run_dglight(program, folder, model=""):

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from installed import ROOT, cached, call, check_c_caller, check_certificates, run_dglight
+from installed import ROOT, cached, call, check_c_caller, check_certificates, check_run_paths, run_dglight
 
 sys.path.insert(0, str(ROOT / "scripts"))
 from licences import choose_licence, write_licences  # noqa: E402
@@ -47,6 +47,31 @@ def test_every_module_is_installed_and_needs_nothing_of_the_checkout(prefix, tmp
         libraries = call(tmp_path, "/usr/bin/ldd", home / name)
         assert "not found" not in libraries
         assert ".deps" not in libraries
+        check_run_paths([home / name])
+
+
+def test_the_program_asks_for_no_newer_processor(prefix, tmp_path):
+    notes = call(tmp_path, cached(BUILD, "CMAKE_READELF"), "--notes", prefix / "bin/greenwise")
+    assert not re.search("ISA needed:.*x86-64-v", notes)
+
+
+def test_no_library_is_loaded_from_the_working_folder(prefix, tmp_path):
+    (tmp_path / "libc.so.6").write_text("not a library")
+    for home in BUILD, (prefix / "bin/greenwise").resolve().parent:
+        assert "greenwise" in call(tmp_path, home / "greenwise", "--version")
+        for file in home.glob("*greenwise*.so"):
+            assert "libc.so.6 => /" in call(tmp_path, "/usr/bin/ldd", file)
+
+
+def test_calls_are_not_split_between_two_copies_of_a_library(prefix, tmp_path):
+    """The process has its own copies first, as Debian's Python has of zlib and Expat."""
+    own = re.findall(r"=> (\S+)", call(tmp_path, "/usr/bin/ldd", BUILD / "greenwise"))
+    env = {"LD_PRELOAD": " ".join(own), "LD_BIND_NOW": "1", "LD_DEBUG": "bindings"}
+    log = call(tmp_path, prefix / "bin/greenwise", "--version", env=env)
+    used = set(re.findall(r"binding file \S+/bin/greenwise \[0\] to \S+/(\S+) \[0\]", log))
+    carried = {name.replace("gw_", "lib", 1) for name in used if name.startswith("gw_")}
+    assert {"libcrypto.so.3", "libjansson.so.4"} <= carried
+    assert not carried & used
 
 
 def test_https_uses_the_systems_certificates(prefix, tmp_path):

@@ -25,6 +25,7 @@ from installed import (  # noqa: E402
     call,
     check_c_caller,
     check_certificates,
+    check_run_paths,
     check_training,
     run_dglight,
 )
@@ -87,11 +88,11 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def programs(wheel, tmp_path_factory):
-    return create_environment(PYTHONS[-1], tmp_path_factory.mktemp("extras"), f"{wheel}[all]")
+    return create_environment(PYTHONS[-1], tmp_path_factory.mktemp("extras"), f"{wheel}[all]", "pytest")
 
 
 def test_the_wheel_is_for_every_python_and_names_each_librarys_licence(wheel):
-    assert re.fullmatch(r"greenwise-[\d.]+-cp39-abi3-manylinux_2_3\d_\w+\.whl", wheel.name)
+    assert re.fullmatch(r"greenwise-[\d.]+-cp39-abi3-manylinux_2_34_x86_64\.whl", wheel.name)
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
         notice = archive.read(next(name for name in names if name.endswith("/libraries/NOTICE.txt"))).decode()
@@ -103,6 +104,11 @@ def test_the_wheel_is_for_every_python_and_names_each_librarys_licence(wheel):
 @pytest.mark.parametrize("python", PYTHONS)
 def test_the_wheel_trains_and_runs(wheel, python, tmp_path):
     check_package(create_environment(python, tmp_path, wheel), tmp_path)
+
+
+def test_the_wheel_looks_for_libraries_only_in_itself(programs):
+    (package,) = programs.parent.glob("lib/python*/site-packages/greenwise")
+    check_run_paths([programs / "greenwise", package / "greenwise", *package.rglob("*.so*")])
 
 
 def test_the_wheel_works_in_a_folder_of_its_own(wheel, programs, tmp_path):
@@ -133,7 +139,14 @@ def test_the_wheel_finds_certificates_and_sumo_and_says_what_it_lacks(programs, 
         "--duration=30",
     )
     assert "make install" in call(tmp_path, program, "selftest", "--device=cuda", status=1)
-    call(tmp_path, programs / "python", "-c", "import greenwise.gymnasium, greenwise.pettingzoo")
+
+
+@pytest.mark.parametrize("name", ["test_cityflow.py", "test_env_interfaces.py"])
+def test_the_wheel_passes_the_packages_own_tests(programs, name, tmp_path):
+    env = {"GREENWISE": programs / "greenwise", "PYTHONDONTWRITEBYTECODE": "1"}
+    if "GREENWISE_DATA" in os.environ:
+        env["GREENWISE_DATA"] = Path(os.environ["GREENWISE_DATA"]).resolve()
+    call(tmp_path, programs / "pytest", "-p", "no:cacheprovider", ROOT / "tests/python" / name, env=env)
 
 
 @pytest.mark.skipif("TORCH_PYTHON" not in os.environ, reason="needs TORCH_PYTHON")
