@@ -1,4 +1,4 @@
-// What the module's files share. MPI ends the job itself if a call of its own fails.
+// What the module's files share.
 #ifndef GW_BASE_MPI_MODULE_JOB_H
 #define GW_BASE_MPI_MODULE_JOB_H
 
@@ -22,13 +22,13 @@ typedef struct gw_mpi_job {
     atomic_bool serving;
 
     pthread_t watcher;
-    atomic_bool leaving, ending;
+    atomic_bool leaving, left, ending;
+    int farewells;       // last beats heard
     int silent_beats[];  // [count] how many of this rank's beats have passed since each was heard
 } gw_mpi_job;
 
-// Makes one call of MPI.
-#define GW_MPI(job, call)                                                                                    \
-    (pthread_mutex_lock(&(job)->mpi_lock), (call), pthread_mutex_unlock(&(job)->mpi_lock))
+// Makes one call of MPI, and ends the job if it fails.
+#define GW_MPI(job, call) (pthread_mutex_lock(&(job)->mpi_lock), gw_mpi_end_call(job, call))
 
 // ---- messages.c ----
 
@@ -43,11 +43,20 @@ void gw_mpi_post(gw_mpi_job *job, int receiver, int tag, const void *bytes, size
 
 // ---- watcher.c ----
 
+// Releases the lock. `code` is what the call returned.
+void gw_mpi_end_call(gw_mpi_job *job, int code);
+
 // Runs `routine` on the job.
 void gw_mpi_start(gw_mpi_job *job, pthread_t *thread, void *(*routine)(void *job));
 
 // A thread that ends the job when a rank fails or falls silent.
 void *gw_mpi_watch(void *job);
+
+// Once that thread has ended. Like MPI_Finalize, it waits for ever for a rank that is lost.
+void gw_mpi_take_leave(gw_mpi_job *job);
+
+// A thread that ends the process unless `left` is set in time.
+void *gw_mpi_watch_leaving(void *context);
 
 _Noreturn void gw_mpi_fail(gw_ranks *ranks, const gw_error *err);
 
