@@ -7,7 +7,7 @@
 #define GW_MPI_VARIABLE "GREENWISE_MPI"
 
 typedef struct gw_launcher {
-    int count;             // of ranks; 1 with no launcher, or with GREENWISE_MPI=0
+    int count;             // of ranks; 1 with no launcher, in its interactive shell, or with GREENWISE_MPI=0
     int rank, local_rank;  // in the job, and on this machine
     int silence_s;         // after which a rank is lost
 } gw_launcher;

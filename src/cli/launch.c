@@ -48,7 +48,7 @@ static bool load_module(gw_launch *launch, const gw_launcher *launcher, gw_error
     launch->mpi =
         gw_module_load(&(gw_module_def){"greenwise-mpi.so", "gw_mpi", "when Open MPI is installed"}, err);
     if (launch->mpi) return true;
-    gw_error_prefix(err, "cannot join %d ranks", launcher->count);
+    gw_error_prefix(err, "cannot join %d ranks (" ALONE_ADVICE ")", launcher->count);
     // If rank 0 lacks it too, the launcher ends this one before it repeats the message.
     if (launcher->rank > 0) (void)sleep(5);
     return false;
