@@ -97,12 +97,20 @@ static gw_controller *create_controller(const gw_run *run, const gw_study_def *d
     return gw_controller_create(def->controllers[run->controller], &controller_def, err);
 }
 
+static bool check_same_ranker(const gw_study *study, gw_error *err) {
+    if (!study->def.ranks) return true;
+    gw_ranker *ranker = gw_ranker_create(study->def.config, 1, err);
+    bool ok = ranker && check_same(study, gw_ranker_fingerprint(ranker), "the ranker", err);
+    gw_ranker_destroy(ranker);
+    return ok;
+}
+
 // A model that is missing or does not fit must not surface after hours of other runs.
 static bool try_models(const gw_study *study, gw_error *err) {
-    bool several = study->run_count > study->def.seed_count || study->def.ranks, ranks = false;
+    bool several = study->run_count > study->def.seed_count || study->def.ranks, uses_ranker = false;
     for (int i = 0; i < study->run_count; i += study->def.seed_count) {
         const gw_run *run = &study->runs[i];
-        ranks |= run->kind->ranks;
+        uses_ranker |= run->kind->ranks;
         if (!((run->kind->learned || run->kind->takes_plan) && several) && !run->kind->hosted) continue;
         gw_controller *controller =
             create_controller(run, &study->def, &study->sites[run->scenario], false, err);
@@ -111,7 +119,7 @@ static bool try_models(const gw_study *study, gw_error *err) {
         gw_controller_destroy(controller);
         if (!check_same(study, fingerprint, run->kind->name, err)) return false;
     }
-    return !ranks || gw_ranker_try(study->def.config, err);
+    return !uses_ranker || (gw_ranker_try(study->def.config, err) && check_same_ranker(study, err));
 }
 
 static bool check_same_settings(const gw_study_def *def, gw_error *err) {
