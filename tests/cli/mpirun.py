@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,9 @@ class Job:
             text=True,
         )
 
-    def signal(self, rank, number):
+    def signal(self, rank, number, when):
+        while not when() and self.process.poll() is None:
+            time.sleep(0.001)
         os.kill(int((self.folders[0] / f"pid{rank}").read_text()), number)
 
     def finish(self, status=0):
@@ -59,8 +62,10 @@ class Job:
         """The job's one message, among mpirun's own."""
         self.finish(status)
         assert not self.stdout
-        (message,) = (line for line in self.stderr.splitlines() if line.startswith("greenwise: "))
-        return message
+        lines = self.stderr.replace("\0", "").splitlines()  # Open MPI 5 ends a notice with a NUL
+        messages = [line for line in lines if line.startswith("greenwise: ")]
+        assert len(messages) == 1, self.stderr
+        return messages[0]
 
     def others_wrote_nothing(self):
         return not any(path for folder in self.folders[1:] for path in folder.iterdir())

@@ -1,10 +1,13 @@
 """compare under mpirun, and how a job starts and ends."""
 
+import fcntl
 import json
 import os
+import pty
 import shutil
 import signal
-import time
+import subprocess
+from pathlib import Path
 
 import pytest
 from chat_server import says
@@ -13,6 +16,8 @@ from training import contents
 
 pytestmark = needs_mpi
 
+MODELS = Path(__file__).parents[2] / "models"
+IMPATIENT = {"GREENWISE_MPI_SILENCE_S": "2"}
 QUICK = ["compare", "grid:1x1", "--duration=60", "--controller=fixed", "--controller=maxpressure"]
 
 
@@ -21,12 +26,17 @@ def without_timing(files):
     return files | {"summary.json": [pair for pair in summary if pair[0] != "timing"]}
 
 
-@pytest.mark.parametrize(("ranks", "seeds", "threads"), [(2, 1, 1), (3, 2, 2)])
-def test_ranks_give_the_bytes_of_one_process(greenwise, tmp_path, ranks, seeds, threads):
-    names = ["fixed", "ddr", "critic", "dglight"] if ranks == 2 else ["fixed", "maxpressure"]
-    args = ["compare", "grid:1x2", "grid:1x1", "--duration=330", f"--seeds={seeds}", "--baseline=fixed"]
-    args += [f"--threads={threads}", "--ranker=thresholds"] if ranks == 2 else [f"--threads={threads}"]
-    args += [f"--controller={name}" for name in names]
+@pytest.mark.parametrize(
+    ("ranks", "options", "names"),
+    [
+        (2, "--seeds=1 --threads=1 --ranker=thresholds", "ddr critic dglight"),
+        (3, "--seeds=2 --threads=2", "maxpressure"),
+    ],
+    ids=["models", "threads"],
+)
+def test_ranks_give_the_bytes_of_one_process(greenwise, tmp_path, ranks, options, names):
+    args = ["compare", "grid:1x2", "grid:1x1", "--duration=330", "--controller=fixed", "--baseline=fixed"]
+    args += options.split() + [f"--controller={name}" for name in names.split()]
     alone = greenwise(*args, "--out=alone")
     job = Job(greenwise, ranks, *args, "--out=spread").finish()
     assert job.stdout == alone.stdout
@@ -81,14 +91,45 @@ def test_ranks_that_were_given_different_work_are_refused(greenwise, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("options", "model", "named"),
+    [
+        ("--controller=dglight:model", "dglight-field", "dglight"),
+        ("--controller=ddr --ranker=model", "ranker", "the ranker"),
+    ],
+)
+def test_ranks_whose_models_differ_are_refused(greenwise, tmp_path, options, model, named):
+    for folder in (tmp_path, tmp_path / "rank1"):
+        shutil.copytree(MODELS / model, folder / "model")
+    with (tmp_path / "rank1/model/config.json").open("a") as config:
+        config.write("\n")
+    assert f"{named} is not the same as on rank 0" in Job(greenwise, 2, *QUICK, *options.split()).error()
+
+
 def test_a_rank_that_hangs_is_lost(greenwise, server):
     server.script = lambda request: None
     args = ["compare", "grid:1x1", f"--controller=llm:http://{server.host}/v1#m"]
-    job = Job(greenwise, 2, *args, env={"GREENWISE_MPI_SILENCE_S": "2"})
-    while not server.requests and job.process.poll() is None:
-        time.sleep(0.01)
-    job.signal(1, signal.SIGSTOP)
+    job = Job(greenwise, 2, *args, env=IMPATIENT)
+    job.signal(1, signal.SIGSTOP, when=lambda: server.requests)
     assert "rank 1 is lost" in job.error()
+
+
+def test_a_rank_that_hangs_after_its_work_is_lost(greenwise, tmp_path):
+    """A full pipe keeps rank 0 printing while rank 1, which has said that it is done, is stopped."""
+    os.mkfifo(tmp_path / "pipe")
+    with (tmp_path / "pipe").open("r+b", buffering=0) as pipe:
+        size = pipe.write(bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
+        job = Job(greenwise, 2, *QUICK, "--out=out", before="[ $RANK = 1 ] || exec >pipe", env=IMPATIENT)
+        job.signal(1, signal.SIGSTOP, when=(tmp_path / "out/summary.json").exists)
+        pipe.read(size)
+        assert " is lost" in job.error()
+
+
+def test_ranks_leave_no_message_for_ucx_to_warn_of(greenwise):
+    """Clusters use UCX, which warns on stdout."""
+    ucx = {"OMPI_MCA_pml": "ucx,ob1", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any"}
+    job = Job(greenwise, 3, *QUICK, env=ucx | {"UCX_TLS": "self,sm"}).finish()
+    assert job.stdout == greenwise(*QUICK).stdout
 
 
 def test_another_command_runs_once(greenwise):
@@ -102,6 +143,23 @@ def test_another_command_runs_once(greenwise):
 @pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])
 def test_only_several_ranks_need_the_module(greenwise, tmp_path, variable):
     greenwise.program = shutil.copy(greenwise.program, tmp_path)
-    assert "greenwise-mpi.so is missing" in greenwise.error(*QUICK, env={variable: "2"})
+    message = greenwise.error(*QUICK, env={variable: "2"})
+    assert "greenwise-mpi.so is missing" in message
+    assert "GREENWISE_MPI=0" in message
     greenwise(*QUICK, env={variable: "1", "SLURM_NTASKS": "2"})
     greenwise(*QUICK, env={variable: "2", "GREENWISE_MPI": "0"})
+
+
+@pytest.mark.parametrize(("on_terminal", "status"), [(True, 0), (False, 1)])
+def test_a_command_typed_in_the_shell_of_srun_is_no_rank(greenwise, tmp_path, on_terminal, status):
+    """Without a terminal it is a task that was started from that shell, and so needs the module."""
+    controller, terminal = pty.openpty()
+    result = subprocess.run(
+        [shutil.copy(greenwise.program, tmp_path), "--version"],
+        env=os.environ | {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"},
+        preexec_fn=(lambda: os.login_tty(terminal)) if on_terminal else os.setsid,
+        check=False,
+    )
+    os.close(controller)
+    os.close(terminal)
+    assert result.returncode == status

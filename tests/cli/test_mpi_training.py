@@ -2,7 +2,6 @@
 
 import json
 import signal
-import time
 
 import numpy as np
 import pytest
@@ -94,14 +93,24 @@ def test_an_adapter_gets_the_dropout_of_one_process(greenwise, tmp_path):
     assert_same_to_rounding(tmp_path / "spread", tmp_path / "alone")
 
 
-def test_a_killed_rank_ends_the_job_and_other_ranks_resume_it(greenwise, tmp_path):
-    args = command(tmp_path, "critic", "--resume", rounds=40, checkpoint_rounds=1, learning_rate=1e-4)
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        ("critic", {"rounds": 40, "checkpoint_rounds": 1, "learning_rate": 1e-4}),
+        ("dglight", {"warm_rounds": 8, "warm_prompts": 8, "warm_learning_rate": 1e-3}),
+    ],
+    ids=["critic", "dglight"],
+)
+def test_a_killed_rank_ends_the_job_and_other_ranks_resume_it(greenwise, tmp_path, method, settings):
+    args = command(tmp_path, method, "--resume", **settings)
     greenwise(*args, "--out=alone")
     job = Job(greenwise, 2, *args, "--out=spread")
-    while not (tmp_path / "spread/checkpoint.json").exists() and job.process.poll() is None:
-        time.sleep(0.0005)
-    job.signal(1, signal.SIGKILL)
+    job.signal(1, signal.SIGKILL, when=(tmp_path / "spread/checkpoint.json").exists)
     assert "--resume" in job.error(status=128 + signal.SIGKILL)
     assert not (tmp_path / "spread/greenwise.json").exists()
+
+    log = tmp_path / "spread/metrics.jsonl"  # a run that started afresh would lose the mark
+    log.write_text(log.read_text().replace('"round"', '"ROUND"', 1))
     assert Job(greenwise, 3, *args, "--out=spread").finish().others_wrote_nothing()
+    assert '"ROUND"' in log.read_text()
     assert_same_to_rounding(tmp_path / "spread", tmp_path / "alone")
