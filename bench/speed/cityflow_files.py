@@ -111,7 +111,7 @@ def route(start: Place, heading: int, signals: set[Place], draws: random.Random)
 
 def write_grid(folder: Path, side: int, vehicles: int, filling_s: int) -> Path:
     """A grid whose every road sends off vehicles at the start, so it is soon full. Returns its config."""
-    signals = set(product(range(1, side + 1), repeat=2))
+    signals = set(product(range(1, side + 1), range(1, side + 1)))
     starts = [(beyond(place, heading + 2), heading) for place in sorted(signals) for heading in range(4)]
     exits = [
         (place, heading)

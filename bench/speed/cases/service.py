@@ -1,12 +1,12 @@
-"""`serve`, with the client on the same cores. `python -m bench.serve` has its latencies."""
+"""`serve`, with the client on the same cores. `python -m bench.speed.serve` has its latencies."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from ...serve.load import Street
-from ...serve.server import Server
 from ..bench import Bench
 from ..case import Case, Failed, Sample
+from ..serve.load import Street
+from ..serve.server import Server
 
 LOAD_S, AT_ONCE = 2, 128
 

@@ -1,1 +1,0 @@
-"""Times `greenwise serve`: python -m bench.serve."""

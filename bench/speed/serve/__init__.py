@@ -1,0 +1,1 @@
+"""Times `greenwise serve`: python -m bench.speed.serve."""
