@@ -115,6 +115,8 @@ def _take_own(options: dict[str, Any]) -> dict[str, Any]:
         own["signals"] = (own["signals"],) if isinstance(own["signals"], str) else tuple(own["signals"])
     if isinstance(own["reward"], Mapping):
         own["reward"] = dict(own["reward"])
+        if not own["reward"]:
+            raise UsageError("the reward is an empty dict; give it a name and a weight at least")
     return own
 
 

@@ -74,6 +74,8 @@ class SignalParallelEnv(ParallelEnv[str, Observation, int]):
         self, actions: Mapping[str, int]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """The last action of an agent that is left out stands."""
+        if not isinstance(actions, Mapping):
+            raise TypeError(f"actions must be a dict of agents and phases, not {type(actions).__name__}")
         names = self.possible_agents
         for agent in actions.keys() - self._sizes.keys():
             self._known(agent)

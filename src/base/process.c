@@ -71,7 +71,7 @@ static bool start_janitor(gw_process *process, gw_error *err) {
 }
 
 bool gw_process_open(gw_process *process, gw_error *err) {
-    *process = (gw_process){0};
+    *process = (gw_process){.owner = getpid()};
     const char *named = getenv("TMPDIR");
     if (!named || !*named) named = "/tmp";
     gw_path parent;
@@ -87,15 +87,19 @@ static void reap(pid_t pid) {
     while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) continue;
 }
 
-void gw_process_close(gw_process *process) {
-    if (!process->janitor) return;
+static void clean_up(const gw_process *process) {
     gw_error ignored;
     gw_folder_remove(process->folder.text, &ignored);  // while the janitor could still finish the job
     kill(-process->janitor, SIGKILL);
     if (process->program) reap(process->program);
     reap(process->janitor);
-    close(process->lifeline);
     gw_folder_remove(process->folder.text, &ignored);
+}
+
+void gw_process_close(gw_process *process) {
+    if (!process->janitor) return;
+    if (process->owner == getpid()) clean_up(process);
+    close(process->lifeline);
     *process = (gw_process){0};
 }
 

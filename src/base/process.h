@@ -10,6 +10,7 @@
 // A zeroed struct is closed.
 typedef struct gw_process {
     gw_path folder;  // absolute, under TMPDIR or /tmp
+    pid_t owner;     // the process that opened it
     pid_t janitor;   // leads the program's process group
     pid_t program;   // 0 unless it is running
     int lifeline;    // the janitor cleans up when this closes
@@ -19,7 +20,7 @@ typedef struct gw_process {
 // Makes the folder.
 bool gw_process_open(gw_process *process, gw_error *err);
 
-// Kills the program and all that it started, and removes the folder.
+// Kills the program and all that it started, and removes the folder. A fork of the owner only lets go.
 void gw_process_close(gw_process *process);
 
 // Runs the absolute path argv[0], with no input and with its output kept in the folder. `variables` are

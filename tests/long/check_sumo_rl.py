@@ -65,7 +65,7 @@ def main() -> int:
             correlation = np.corrcoef(ours, theirs)[0, 1]
             print(f"{name}, {reward}: observations within {gap:.1g}, rewards' correlation {correlation:.4f}")
             failed |= gap > 1e-6 or not (
-                np.array_equal(ours, theirs) if reward in REWARDS[:2] else correlation > 0.95
+                np.array_equal(ours, theirs) if reward in REWARDS[:2] else correlation > 0.99
             )
     return int(failed)
 

@@ -23,6 +23,8 @@ def test_fault_14_an_unknown_junction_or_phase_lists_the_valid_ones():
         env.step({"elm": 0})
     with pytest.raises(TypeError, match='"intersection_1_1" must be the number of a phase, not None'):
         env.step({"intersection_1_1": None})
+    with pytest.raises(TypeError, match="a dict of agents and phases, not list"):
+        env.step([0, 1])
     for phase in (-1, 8, 2**32):
         with pytest.raises(
             ValueError, match=rf'_2_1" has no phase {phase}; choose from 0 \(ETWT\), 1 \(NTST\)'
@@ -36,6 +38,7 @@ def test_fault_14_an_unknown_junction_or_phase_lists_the_valid_ones():
     [
         ({"reward": "qeue"}, "did you mean queue"),
         ({"reward": {"queue": float("nan")}}, "finite"),
+        ({"reward": {}}, "empty dict"),
         ({"observation": "sumo_rl"}, "did you mean sumo-rl"),
         ({"others": "max-pressure"}, "did you mean maxpressure"),
         ({"others": "critic:nowhere", "signals": "intersection_1_1"}, "nowhere"),

@@ -16,7 +16,7 @@ from greenwise.pettingzoo import parallel_env
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from pettingzoo.test import parallel_api_test, parallel_seed_test
-from stepping import MIXED, at_random, holding, play
+from stepping import MIXED, TOWN, at_random, holding, play
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -110,6 +110,29 @@ def test_forks_of_one_unseeded_env_meet_different_traffic():
     seeds = forks.step([0, 0, 0])[4]["metrics"]["seed"]
     forks.close()
     assert seeds[1] != seeds[2]
+
+
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_fork_starts_its_own_sumo_and_leaves_its_parents_alone():
+    batch = Batch(TOWN, duration=40)
+    expected = play(batch, holding)
+
+    def child():
+        with pytest.raises(ValueError, match="forked this one; reset it"):
+            batch.step(0 * expected.phase[0])
+        np.testing.assert_equal(play(batch, holding), expected)
+        batch.close()
+
+    def forking(step):
+        if step.time_s[0] == 10:
+            process = multiprocessing.get_context("fork").Process(target=child)
+            process.start()
+            process.join()
+            assert process.exitcode == 0
+        return holding(step)
+
+    assert 10 in expected.time_s
+    np.testing.assert_equal(play(batch, forking), expected)
 
 
 def test_gymnasiums_wrappers_read_the_vector_env():

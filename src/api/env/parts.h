@@ -4,6 +4,7 @@
 #define GW_API_ENV_PARTS_H
 
 #include <greenwise/env.h>
+#include <sys/types.h>
 
 #include "api/job.h"
 #include "episode/episode.h"
@@ -57,6 +58,7 @@ typedef struct gw_slot {
     gw_site own_site;  // zeroed unless the seed shapes the scenario
     const gw_layout *layout;
     gw_episode *episode;
+    pid_t sumo_owner;       // the process whose SUMO moves its traffic, or 0
     gw_controller *others;  // NULL if every signal is an agent
     gw_decision *decisions;
     gw_signal_observation *others_signals;  // [signal_count] scratch
@@ -106,10 +108,7 @@ void gw_slot_seed(gw_slot *slot, uint64_t seed);
 
 bool gw_slot_start(gw_slot *slot, const gw_env *env, gw_error *err);
 
-static inline bool gw_slot_check_started(const gw_slot *slot, gw_error *err) {
-    return slot->stage >= GW_SLOT_RUNNING ||
-           gw_fail(err, GW_BAD_USAGE, "the episode has not started; reset it first");
-}
+bool gw_slot_check_started(const gw_slot *slot, gw_error *err);
 
 // actions[agents] have been checked.
 bool gw_slot_step(gw_slot *slot, const gw_env *env, const int64_t *actions, gw_error *err);

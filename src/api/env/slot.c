@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "api/env/parts.h"
 
@@ -27,6 +28,18 @@ void gw_slot_free(gw_slot *slot, const gw_env *env) {
     gw_site_free(&slot->own_site);
     gw_decisions_destroy(slot->decisions, env->site.layout);
     free(slot->waits);
+}
+
+static bool is_inherited(const gw_slot *slot) {
+    return slot->sumo_owner && slot->sumo_owner != getpid();
+}
+
+bool gw_slot_check_started(const gw_slot *slot, gw_error *err) {
+    if (slot->stage < GW_SLOT_RUNNING)
+        return gw_fail(err, GW_BAD_USAGE, "the episode has not started; reset it first");
+    return !is_inherited(slot) ||
+           gw_fail(err, GW_BAD_USAGE,
+                   "the episode's SUMO stayed with the process that forked this one; reset it first");
 }
 
 // ---- Advancing ----
@@ -158,13 +171,14 @@ static bool prepare_episode(gw_slot *slot, const gw_env *env, const gw_site *sit
                           .pauses_at_start = true,
                           .track_delays = env->weights[GW_REWARD_DELAY] != 0};
     def.traffic.seed = slot->seed;
+    slot->sumo_owner = site->scenario->sumo ? getpid() : 0;
     slot->episode = gw_episode_create(site->scenario, site->layout, &def, err);
     return slot->episode != NULL;
 }
 
 bool gw_slot_start(gw_slot *slot, const gw_env *env, gw_error *err) {
     bool borrows = env->site.scenario->shaped_by_seed || (slot->others && slot->others->timetable);
-    if (borrows || slot->stage == GW_SLOT_FAILED) drop_episode(slot);
+    if (borrows || slot->stage == GW_SLOT_FAILED || is_inherited(slot)) drop_episode(slot);
     gw_controller_destroy(slot->others);
     slot->others = NULL;
     slot->seed = slot->next_seed;
