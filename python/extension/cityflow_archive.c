@@ -24,6 +24,9 @@ static PyObject *archive_new(PyTypeObject *type, PyObject *args, PyObject *keywo
     PyObject *engine;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "O:Archive", GW_PY_KEYWORDS("engine"), &engine))
         return NULL;
+    if (!PyObject_HasAttrString(engine, "snapshot"))
+        return PyErr_Format(PyExc_TypeError,
+                            "Archive takes an Engine; for a path, use Engine.load_from_file");
     return PyObject_CallMethod(engine, "snapshot", NULL);
 }
 

@@ -129,12 +129,14 @@ static PyObject *push(gw_py_engine *self, PyObject *items, const road_list *road
 
 GW_PY_METHOD(gw_py_push_vehicle) {
     PyObject *info, *route;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O:push_vehicle", GW_PY_KEYWORDS("info", "roads"),
-                                     &PyDict_Type, &info, &route)) {
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO:push_vehicle", GW_PY_KEYWORDS("info", "roads"),
+                                     &info, &route)) {
         return NULL;
     }
+    if (!PyObject_HasAttrString(info, "items"))
+        return PyErr_Format(PyExc_TypeError, "info maps names to numbers, as a dict does");
     road_list roads = {0};
-    PyObject *items = read_roads(&roads, route) ? PyDict_Items(info) : NULL;
+    PyObject *items = read_roads(&roads, route) ? PyMapping_Items(info) : NULL;
     PyObject *result = items ? push((gw_py_engine *)object, items, &roads) : NULL;
     Py_XDECREF(items);
     free_roads(&roads);

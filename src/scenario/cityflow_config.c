@@ -32,7 +32,8 @@ bool gw_cityflow_expect(const char *path, const gw_node *root, gw_cityflow_file 
                        FILE_OUTLINES[expected]);
     }
     const char *advice = "the network and the flows may be swapped";
-    if (expected == GW_CITYFLOW_CONFIG) advice = "give the pair as --roadnet FILE --flow FILE";
+    if (expected == GW_CITYFLOW_CONFIG)
+        advice = "name the pair in a config, or give it as --roadnet FILE --flow FILE";
     if (found == GW_CITYFLOW_CONFIG) advice = "give it alone, as the scenario";
     return gw_fail(err, GW_BAD_INPUT, "%s: this is %s, not %s; %s", path, FILE_NAMES[found],
                    FILE_NAMES[expected], advice);

@@ -8,11 +8,17 @@
 #include "scenario/paths.h"
 #include "traffic/twister.h"
 
-// It takes two draws, of which the second is unused.
-static inline int32_t gw_draw_priority(gw_twister *twister) {
+// The first draw that is not taken, and then one that is unused. `is_taken` may be NULL.
+static inline int32_t gw_draw_free_priority(gw_twister *twister, bool (*is_taken)(void *, int32_t),
+                                            void *context) {
     int32_t priority = (int32_t)gw_twister_next(twister);
+    while (is_taken && is_taken(context, priority)) priority = (int32_t)gw_twister_next(twister);
     gw_twister_next(twister);
     return priority;
+}
+
+static inline int32_t gw_draw_priority(gw_twister *twister) {
+    return gw_draw_free_priority(twister, NULL, NULL);
 }
 
 static inline int gw_compare_draw_keys(const void *left, const void *right) {

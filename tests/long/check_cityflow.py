@@ -3,6 +3,7 @@
 PYTHONPATH=build/python:tests/python pytest tests/long/check_cityflow.py, under a Python that has `cityflow`.
 """
 
+import ctypes
 import json
 import math
 import random
@@ -32,10 +33,15 @@ def same(a, b):
     return math.isclose(a, b, abs_tol=1e-6) if isinstance(a, float) else a == b
 
 
+def immortal(engine):
+    """On a busy machine, CityFlow's destructor can wait for its thread for ever."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))
+    return engine
+
+
 class Pair:
     def __init__(self, config):
-        self.engines = cityflow.Engine(config), greenwise.cityflow.Engine(config)
-
+        self.engines = immortal(cityflow.Engine(config)), greenwise.cityflow.Engine(config)
         self.loaded = set()
 
     def load(self, archives):
@@ -131,7 +137,7 @@ def test_replays_agree(tmp_path):
     for module in cityflow, greenwise.cityflow:
         folder = tmp_path / module.__name__
         files = {"roadnetLogFile": "map.json", "replayLogFile": "log.txt"}
-        advance(module.Engine(crossroads(folder, saveReplay=True, **files)), 200)
+        advance(immortal(module.Engine(crossroads(folder, saveReplay=True, **files))), 200)
         frames.append([line.split(";") for line in (folder / "log.txt").read_text().splitlines()])
         maps.append(json.loads((folder / "map.json").read_text())["static"])
     assert maps[0]["edges"] == maps[1]["edges"]

@@ -5,6 +5,7 @@ import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -79,6 +80,7 @@ def test_a_pushed_vehicle_is_described_all_along_its_way(tmp_path):
         ({}, [], ValueError, "route is empty"),
         ({}, ["w_out", "n_in"], ValueError, "no path"),
         ({}, "w_in", TypeError, "not a str"),
+        (["w_in"], ["w_in"], TypeError, "names to numbers"),
         ({"maxNegAcc": 0}, ["w_in"], ValueError, "maxNegAcc"),
         ({"speed": math.nan}, ["w_in"], ValueError, "speed"),
     ],
@@ -87,9 +89,19 @@ def test_a_bad_push_changes_nothing(tmp_path, info, roads, error, message):
     engine, twin = Engine(crossroads(tmp_path)), Engine(crossroads(tmp_path))
     with pytest.raises(error, match=message):
         engine.push_vehicle(info, roads)
-    for each in engine, twin:
-        each.push_vehicle({}, ["e_in", "w_out"])
+    engine.push_vehicle(MappingProxyType(CAR), ("e_in", "w_out"))
+    twin.push_vehicle(CAR, ["e_in", "w_out"])
     assert everything(advance(engine, 40)) == everything(advance(twin, 40))
+
+
+def test_a_seed_set_again_repeats_no_priority_of_a_vehicle_still_about(tmp_path):
+    """The order is that of the priorities, and CityFlow's own for these calls."""
+    engine = Engine(crossroads(tmp_path, None))
+    for _ in range(6):
+        engine.set_random_seed(1)
+        engine.push_vehicle(CAR, ["w_in", "e_out"])
+        engine.load(advance(engine, 1).snapshot())
+    assert [int(name[-1]) for name in engine.get_vehicles(include_waiting=True)] == [2, 3, 1, 4, 5, 0]
 
 
 def test_a_set_speed_waits_for_the_road_and_lasts_one_step(tmp_path):
@@ -171,6 +183,8 @@ def test_an_archive_of_another_scenario_is_refused(tmp_path):
         engine.load(other.snapshot())
     with pytest.raises(ValueError, match="this is no archive"):
         engine.load_from_file(tmp_path / "a" / "roadnet.json")
+    with pytest.raises(TypeError, match="takes an Engine"):
+        Archive("saved.json")
 
 
 def test_a_replay_has_a_map_and_a_line_for_each_step(tmp_path):
@@ -193,8 +207,9 @@ def test_a_replay_has_a_map_and_a_line_for_each_step(tmp_path):
     (line,) = (tmp_path / "later.txt").read_text().splitlines()
     assert sorted(car.split()[3] for car in line.split(";")[0].split(",")[:-1]) == sorted(cars)
     assert len((tmp_path / "new/log.txt").read_text().splitlines()) == 2
-    with pytest.raises(ValueError, match="would overwrite"):
-        engine.set_replay_file("./roadnet.json")
+    for name in "./roadnet.json", "flow.json", "config.json":
+        with pytest.raises(ValueError, match="would overwrite"):
+            engine.set_replay_file(name)
 
 
 def test_what_the_config_turns_off_is_passed_over_with_a_warning(tmp_path):

@@ -64,7 +64,8 @@ static bool is_same_file(const char *path, const char *other) {
 static bool place_output(const gw_cityflow *engine, const char *file, gw_path *path, gw_error *err) {
     const gw_cityflow_config *config = &engine->config;
     if (!gw_cityflow_config_path(config, file, path, err)) return false;
-    if (is_same_file(path->text, config->roadnet_path.text) ||
+    if (is_same_file(path->text, engine->config_path.text) ||
+        is_same_file(path->text, config->roadnet_path.text) ||
         is_same_file(path->text, config->flow_path.text)) {
         return gw_fail(err, GW_BAD_INPUT,
                        "%s: the replay would overwrite this input; give it a file of its own", path->text);
@@ -118,6 +119,7 @@ static bool read_switch(const gw_fields *fields, const char *key, bool *on) {
 static bool set_up(gw_cityflow *engine, const char *path, const gw_fields *fields) {
     gw_error *err = fields->err;
     gw_path working_folder;  // spelled out, so that a later change of folder does not move the replay
+    if (!realpath(path, engine->config_path.text)) return gw_file_fail(path, "open", err);
     return gw_cityflow_config_from(&engine->config, path, fields,
                                    getcwd(working_folder.text, sizeof working_folder.text)) &&
            read_switch(fields, "rlTrafficLight", &engine->controls_lights) &&

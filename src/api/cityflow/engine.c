@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "traffic/draws.h"
-
 static int64_t unfinished_count(const gw_fleet *fleet) {
     return fleet->outside_count + gw_fleet_running_count(fleet);
 }
@@ -19,7 +17,7 @@ bool gw_engine_make_room(gw_cityflow *engine, gw_error *err) {
 }
 
 void gw_engine_release(gw_cityflow *engine, gw_ticket ticket) {
-    ticket.place.priority = gw_draw_priority(&engine->now.twister);
+    ticket.place.priority = gw_fleet_draw_priority(engine->fleet, &engine->now.twister);
     ticket.place.piece = GW_NONE;
     ticket.due_step = engine->now.step;
     ticket.wish_mps = NAN;

@@ -17,6 +17,7 @@ typedef struct gw_engine_tally {
 } gw_engine_tally;
 
 struct gw_cityflow {
+    gw_path config_path;  // absolute
     gw_cityflow_config config;
     bool controls_lights;  // rlTrafficLight
     gw_scenario *scenario;

@@ -27,6 +27,7 @@ static bool allocate(gw_fleet *f, gw_error *err) {
         *lists[i] = gw_arena_alloc(&f->arena, vehicles, sizeof(int), err);
     f->tickets = gw_arena_alloc(&f->arena, vehicles, sizeof *f->tickets, err);
     f->names = gw_arena_alloc(&f->arena, vehicles, sizeof *f->names, err);
+    f->priority_holders = gw_arena_alloc(&f->arena, 2 * vehicles, sizeof *f->priority_holders, err);
     f->undrawn = gw_arena_alloc(&f->arena, vehicles, sizeof *f->undrawn, err);
     f->wishes = gw_arena_alloc(&f->arena, vehicles, sizeof *f->wishes, err);
     f->sightings = gw_arena_alloc(&f->arena, vehicles, sizeof *f->sightings, err);
@@ -69,6 +70,7 @@ static void empty(gw_fleet *fleet) {
     fleet->lined_count = fleet->undrawn_count = fleet->wisher_count = 0;
     fleet->by_priority.all_count = fleet->by_priority.known_count = 0;
     fleet->by_id.all_count = fleet->by_id.known_count = 0;
+    for (int i = 0; i < 2 * fleet->capacity; i++) fleet->priority_holders[i] = GW_NONE;
     for (int i = 0; i < fleet->scenario->network->lane_count; i++) fleet->lines[i].first = GW_NONE;
     gw_fleet_forget_survey(fleet);
 }
@@ -129,6 +131,23 @@ bool gw_fleet_keep_route(gw_fleet *fleet, const gw_vehicle_type *type, gw_placem
 
 // ---- Vehicles ----
 
+static int *holder_of(const gw_fleet *fleet, int32_t priority) {
+    uint32_t mask = 2 * (uint32_t)fleet->capacity - 1;
+    for (uint32_t at = (uint32_t)priority;; at++) {
+        int *holder = &fleet->priority_holders[at & mask];
+        if (*holder == GW_NONE || fleet->tickets[*holder].place.priority == priority) return holder;
+    }
+}
+
+static bool is_taken(void *fleet, int32_t priority) {
+    int holder = *holder_of(fleet, priority);
+    return holder != GW_NONE && gw_fleet_sighting(fleet, holder).drivable != GW_CITYFLOW_GONE;
+}
+
+int32_t gw_fleet_draw_priority(gw_fleet *fleet, gw_twister *twister) {
+    return gw_draw_free_priority(twister, is_taken, fleet);
+}
+
 static void give_name(gw_vehicle_name *name, const gw_ticket *ticket) {
     char *at = stpcpy(name->text, ticket->flow == GW_NONE ? "manually_pushed" : "flow_");
     if (ticket->flow != GW_NONE) at = gw_write_decimal(at, ticket->flow, 0);
@@ -157,6 +176,7 @@ bool gw_fleet_add(gw_fleet *fleet, const gw_ticket *ticket, bool running) {
     gw_placement *place = &fleet->tickets[vehicle].place;
     place->id = vehicle;
     give_name(&fleet->names[vehicle], ticket);
+    *holder_of(fleet, place->priority) = vehicle;
     fleet->sightings[vehicle] = (gw_sighting){.drivable = GW_CITYFLOW_WAITING};
     if (!isnan(ticket->wish_mps)) fleet->wishers[fleet->wisher_count++] = vehicle;
     fleet->by_priority.is_current = fleet->by_id.is_current = false;

@@ -67,6 +67,7 @@ typedef struct gw_fleet {
     int count, outside_count;
     gw_ticket *tickets;  // [capacity], as are the other arrays with no size given
     gw_vehicle_name *names;
+    int *priority_holders;  // [2 * capacity] a hash table of the last vehicle with each, or GW_NONE
     int *next_in_line;
     gw_entry_line *lines;  // [lane_count]
     int *lined_lanes;      // [lane_count] those with a line
@@ -101,6 +102,9 @@ void gw_fleet_destroy(gw_fleet *fleet);
 // that is not NULL.
 bool gw_fleet_keep_route(gw_fleet *fleet, const gw_vehicle_type *type, gw_placement *place, gw_error *err);
 void gw_fleet_drop_route(gw_fleet *fleet);
+
+// One that no unfinished vehicle has, as in CityFlow. A seed that is set again would repeat theirs.
+int32_t gw_fleet_draw_priority(gw_fleet *fleet, gw_twister *twister);
 
 // The fleet has room. False if it is to be running and the network holds far more than fit.
 bool gw_fleet_add(gw_fleet *fleet, const gw_ticket *ticket, bool running);
