@@ -80,7 +80,8 @@ static size_t keep_body(char *bytes, size_t one, size_t size, void *context) {
     }
     gw_progress_report(t->target->progress, t->target->label, (double)t->written_bytes,
                        (double)t->target->size_bytes, NULL);
-    return size;
+    gw_error found_again;
+    return gw_progress_check(t->target->progress, &found_again) ? size : 0;
 }
 
 static bool set_options(transfer *t, const gw_http_def *def, const char *url) {
@@ -158,7 +159,8 @@ static bool complete_file(transfer *t, const gw_http_def *def, const char *url, 
         if (ftruncate(t->descriptor, 0) != 0) return gw_file_fail(target->path, "write", err);
         t->written_bytes = 0;
     }
-    if (t->written_bytes < target->size_bytes && !perform(t, def, url, err)) return false;
+    bool performed = t->written_bytes == target->size_bytes || perform(t, def, url, err);
+    if (!gw_progress_check(target->progress, err) || !performed) return false;
     if (t->written_bytes != target->size_bytes)
         return gw_fail(err, GW_IO_FAILED, "%s: the server sent %" PRId64 " of the %" PRId64 " bytes expected",
                        url, t->written_bytes, target->size_bytes);
