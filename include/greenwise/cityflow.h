@@ -7,6 +7,7 @@
 #include <greenwise/error.h>
 #include <stdint.h>
 
+// An engine: one network, its flows and the vehicles on it.
 typedef struct gw_cityflow gw_cityflow;
 
 // From a CityFlow config. A relative `dir` is taken from the working folder or, if the road network is not
@@ -24,6 +25,7 @@ GW_API bool gw_cityflow_step(gw_cityflow *engine, gw_error *err);
 GW_API bool gw_cityflow_reset(gw_cityflow *engine, bool reseed, gw_error *err);
 GW_API void gw_cityflow_set_seed(gw_cityflow *engine, uint32_t seed);
 
+// Since the start or the last reset.
 GW_API double gw_cityflow_time_s(const gw_cityflow *engine);
 
 // Over the vehicles that have finished, are running or wait to enter; 0 if there are none.
@@ -45,6 +47,7 @@ typedef struct gw_cityflow_ids {
     const char *drivable, *road, *intersection;  // the one that the road leads to
 } gw_cityflow_ids;
 
+// As CityFlow names them.
 GW_API gw_cityflow_ids gw_cityflow_drivable_ids(const gw_cityflow *engine, int drivable);
 
 // Fills counts[lane] with each lane's vehicles, or with only those under 0.1 m/s.
@@ -63,11 +66,13 @@ GW_API bool gw_cityflow_phase(const gw_cityflow *engine, const char *intersectio
 // A vehicle is a number from 0. It names no other vehicle until the *era* changes, which a step, a push, a
 // reset or a load may do, so a caller may keep things by it. A list lasts until the next of those calls.
 
+// Compare it with the one in which you kept something.
 GW_API uint64_t gw_cityflow_era(const gw_cityflow *engine);
 
 // Every vehicle of this era is below it.
 GW_API int gw_cityflow_vehicle_bound(const gw_cityflow *engine);
 
+// It leaves out those that wait to enter.
 GW_API int gw_cityflow_running_count(const gw_cityflow *engine);
 
 typedef enum gw_cityflow_listing {
@@ -76,6 +81,7 @@ typedef enum gw_cityflow_listing {
     GW_CITYFLOW_RUNNING_BY_ID,  // in the order of their ids, as in CityFlow's dicts
 } gw_cityflow_listing;
 
+// Those of the whole network.
 GW_API gw_cityflow_list gw_cityflow_vehicles(gw_cityflow *engine, gw_cityflow_listing listing);
 
 // Front to back.
@@ -96,6 +102,7 @@ typedef struct gw_cityflow_vehicle {
     double distance_m;  // of its front, from the start of the drivable
 } gw_cityflow_vehicle;
 
+// Where it is now, and how fast it goes.
 GW_API gw_cityflow_vehicle gw_cityflow_vehicle_state(gw_cityflow *engine, int vehicle);
 
 typedef enum gw_cityflow_quantity {
@@ -140,6 +147,7 @@ GW_API int gw_cityflow_spell(double number, char text[GW_CITYFLOW_NUMBER_BYTES])
 
 // ---- Archives: all that the future depends on, for any engine of the same network, flows and interval ----
 
+// It never changes, and may be loaded any number of times.
 typedef struct gw_cityflow_archive gw_cityflow_archive;
 
 // It may outlive the engine.
@@ -155,6 +163,7 @@ GW_API bool gw_cityflow_load_file(gw_cityflow *engine, const char *path, gw_erro
 
 // ---- Replays for CityFlow's frontend. Asking for one is GW_UNSUPPORTED without `saveReplay`. ----
 
+// Whether the steps from now on are added to the replay.
 GW_API bool gw_cityflow_set_save_replay(gw_cityflow *engine, bool on, gw_error *err);
 
 // `file` is relative to the config's `dir`, and is replaced.

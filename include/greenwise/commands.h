@@ -5,6 +5,8 @@
 
 #include <greenwise/options.h>
 
+// What a command found. Each command returns NULL on failure, and otherwise results for the caller to
+// destroy.
 typedef struct gw_results gw_results;
 
 // Reads one scenario, and reports its signals, phases and clearances.

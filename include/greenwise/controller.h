@@ -52,11 +52,18 @@ GW_API uint64_t gw_scene_seed(const gw_scene *scene);
 // Whether a new run has begun, with perhaps another network. A controller that remembers should forget.
 GW_API bool gw_scene_is_first(const gw_scene *scene);
 
+// On the simulator's clock.
 GW_API double gw_scene_time_s(const gw_scene *scene);
 
 // NaN if an index is out of range.
 GW_API double gw_scene_signal(const gw_scene *scene, int signal, gw_signal_figure figure);
 GW_API double gw_scene_lane(const gw_scene *scene, int signal, int lane, gw_lane_figure figure);
+
+// All of a signal's lanes at once, as a neural network wants them. Fills figures[figure_count, lane_count]
+// with the first of the gw_lane_figure, and zeros where the signal has no such lane. False if there is no
+// such signal, or it has more lanes than that, or there are fewer figures.
+GW_API bool gw_scene_read_lanes(const gw_scene *scene, int signal, double *figures, int figure_count,
+                                int lane_count);
 
 // ---- Answering. `reason` is copied for decisions.jsonl and the report, and may be NULL. ----
 
@@ -64,7 +71,8 @@ GW_API double gw_scene_lane(const gw_scene *scene, int signal, int lane, gw_lane
 GW_API bool gw_scene_choose(gw_scene *scene, int signal, int phase, const char *reason);
 
 // Chooses the first of the highest of scores[count], one for each phase. If the guard must overrule that, it
-// takes the best that it may. False, and no answer, if `count` is wrong or a score is not finite.
+// takes the best that it may. -INFINITY puts a phase last. False, and no answer, if `count` is wrong, no
+// score is finite, or one is NaN or +INFINITY.
 GW_API bool gw_scene_score(gw_scene *scene, int signal, const double *scores, int count, const char *reason);
 
 #endif

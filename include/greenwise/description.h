@@ -9,8 +9,10 @@
 #include <greenwise/options.h>
 #include <stdint.h>
 
+// It comes from gw_describe, a scene or a pilot. Only the first is the caller's to destroy.
 typedef struct gw_description gw_description;
 
+// A junction with two phases or more.
 typedef struct gw_signal_info {
     const char *name;  // the junction's id in the scenario's files
     int lane_count, movement_count, phase_count;
@@ -33,6 +35,7 @@ typedef struct gw_movement_info {
     uint64_t lanes;
 } gw_movement_info;
 
+// Movements that are green together.
 typedef struct gw_phase_info {
     const char *name;  // its through and left movements: "ETWT"
     uint64_t green;    // every movement that may go
@@ -46,6 +49,7 @@ typedef struct gw_phase_info {
 GW_API gw_description *gw_describe(const gw_options *options, gw_error *err);
 GW_API void gw_description_destroy(gw_description *description);  // NULL is fine
 
+// It leaves out junctions with a single green.
 GW_API int gw_description_signal_count(const gw_description *description);
 
 // The length of one step of the simulator.

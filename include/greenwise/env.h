@@ -15,6 +15,7 @@
 #include <greenwise/options.h>
 #include <stdint.h>
 
+// A batch of episodes of one scenario.
 typedef struct gw_env gw_env;
 
 typedef struct gw_env_reward {
@@ -47,6 +48,7 @@ typedef struct gw_env_def {
     bool autoreset;  // stepping an episode that has ended starts the next, and ignores its actions
 } gw_env_def;
 
+// Start from this, and change the fields that you need.
 GW_API gw_env_def gw_default_env_def(void);
 
 // It takes the options of `greenwise run`, apart from "controller" and "out". Reset it before stepping it.
@@ -58,6 +60,7 @@ typedef struct gw_env_shape {
     int features, lanes, phases;  // the most of one agent, padding included
 } gw_env_shape;
 
+// It gives the sizes of the buffers, and never changes.
 GW_API gw_env_shape gw_env_get_shape(const gw_env *env);
 
 // The simulated time in a step; 0 under until_asked.

@@ -23,6 +23,7 @@ typedef enum gw_status {
     GW_CANCELLED,   // one of the caller's functions stopped the work
 } gw_status;
 
+// The caller's, and never NULL. It means something only after a call has failed.
 typedef struct gw_error {
     gw_status status;
     char message[1024];  // one line: the file, the place in it, and what to change

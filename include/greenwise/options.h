@@ -11,6 +11,7 @@
 
 #include <greenwise/error.h>
 
+// Threads may share one while none of them changes it.
 typedef struct gw_options gw_options;
 
 // NULL if out of memory, which every function that takes options accepts and reports.

@@ -13,6 +13,7 @@
 
 #include <greenwise/controller.h>
 
+// One controller, and the state of every signal, for one episode.
 typedef struct gw_pilot gw_pilot;
 
 // Takes the options of `check`, one controller other than `plan`, "ranker", "threads" and "device". Of the

@@ -1,7 +1,7 @@
-// Descriptions and scenes as plain Python values, and a Python function as a gw_decider.
+// Descriptions and scenes as plain Python values.
 #include "module.h"
 
-enum { SIGNAL_FIGURES = GW_SIGNAL_NEGLECTED_S + 1, LANE_FIGURES = GW_LANE_GREEN + 1, MOST_PHASES = 64 };
+enum { SIGNAL_FIGURES = GW_SIGNAL_NEGLECTED_S + 1, LANE_FIGURES = GW_LANE_GREEN + 1 };
 
 // ---- Descriptions. Each tuple has the fields of a class in greenwise/network.py. ----
 
@@ -80,60 +80,10 @@ PyObject *gw_py_scene(const gw_scene *scene) {
     if (!bytes) return NULL;
     double *next = (double *)PyByteArray_AsString(bytes);
     for (int s = 0; s < signal_count; s++) {
-        int lane_count = gw_description_signal(description, s)->lane_count;
         for (int figure = 0; figure < SIGNAL_FIGURES; figure++) *next++ = gw_scene_signal(scene, s, figure);
-        for (int figure = 0; figure < LANE_FIGURES; figure++)
-            for (int l = 0; l < width; l++) *next++ = l < lane_count ? gw_scene_lane(scene, s, l, figure) : 0;
+        (void)gw_scene_read_lanes(scene, s, next, LANE_FIGURES, width);
+        next += (Py_ssize_t)LANE_FIGURES * width;
     }
     return Py_BuildValue("NKdN", PyBool_FromLong(gw_scene_is_first(scene)),
                          (unsigned long long)gw_scene_seed(scene), gw_scene_time_s(scene), bytes);
-}
-
-// ---- Deciding ----
-
-static bool give_scores(gw_scene *scene, int s, PyObject *list, const char *reason) {
-    double scores[MOST_PHASES];
-    Py_ssize_t count = PyList_Size(list);
-    for (Py_ssize_t p = 0; p < count && p < MOST_PHASES; p++)
-        if (!PyArg_Parse(PyList_GetItem(list, p), "d", &scores[p])) return false;
-    return count <= MOST_PHASES && gw_scene_score(scene, s, scores, (int)count, reason);
-}
-
-// (signal, a phase or a list of scores, reason). A wrong one is a bug, which a fallback would only hide.
-static bool give_answer(gw_scene *scene, PyObject *answer) {
-    int s, phase;
-    PyObject *choice;
-    const char *reason;
-    if (!PyArg_ParseTuple(answer, "iOz", &s, &choice, &reason)) return false;
-    if (PyList_Check(choice) ? give_scores(scene, s, choice, reason)
-                             : PyLong_Check(choice) && PyArg_Parse(choice, "i", &phase) &&
-                                   gw_scene_choose(scene, s, phase, reason))
-        return true;
-    PyErr_Clear();
-    const gw_signal_info *signal = gw_description_signal(gw_scene_description(scene), s);
-    PyErr_Format(PyExc_ValueError,
-                 "%s at %lld s: the controller answered %R, which is not a phase's name, an int from 0 to "
-                 "%d, or %d finite scores",
-                 signal->name, (long long)gw_scene_time_s(scene), choice, signal->phase_count - 1,
-                 signal->phase_count);
-    return false;
-}
-
-static bool ask(PyObject *function, gw_scene *scene) {
-    PyObject *described =
-        gw_scene_is_first(scene) ? gw_py_description(gw_scene_description(scene)) : Py_BuildValue("");
-    PyObject *answers =
-        described ? PyObject_CallFunction(function, "NN", described, gw_py_scene(scene)) : NULL;
-    Py_ssize_t count = answers ? PyList_Size(answers) : -1;
-    bool ok = count >= 0;
-    for (Py_ssize_t i = 0; ok && i < count; i++) ok = give_answer(scene, PyList_GetItem(answers, i));
-    Py_XDECREF(answers);
-    return ok;
-}
-
-bool gw_py_decide(void *function, gw_scene *scene) {
-    PyGILState_STATE state = PyGILState_Ensure();
-    bool ok = !PyErr_Occurred() && ask(function, scene);
-    PyGILState_Release(state);
-    return ok;
 }

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypedDict, Union
 
 Path = Union[str, "os.PathLike[str]"]
 Options = list[tuple[str, bytes]]
+PATHS = ("scenario", "roadnet", "flow", "config", "out", "base", "critic", "ranker")
 
 
 class ScenarioOptions(TypedDict, total=False):
@@ -41,19 +42,31 @@ def _plain(value: Any) -> Any:
     """What JSON can hold of a path, a NumPy value or any mapping."""
     if hasattr(value, "tolist"):
         return value.tolist()
-    return dict(value) if isinstance(value, Mapping) else os.fsdecode(value)
+    if isinstance(value, (bytes, os.PathLike)):
+        return os.fsdecode(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"config holds {value!r}, which is not a number, text, a path, a list or a dict")
 
 
 def _spell(name: str, value: object) -> tuple[str, bytes]:
     if name == "config" and isinstance(value, Mapping):
         return "settings", json.dumps(value, default=_plain).encode()
-    if isinstance(value, bool):
-        return name, str(value).lower().encode()
-    return name, os.fsencode(value if isinstance(value, (bytes, os.PathLike)) else str(value))
+    if isinstance(value, (str, bytes, os.PathLike)):
+        return name, os.path.expanduser(os.fsencode(value))  # noqa: PTH111, since a Path would spoil a URL
+    if name == "signals" and isinstance(value, Iterable):
+        return name, b",".join(map(os.fsencode, value))
+    if name in PATHS:
+        raise TypeError(f"{name} must be a str or a path, not {value!r}")
+    return name, str(value).lower().encode() if isinstance(value, bool) else os.fsencode(str(value))
 
 
 def spell(scenarios: Path | Iterable[Path] | None, keywords: Mapping[str, object]) -> Options:
     """The pairs for gw_py_options. A keyword that is None is left at its default."""
-    listed = [scenarios] if isinstance(scenarios, (str, bytes, os.PathLike)) else scenarios or []
+    listed = (
+        scenarios
+        if isinstance(scenarios, Iterable) and not isinstance(scenarios, (str, bytes))
+        else [scenarios]
+    )
     pairs = [*(("scenario", scenario) for scenario in listed), *keywords.items()]
     return [_spell(name, value) for name, value in pairs if value is not None]

@@ -64,6 +64,7 @@ def run(
     scenario: Path | None = None,
     controller: AnyController | None = None,
     *,
+    signals: str | Iterable[str] | None = None,
     ranker: Path | None = None,
     progress: Watcher | None = None,
     **options: Unpack[WorkOptions],
@@ -77,11 +78,14 @@ def run(
     phase, or None to leave it to the fallback. It may return `(answer, reason)`. The guard keeps every safety
     timing, whatever it answers.
 
+    `signals` are the ids of the junctions to control, if not all. The rest keep their own plans.
+
     `progress` is called about 20 times a second. What it or the controller raises stops the run, as Ctrl-C
     does.
     """
     controllers = [] if controller is None else [spell_controller(controller)]
-    return _carry_out("run", [*spell(scenario, {"ranker": ranker, **options}), *controllers], progress)
+    spelled = spell(scenario, {"signals": signals, "ranker": ranker, **options})
+    return _carry_out("run", [*spelled, *controllers], progress)
 
 
 def compare(
@@ -90,6 +94,7 @@ def compare(
     *,
     seeds: int | None = None,
     baseline: AnyController | None = None,
+    signals: str | Iterable[str] | None = None,
     ranker: Path | None = None,
     progress: Watcher | None = None,
     **options: Unpack[WorkOptions],
@@ -100,11 +105,15 @@ def compare(
     """
     listed = [controllers] if isinstance(controllers, str) or callable(controllers) else controllers
     named = (
-        list(listed.items()) if isinstance(listed, Mapping) else [(name_of(each), each) for each in listed]
+        [(str(name), each) for name, each in listed.items()]
+        if isinstance(listed, Mapping)
+        else [(name_of(each), each) for each in listed]
     )
     if callable(baseline):
         baseline = next((name for name, each in named if each == baseline), name_of(baseline))
-    spelled = spell(scenarios, {"seeds": seeds, "baseline": baseline, "ranker": ranker, **options})
+    spelled = spell(
+        scenarios, {"seeds": seeds, "baseline": baseline, "signals": signals, "ranker": ranker, **options}
+    )
     return _carry_out(
         "compare", [*spelled, *(spell_controller(each, name) for name, each in named)], progress
     )
@@ -125,5 +134,5 @@ def train(
     `method` is "critic", "colight", "dglight", "oracletsc", "ddr" or "ranker". After Ctrl-C, the same call
     with `resume=True` goes on from the last checkpoint.
     """
-    spelled = spell(scenarios, {"base": base, "critic": critic, "resume": resume, **options})
+    spelled = spell(scenarios, {"base": base, "critic": critic, "resume": bool(resume), **options})
     return _carry_out("train", spelled, progress, method)

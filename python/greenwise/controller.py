@@ -91,6 +91,9 @@ class Controller:
         figures["queue"] = queue
         for name in figures.keys() - REPORTED_FIGURES:
             raise UsageError(f'unknown figure "{name}"; choose from arrivals, {", ".join(REPORTED_FIGURES)}')
+        for name, by_lane in {**figures, "arrivals": {} if arrivals is None else arrivals}.items():
+            if not hasattr(by_lane, "items"):
+                raise TypeError(f"{name} must be a dict by lane id, not a {type(by_lane).__name__}")
         rows = [
             (lane, REPORTED_FIGURES[name], value) for name in figures for lane, value in figures[name].items()
         ]

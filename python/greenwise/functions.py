@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable
+import reprlib
+from collections.abc import Callable, Sequence
 from typing import Any, Union
 
-import numpy as np
-
-from greenwise.network import Network, Signal
+from greenwise.network import Network
 from greenwise.observation import NetworkObservation, Observation
 
 
@@ -40,43 +39,39 @@ def name_of(controller: AnyController) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def plain(value: Any) -> Any:
-    """An array or a tensor as Python numbers."""
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
-def spell_answer(signal: Signal, answer: Any, padded: bool) -> tuple[int, Any, str | None]:
-    reason = None
-    if isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[1], str):
-        answer, reason = answer
-    if isinstance(answer, str):
-        answer = next((p for p, phase in enumerate(signal.phases) if phase.name == answer.upper()), answer)
-    answer = plain(answer)
-    if isinstance(answer, (list, tuple)):
-        answer = list(answer[: len(signal.phases)] if padded else answer)
-    return signal.index, answer, reason
+def listed(answers: Any, signal_count: int) -> Sequence[Any]:
+    """What a batched function returned, as a list. None leaves every signal to the fallback."""
+    every = answers.tolist() if hasattr(answers, "tolist") else answers
+    if every is None:
+        return [None] * signal_count
+    if isinstance(every, (list, tuple)) and len(every) == signal_count:
+        return every
+    raise ValueError(
+        f"the controller answered {reprlib.repr(every)}, which is not a list or an array with an answer for"
+        f" each of the {signal_count} signals"
+    )
 
 
 class Decider:
-    """What the extension calls at each moment of decision."""
+    """What the extension calls at each moment of decision.
+
+    It returns a function from a signal's index to its answer, and whether scores there may be padded.
+    """
 
     network: Network
 
     def __init__(self, function: Callable[[Observation], Any] | batched) -> None:
         self.function = function
 
-    def __call__(self, described: Any, scene: tuple[bool, int, float, bytearray]) -> list[Any]:
+    def __call__(
+        self, described: Any, scene: tuple[bool, int, float, bytearray]
+    ) -> tuple[Callable[[int], Any], bool]:
         if described:
             self.network = Network(described)
-        seen, signals = NetworkObservation(self.network, scene), self.network.signals
-        asked = np.flatnonzero(seen.asked).tolist()
-        if isinstance(self.function, batched):
-            every = plain(self.function(seen))
-            if len(every) != len(signals):
-                raise ValueError(f"the controller gave {len(every)} answers for {len(signals)} signals")
-            return [spell_answer(signals[s], every[s], True) for s in asked if every[s] is not None]
-        answers = ((signals[s], self.function(seen[s])) for s in asked)
-        return [spell_answer(signal, answer, False) for signal, answer in answers if answer is not None]
+        seen, signals, function = NetworkObservation(self.network, scene), self.network.signals, self.function
+        if isinstance(function, batched):
+            return listed(function(seen), len(signals)).__getitem__, True
+        return lambda s: function(Observation(seen, signals[s])), False
 
 
 def spell_controller(controller: AnyController, name: str | None = None) -> tuple[Any, ...]:

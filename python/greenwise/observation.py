@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Figure:
         self.index, self.__doc__ = index, meaning
 
     def __get__(self, seen: LaneFigures | None, owner: type) -> NDArray[np.float64]:
-        return self if seen is None else seen.lanes[..., self.index, :]  # type: ignore[return-value]
+        return cast(Any, self) if seen is None else seen.lanes[..., self.index, :]
 
 
 class LaneFigures:
@@ -64,6 +64,9 @@ class NetworkObservation(LaneFigures):
         self.phase: NDArray[np.int64] = rows[:, PHASE].astype(np.int64)
         self.green_s: NDArray[np.float64] = rows[:, GREEN_S]
         self.neglected_s: NDArray[np.float64] = rows[:, NEGLECTED_S]
+
+    def __len__(self) -> int:
+        return len(self.network.signals)
 
     def __getitem__(self, signal: int) -> Observation:
         return Observation(self, self.network.signals[signal])

@@ -156,6 +156,11 @@ static bool add_controller(gw_options *options, const char *name, gw_decider *de
         return gw_fail(err, GW_BAD_USAGE,
                        "\"%.100s\" would pass for one of greenwise's controllers; give yours another name",
                        name);
+    for (size_t i = 0; i < options->controllers.count; i++) {
+        if (strcmp(name, options->controllers.items[i].text) == 0)
+            return gw_fail(err, GW_BAD_USAGE, "two functions are called \"%.100s\"; give each its own name",
+                           name);
+    }
     if (!set(options, "controller", name, err)) return false;
     gw_word *added = &options->controllers.items[options->controllers.count - 1];
     added->decider = decider;

@@ -69,8 +69,8 @@ gw_pilot *gw_pilot_create(const gw_options *options, gw_error *err) {
     *pilot = (gw_pilot){.step = GW_NONE, .fallback = gw_fallback_controller()};
     gw_job *job = &pilot->job;
     gw_scenario_def def;
-    if (gw_job_read(job, options, TAKES, "a pilot", err) && gw_job_one_scenario(job, &def, err) &&
-        find_kind(pilot, err) && gw_device_check(job->device, err) &&
+    if (gw_job_read(job, options, TAKES, "a controller for outside traffic", err) &&
+        gw_job_one_scenario(job, &def, err) && find_kind(pilot, err) && gw_device_check(job->device, err) &&
         gw_site_load(&pilot->site, &def, &job->protocol, err) && allocate(pilot, err) &&
         start_signals(pilot, err))
         return pilot;

@@ -1,5 +1,6 @@
 #include "api/scene.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,7 @@ double gw_scene_signal(const gw_scene *scene, int signal, gw_signal_figure figur
 
 _Static_assert(GW_LANE_QUEUE - GW_LANE_ARRIVALS == GW_ARRIVAL_BINS, "each bin is a figure");
 
-double gw_lane_figure_of(const gw_lane_observation *seen, gw_lane_figure figure) {
+static inline double figure_of(const gw_lane_observation *seen, int figure) {
     switch (figure) {
     case GW_LANE_QUEUE:
         return seen->queue;
@@ -72,9 +73,30 @@ double gw_lane_figure_of(const gw_lane_observation *seen, gw_lane_figure figure)
     }
 }
 
+double gw_lane_figure_of(const gw_lane_observation *seen, gw_lane_figure figure) {
+    return figure_of(seen, (int)figure);
+}
+
 double gw_scene_lane(const gw_scene *scene, int signal, int lane, gw_lane_figure figure) {
     if (!gw_description_lane(scene->description, signal, lane)) return NAN;
     return gw_lane_figure_of(&scene->observation->signals[signal].lanes[lane], figure);
+}
+
+// With the figures unrolled, each is a plain copy.
+bool gw_scene_read_lanes(const gw_scene *scene, int signal, double *figures, int figure_count,
+                         int lane_count) {
+    enum { FIGURES = GW_LANE_GREEN + 1 };
+    const gw_signal_info *info = gw_description_signal(scene->description, signal);
+    if (!info || lane_count < info->lane_count || (unsigned)figure_count > FIGURES) return false;
+    size_t width = (size_t)lane_count;
+    if (lane_count > info->lane_count) memset(figures, 0, (size_t)figure_count * width * sizeof *figures);
+    const gw_lane_observation *lanes = scene->observation->signals[signal].lanes;
+    for (int l = 0; l < info->lane_count; l++) {
+#pragma GCC unroll 32
+        for (int figure = 0; figure < FIGURES; figure++)
+            if (figure < figure_count) figures[figure * width + l] = figure_of(&lanes[l], figure);
+    }
+    return true;
 }
 
 // ---- Answering ----
@@ -100,8 +122,12 @@ bool gw_scene_choose(gw_scene *scene, int signal, int phase, const char *reason)
 bool gw_scene_score(gw_scene *scene, int signal, const double *scores, int count, const char *reason) {
     gw_decision *decision = begin_answer(scene, signal, reason);
     if (!decision || count != gw_description_signal(scene->description, signal)->phase_count) return false;
-    memcpy(decision->scores, scores, (size_t)count * sizeof *scores);
-    gw_decide_by_scores(decision, count);
+    bool any_finite = false;
+    for (int p = 0; p < count; p++) {
+        any_finite = any_finite || isfinite(scores[p]);
+        decision->scores[p] = scores[p] == -INFINITY ? -DBL_MAX : scores[p];
+    }
+    if (any_finite) gw_decide_by_scores(decision, count);
     return decision->has_scores;
 }
 

@@ -42,6 +42,36 @@ static void wrong_answers_go_to_the_fallback(void **state) {
     gw_options_destroy(options);
 }
 
+static bool read_both_ways(void *queued, gw_scene *scene) {
+    enum { FIGURES = GW_LANE_GREEN + 1, WIDTH = 13 };
+    double figures[FIGURES][WIDTH];
+    assert_false(gw_scene_read_lanes(scene, 1, *figures, FIGURES, WIDTH) ||
+                 gw_scene_read_lanes(scene, 0, *figures, FIGURES + 1, WIDTH) ||
+                 gw_scene_read_lanes(scene, 0, *figures, FIGURES, 11));
+    memset(figures, 0xff, sizeof figures);
+    assert_true(gw_scene_read_lanes(scene, 0, *figures, GW_LANE_QUEUE, WIDTH));
+    assert_true(isnan(figures[GW_LANE_QUEUE][0]));
+    assert_true(gw_scene_read_lanes(scene, 0, *figures, FIGURES, WIDTH));
+    for (int f = 0; f < FIGURES; f++)
+        for (int l = 0; l < WIDTH; l++)
+            CHECK_CLOSE(figures[f][l], l < 12 ? gw_scene_lane(scene, 0, l, f) : 0, 0);
+    for (int l = 0; l < WIDTH; l++) *(double *)queued += figures[GW_LANE_QUEUE][l];
+    return true;
+}
+
+static void lanes_read_at_once_are_those_read_singly(void **state) {
+    (void)state;
+    gw_options *options = short_run();
+    double queued = 0;
+    gw_options_add_controller(options, "reader", read_both_ways, &queued);
+    gw_error err;
+    gw_results *results = gw_command_run(options, &err);
+    CHECK_OK(results, err);
+    assert_true(queued > 0);
+    gw_results_destroy(results);
+    gw_options_destroy(options);
+}
+
 static bool refuse(void *context, const gw_progress_update *update) {
     (void)context;
     (void)update;
@@ -75,6 +105,7 @@ static void the_first_mistake_is_kept(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wrong_answers_go_to_the_fallback),
+        cmocka_unit_test(lanes_read_at_once_are_those_read_singly),
         cmocka_unit_test(a_watcher_cancels),
         cmocka_unit_test(the_first_mistake_is_kept),
     };

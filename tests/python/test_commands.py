@@ -1,11 +1,15 @@
+import contextlib
 import json
 import multiprocessing
 import os
 import pickle
 import signal
 import subprocess
+import sys
 import threading
 import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import greenwise
 import numpy as np
@@ -109,16 +113,110 @@ def test_functions_are_compared_on_the_callers_thread_and_told_of_each_run():
     assert starts == [(1, 0), (1, 1), (4, 0), (4, 1)] and threads == {threading.get_ident()}
 
 
-@pytest.mark.parametrize("answer", [99, -1, 1.0, "nowhere", [1, 2], [float("nan")] * 8, 2**70])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        99,
+        -1,
+        1.0,
+        "nowhere",
+        [1, 2],
+        [0] * 9,
+        [np.nan] * 8,
+        [-np.inf] * 8,
+        [np.inf] + [0] * 7,
+        ["a"] * 8,
+        np.zeros((1, 8)),
+        2**32,
+        2**70,
+    ],
+)
 def test_a_wrong_answer_is_an_error(answer):
     with pytest.raises(ValueError, match="intersection_.* the controller answered"):
         greenwise.run(GRID, lambda seen: answer)
 
 
-def test_a_functions_exception_propagates_and_leaves_the_folder_free(tmp_path):
-    with pytest.raises(ZeroDivisionError):
-        greenwise.run(GRID, lambda seen: 1 // (seen.time_s < 50), out=tmp_path)
+@pytest.mark.parametrize("answers", [0, [0] * 3, {"intersection_1_1": 0}])
+def test_a_batched_function_answers_for_every_signal(answers):
+    with pytest.raises(ValueError, match="each of the 4 signals"):
+        greenwise.run(GRID, greenwise.batched(lambda seen: answers))
+
+
+def test_minus_infinity_masks_a_phase_until_the_guard_needs_it():
+    def masked_by(low):
+        return greenwise.run(GRID, lambda seen: np.where(np.arange(8) < 2, pressure(seen), low), duration=400)
+
+    ran = masked_by(-np.inf)
+    assert ran["safety"]["overrides"] > 0 and figures(ran) == figures(masked_by(-1e9))
+
+
+def test_a_function_may_fill_the_same_array_again():
+    scores = np.zeros(8)
+
+    def in_place(seen):
+        scores[:] = pressure(seen)
+        return scores, None
+
+    assert figures(greenwise.run(GRID, in_place, duration=300)) == figures(
+        greenwise.run(GRID, pressure, duration=300)
+    )
+
+
+@pytest.mark.parametrize("kind", [ZeroDivisionError, StopIteration, SystemExit])
+def test_a_functions_exception_propagates_and_leaves_the_folder_free(kind, tmp_path):
+    def fail_late(seen):
+        if seen.time_s > 50:
+            raise kind
+
+    with pytest.raises(kind):
+        greenwise.run(GRID, fail_late, out=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("answer", [np.arange(8.0), (np.int64(1), "So."), np.arange(3.0)])
+def test_nothing_that_a_function_sees_or_answers_is_kept(answer):
+    sights = []
+
+    def answering(seen):
+        sights.append(weakref.ref(seen.whole))
+        return answer
+
+    before = sys.getrefcount(answer)
+    with contextlib.suppress(ValueError):
+        greenwise.run(GRID, answering, duration=100)
+    assert sys.getrefcount(answer) == before and sights and not any(sight() for sight in sights)
+
+
+def test_threads_may_run_functions_at_once():
+    def delay_s(seed):
+        return greenwise.run(GRID, pressure, seed=seed, duration=200)["delay_s"]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(delay_s, range(4))) == list(map(delay_s, range(4)))
+
+
+def test_functions_are_told_apart_by_their_keys():
+    functions = [lambda seen: 0, lambda seen: 1]
+    with pytest.raises(greenwise.UsageError, match='two functions are called "<lambda>"'):
+        greenwise.compare(GRID, functions)
+    compared = greenwise.compare(GRID, dict(enumerate(functions)), baseline=functions[1], duration=60)
+    assert [row["controller"] for row in compared["results"]] == ["0", "1"] and compared["baseline"] == "1"
+
+
+def test_only_the_listed_signals_are_asked():
+    chosen, asked = {"intersection_1_1", "intersection_2_2"}, set()
+    greenwise.run(GRID, lambda seen: asked.add(seen.signal.name), signals=sorted(chosen), duration=100)
+    assert asked == chosen
+
+
+def test_a_folder_is_made_only_where_it_was_meant(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "home").mkdir()
+    with pytest.raises(TypeError, match="out must be a str or a path, not False"):
+        greenwise.run(GRID, "fixed", out=False)
+    greenwise.run(GRID, "fixed", duration=60, out="~/run")
+    assert list(tmp_path.iterdir()) == [tmp_path / "home"] and (tmp_path / "home/run/summary.json").is_file()
 
 
 @pytest.mark.parametrize(
@@ -129,6 +227,8 @@ def test_a_functions_exception_propagates_and_leaves_the_folder_free(tmp_path):
         (GRID, "fixed", {"seeds": 2}, greenwise.UsageError, 'run has no option "seeds"'),
         (GRID, "fixed", {"seed": 1.5}, greenwise.UsageError, "whole number"),
         (GRID, "fixed", {"config": {"run": {"duration_s": -1}}}, greenwise.InputError, "run.duration_s"),
+        (GRID, "fixed", {"config": {"run": {"duration_s": {1}}}}, TypeError, "config holds {1}"),
+        (5, "fixed", {}, TypeError, "scenario must be"),
         ("missing.json", "fixed", {}, greenwise.Error, "missing.json"),
         (GRID, type("critic", (), {"__call__": print})(), {}, greenwise.UsageError, "another name"),
     ],

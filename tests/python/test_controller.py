@@ -75,6 +75,8 @@ def test_a_refused_report_changes_nothing():
             controller.step(time_s, [good, bad])
     controller.step(30, [good])
     assert controller.observation.queue.sum() == 1
+    with pytest.raises(TypeError, match="queue must be a dict by lane id"):
+        controller.step_lanes(31, queue=[1] * 12)
     with pytest.raises(greenwise.UsageError, match="never of both"):
         controller.step_lanes(31, queue={lane: 1})
 
