@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from . import published
 from .cells import Json
+from .cityflow import cityflow_section
 from .estimates import estimate
 from .evidence import CITIES, METHODS, PROTOCOLS, RULES, Controller, Evidence, rule
 from .markdown import NOT_RUN, interval, paragraph, share, table
@@ -91,6 +92,7 @@ def llmlight_section(evidence: Evidence) -> list[str]:
             [the simulator](simulator.md). ATT leaves out waiting to enter, so judge by trip time."""
         ),
         against_best_published(rows),
+        *cityflow_section(evidence),
         "### Trip time in seconds",
         figure_table(rows, "trip_time_s"),
         "### Longest wait in seconds",

@@ -1,6 +1,7 @@
 """The results page's figures, from made-up cells, and its statistics, against those of `compare`."""
 
 import re
+import shutil
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -11,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
 
 from bench.results.cache import Result  # noqa: E402
+from bench.results.cityflow import cityflow_section  # noqa: E402
 from bench.results.estimates import holm  # noqa: E402
 from bench.results.evidence import Evidence  # noqa: E402
 from bench.results.page import render  # noqa: E402
@@ -109,6 +111,16 @@ def test_the_page_counts_the_cities_where_a_model_beats_actuated():
     page = render(Evidence(FasterInJinan(lambda cell: True), RECIPES, ROOT / "models"))
     assert "| 297.0 ± 2.0 | 302.0 ± 2.0 | 302.0 ± 2.0 | 3 of 5 | 0 of 5 |" in page
     assert "| A camera | `range=150m,miss=10%` | 300.0 | 300.0 | 297.0 | 300.0 |" in page
+
+
+def test_the_figures_on_cityflow_are_those_recorded_for_the_shipped_critic(tmp_path):
+    def section(models):
+        return "\n\n".join(cityflow_section(Evidence(MadeUpCache(lambda cell: True), RECIPES, models)))
+
+    shipped = section(ROOT / "models")
+    assert shipped in (ROOT / "docs/results.md").read_text() and "published ATT on 5 of 5" in shipped
+    shutil.copytree(ROOT / "models/critic-field", tmp_path / "critic-llmlight")
+    assert "| on | not run |" in section(tmp_path) and "is below" not in section(tmp_path)
 
 
 def test_the_recipes_are_what_the_page_says():
