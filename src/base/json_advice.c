@@ -36,7 +36,16 @@ static const char *advice_on_token(const char *token, size_t left_bytes) {
     return "";
 }
 
+// NULL if the text may be UTF-8. UTF-16 has a zero in each plain letter.
+static const char *advice_on_encoding(const char *text, size_t size_bytes) {
+    if (size_bytes < 2) return NULL;
+    if (memcmp(text, "\x1f\x8b", 2) == 0) return "; it is compressed, so unpack it with gunzip";
+    return !text[0] != !text[1] ? "; save it as UTF-8" : NULL;
+}
+
 const char *gw_json_advice(const char *text, size_t size_bytes, size_t stop) {
+    const char *encoding = advice_on_encoding(text, size_bytes);
+    if (encoding) return encoding;
     if (stop == 0 || stop > size_bytes) return "";
     const char *fault = text + stop - 1, *before = fault, *token = token_start(text, fault);
     while (before > text && isspace((unsigned char)before[-1])) before--;
@@ -51,6 +60,8 @@ const char *gw_json_advice(const char *text, size_t size_bytes, size_t stop) {
 }
 
 const char *gw_jansson_advice(const char *text, size_t size_bytes, const json_error_t *fault) {
+    const char *encoding = advice_on_encoding(text, size_bytes);
+    if (encoding) return encoding;
     if (json_error_code(fault) == json_error_stack_overflow) return "; the limit is 2,048 levels of nesting";
     if (json_error_code(fault) == json_error_premature_end_of_input) return "; the text is cut short";
     if (json_error_code(fault) == json_error_invalid_utf8) return "; save it as UTF-8";

@@ -175,7 +175,8 @@ static bool read_junction(gw_post *post, const gw_node *node, const gw_names *si
 
 static bool read_time(gw_post *post, const gw_node *node, gw_post_fault *fault) {
     return read_number(&post->time_s, node, LATEST_TIME_S, false, fault) ||
-           FAULT(fault, "must be a number of seconds, not milliseconds: Unix time, or a simulator's from 0");
+           FAULT(fault, "must be a number of seconds, without quotes, and not milliseconds: Unix time, or a "
+                        "simulator's from 0");
 }
 
 static bool read_display(gw_post *post, const gw_node *const *given, const gw_signal *signal,

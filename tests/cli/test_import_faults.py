@@ -100,6 +100,11 @@ def test_a_gap_in_one_class(greenwise, tmp_path):
     )
 
 
+def test_heavy_vehicles_do_not_pass_for_a_total_that_is_lost(greenwise, sheet):
+    text = "All Vehicles\nNBT,SBT,EBL\n100,200,\nHeavy Vehicles\nNBT,SBT,EBL\n3,4,5\n"
+    assert "EBL has 5 heavy vehicles, but only 0 vehicles in all" in greenwise.error("import", sheet(text))
+
+
 def test_an_empty_count_in_a_long_table(greenwise, sheet):
     text = "Time,Movement,Count\n7:00,NBT,90\n7:00,NBL,2\n7:30,NBL,2\n7:30,NBT,n/a\n"
     assert 'line 5, column 3: "n/a" is a gap among counts' in greenwise.error("import", sheet(text))

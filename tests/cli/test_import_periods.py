@@ -23,6 +23,11 @@ def test_a_site_is_found_whatever_its_accents(greenwise, sheet, written):
         assert greenwise.json("import", name, "--site", site)["site"] == "Orme / Fr\u00eane"
 
 
+def test_a_site_typed_in_two_cases_is_one(greenwise, sheet):
+    name = sheet("Location,Time,NBT,SBT\nAsh & Elm,7:00,10,20\nASH & ELM,7:30,30,40\n")
+    assert greenwise.json("import", name, "--site=ash & elm")["vehicles"] == 100
+
+
 def test_a_sheet_may_be_a_site(greenwise, tmp_path):
     write_xlsx(tmp_path / "c.xlsx", {"Elm": [["NBT", "SBT"], [1, 2]], "Oak": [["NBT", "SBT"], [3, 4]]})
     assert "--site can name one sheet" in greenwise.error("import", "c.xlsx")

@@ -70,6 +70,9 @@ def test_a_log_of_another_run_is_refused(greenwise):
     assert "no such run with seed 1" in greenwise.error(*replay, *SHORT, "--seed=1")
     assert "but this run asks" in greenwise.error(*replay, "grid:2x2")
     assert "it ends before" in greenwise.error(*replay, "grid:1x2@0", "--duration=410")
+    (greenwise.folder / "empty").touch()
+    assert "it holds no decisions" in greenwise.error("run", *SHORT, "--controller=replay:empty")
+    assert "is indented" in greenwise.error("run", *SHORT, "--controller=replay:out/summary.json")
     assert "needs a decision log" in greenwise.error("run", *SHORT, "--controller=replay", status=2)
     assert "cannot be served" in greenwise.error(
         "serve", "grid:1x2", "--controller=replay:out", "--port=0", status=2

@@ -85,6 +85,7 @@ def test_unix_times_are_held_to_the_servers_clock(serve):
     server = serve(config={"serve": {"max_skew_s": 30}})
     assert server.refuses(post(time.time() - 60), 409)["code"] == "stale"
     assert server.refuses(post(time.time() + 86400), 409)["code"] == "future"
+    assert "without quotes" in server.refuses(post("2026-03-04T07:00:00"), 400)["message"]
     assert "milliseconds" in server.refuses(post(1000 * time.time()), 400)["message"]
     assert server.ask(post(time.time(), green_s=30))["action"] == "change"
 

@@ -1,5 +1,7 @@
 """Files that are given as a scenario by mistake."""
 
+import gzip
+
 import pytest
 from tee import TWO_PHASES, write_tee
 
@@ -52,6 +54,19 @@ def test_both_json_parsers_say_how_to_mend_a_slip(greenwise, tmp_path, value, ad
     (tmp_path / "f.json").write_text(f'{{"a": {value}}}')
     assert advice in greenwise.error("check", "f.json")
     assert advice in greenwise.error("check", "grid:1x1", "--config=f.json")
+
+
+@pytest.mark.parametrize(
+    ("saved", "advice"),
+    [
+        (gzip.compress(b"{}"), "gunzip"),
+        *(("{}".encode(encoding), "save it as UTF-8") for encoding in ("utf-16", "utf-16-le", "utf-16-be")),
+    ],
+)
+def test_json_that_is_packed_or_in_another_encoding_is_named(greenwise, tmp_path, saved, advice):
+    (tmp_path / "f.json").write_bytes(saved)
+    for words in ("check f.json", "check grid:1x1 --config=f.json", "export f.json --out=data"):
+        assert advice in greenwise.error(*words.split())
 
 
 def test_a_fault_in_the_right_kind_of_file_keeps_its_place(greenwise, tmp_path):

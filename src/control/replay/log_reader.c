@@ -111,9 +111,11 @@ bool gw_log_next(gw_log_reader *reader, const gw_logged_decision **decision, gw_
     json_decref(reader->line);
     reader->line = json_loadb(bytes, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
     if (!reader->line) {
+        bool opens_only = strspn(bytes, "[{ \t\r\n") == length;
         gw_error_set(err, GW_BAD_INPUT,
                      "not valid JSON: %s%s; a decision log has one whole object on each line", fault.text,
-                     gw_jansson_advice(bytes, length, &fault));
+                     opens_only ? "; the file is indented, or a list"
+                                : gw_jansson_advice(bytes, length, &fault));
         return gw_log_locate(reader, err);
     }
     if (!read_fields(&reader->decision, reader->line, err)) return gw_log_locate(reader, err);

@@ -108,6 +108,7 @@ static bool check_replayable(const char *spec, gw_error *err) {
 static bool find_run(replay *self, gw_error *err) {
     const gw_logged_decision *logged;
     if (!next_of_run(self, &logged, err)) return false;
+    if (!self->log.line) return gw_fail(err, GW_BAD_INPUT, "%s: it holds no decisions", self->log.path.text);
     if (!logged) {
         return gw_fail(err, GW_BAD_INPUT, "%s: it has no such run with seed %" PRIu64 "; " ADVICE,
                        self->log.path.text, self->seed);

@@ -19,6 +19,7 @@ typedef struct scanner {
     gw_survey *survey;
     const gw_book *book;
     gw_names site_names, label_texts;
+    gw_arena site_keys;
     gw_caption *labels;  // [label_count] the meanings of label_texts
     size_t label_count, label_capacity;
 
@@ -191,19 +192,30 @@ static void place_in_time(scanner *s, const gw_count_header *header, gw_stamp st
     s->survey->zoned |= stamp.has_zone && stamp.zone_s == 0;
 }
 
+// Names that differ only in case are one site. -1 if memory runs out.
+static int site_index(scanner *s, const char *site, gw_error *err) {
+    gw_survey *survey = s->survey;
+    char key[GW_MAX_CELL_BYTES + 1];
+    size_t length = strnlen(site, GW_MAX_CELL_BYTES);
+    for (size_t i = 0; i < length; i++) key[i] = (char)tolower((unsigned char)site[i]);
+    key[length] = '\0';
+    int index = gw_names_find(&s->site_names, key);
+    if (index >= 0) return index;
+    index = survey->site_count;
+    const char *kept = gw_arena_strdup(&s->site_keys, key, err);
+    if (!kept || !gw_reserve(&survey->sites, &survey->site_capacity, (size_t)index + 1, sizeof site, err) ||
+        !gw_names_add(&s->site_names, kept, index, err))
+        return -1;
+    survey->sites[survey->site_count++] = site;
+    return index;
+}
+
 static bool add_row(scanner *s, const gw_count_header *header, gw_count_row row, gw_error *err) {
     gw_survey *survey = s->survey;
     const char *site = gw_book_cell(s->book, row.row, header->site);
     if (!*site) site = s->last_site ? s->last_site : s->titles.site ? s->titles.site : "";
-    row.site =
-        s->last_site && strcmp(site, s->last_site) == 0 ? s->last.site : gw_names_find(&s->site_names, site);
-    if (row.site < 0) {
-        row.site = survey->site_count;
-        if (!gw_reserve(&survey->sites, &survey->site_capacity, (size_t)row.site + 1, sizeof site, err) ||
-            !gw_names_add(&s->site_names, site, row.site, err))
-            return false;
-        survey->sites[survey->site_count++] = site;
-    }
+    row.site = s->last_site && strcmp(site, s->last_site) == 0 ? s->last.site : site_index(s, site, err);
+    if (row.site < 0) return false;
     if (!gw_reserve(&survey->rows, &survey->row_capacity, (size_t)survey->row_count + 1, sizeof row, err))
         return false;
     s->last = survey->rows[survey->row_count++] = row;
@@ -356,6 +368,7 @@ bool gw_survey_scan(gw_survey *survey, gw_error *err) {
     scanner s = {.survey = survey, .book = survey->book, .left_out_row = -1};
     bool ok = walk(&s, err);
     gw_names_free(&s.site_names);
+    gw_arena_free(&s.site_keys);
     gw_names_free(&s.label_texts);
     free(s.labels);
     return ok;

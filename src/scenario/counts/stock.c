@@ -20,6 +20,7 @@ typedef struct stock {
     const gw_count_row *first_of[GW_USER_PEDESTRIAN + 1];
     double vehicles[GW_USER_PEDESTRIAN + 1], cells[GW_USER_PEDESTRIAN + 1];
     uint16_t with_cars[GW_COMPASS_POINTS], with_totals[GW_COMPASS_POINTS];  // as survey->from_totals
+    uint16_t with_heavy[GW_COMPASS_POINTS], with_others[GW_COMPASS_POINTS];
     bool bare, has_zero, has_one;
 } stock;
 
@@ -38,6 +39,8 @@ static void see_row(gw_survey *survey, const gw_count_row *row, stock *found) {
         int count;
         if (!gw_book_count(survey->book, text, &count)) found->vehicles[stream.user] += count;
         found->cells[stream.user]++;
+        (stream.user == GW_USER_HEAVY ? found->with_heavy : found->with_others)[stream.leg] |= 1U
+                                                                                               << stream.veer;
         if (stream.user == GW_USER_CAR) found->with_cars[stream.leg] |= 1U << stream.veer;
         if (stream.user == GW_USER_ALL || stream.user == GW_USER_UNSTATED)
             found->with_totals[stream.leg] |= 1U << stream.veer;
@@ -104,6 +107,12 @@ static void note_doubts(gw_survey *survey, const stock *found, bool by_class) {
         gw_intersection_note(junction, "Times are as written, in UTC, which may not be local time.");
 }
 
+// Where no cars are counted, heavy vehicles alone mean a lost total, and must not pass for all the traffic.
+static uint16_t movements_from_totals(const stock *found, int leg) {
+    if (found->first_of[GW_USER_CAR]) return found->with_totals[leg] & ~found->with_cars[leg];
+    return found->with_totals[leg] | (found->with_heavy[leg] & ~found->with_others[leg]);
+}
+
 bool gw_survey_take_stock(gw_survey *survey, gw_error *err) {
     if (!check_unread(survey, err)) return false;
     stock found = {0};
@@ -111,8 +120,7 @@ bool gw_survey_take_stock(gw_survey *survey, gw_error *err) {
     bool by_class = true;
     for (int leg = 0; leg < GW_COMPASS_POINTS; leg++) {
         if (found.first_of[GW_USER_ALL] || found.first_of[GW_USER_UNSTATED])
-            survey->from_totals[leg] =
-                found.with_totals[leg] & ~(found.first_of[GW_USER_CAR] ? found.with_cars[leg] : 0);
+            survey->from_totals[leg] = movements_from_totals(&found, leg);
         by_class &= !survey->from_totals[leg];
     }
     survey->unstated_is_class =
