@@ -79,8 +79,7 @@ static bool add_fault(json_t *object, const gw_study *study, const gw_run *runs,
     return ok;
 }
 
-// Only if one of runs[count] ended in one: the first of them.
-static bool add_standstill(json_t *object, const gw_run *runs, int count, gw_error *err) {
+bool gw_add_standstill(json_t *object, const gw_run *runs, int count, gw_error *err) {
     while (count > 1 && !runs->metrics.standstill.vehicles) runs++, count--;
     const gw_standstill *found = &runs->metrics.standstill;
     return !found->vehicles ||
@@ -99,7 +98,7 @@ static bool add_result(json_t *object, const gw_study *study, const gw_run *runs
            (!runs->model_fingerprint ||
             gw_json_set(object, "model_fingerprint", gw_fingerprint_json(runs->model_fingerprint), err)) &&
            gw_add_figures(object, runs, count, err) && add_fault(object, study, runs, count, err) &&
-           add_standstill(object, runs, count, err) && gw_set_assumptions(object, scenario, err) &&
+           gw_add_standstill(object, runs, count, err) && gw_set_assumptions(object, scenario, err) &&
            gw_json_set(object, "settings", settings_json(study, runs, err), err);
 }
 

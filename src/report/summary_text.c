@@ -14,6 +14,18 @@ static const char *label_of(const gw_study *study, int scenario, int controller)
     return gw_controller_label(study->def.controllers[controller], study->sites[scenario].scenario);
 }
 
+// Figures without yellows are better than a street's, so they must not pass for them.
+static const char *lack_of_yellow(const gw_study *study, int scenario) {
+    gw_clearance_rule rule = study->def.protocol.clearance;
+    if (study->controlled && (rule == GW_CLEAR_PHASE_ZERO || rule == GW_CLEAR_RED)) return ", no yellow";
+    for (int c = 0; !study->sites[scenario].scenario->network->stated && c < study->def.controller_count;
+         c++) {
+        if (gw_study_runs(study, scenario, c)->kind->follows_plan)
+            return ", no yellow in the network's own plan";
+    }
+    return "";
+}
+
 void gw_add_conditions(gw_text *text, const gw_study *study, int scenario) {
     enum { LONGEST_IDS_BYTES = 60 };
     const gw_study_def *def = &study->def;
@@ -42,6 +54,7 @@ void gw_add_conditions(gw_text *text, const gw_study *study, int scenario) {
         gw_text_add(text, ", no jitter");
     if (variation.demand_scale != 1) gw_text_addf(text, ", demand times %g", variation.demand_scale);
     gw_sensing_describe(text, &traffic.sensing);
+    gw_text_add(text, lack_of_yellow(study, scenario));
     gw_text_add(text, "\n\n");
 }
 

@@ -34,6 +34,22 @@ def test_a_benchmark_reports_only_its_own_figures(greenwise, protocol):
     )
 
 
+@pytest.mark.parametrize(
+    ("scenario", "protocol", "controller", "ending"),
+    [
+        ("grid:1x1", "field", "fixed", "seed 0"),
+        ("grid:1x1", "resco", "maxpressure", "seed 0"),
+        ("grid:1x1", "llmlight", "fixed", "no yellow"),
+        ("grid:1x1", "libsignal", "fixed", "no yellow"),
+        ("grid:1x1", "field", "plan", "no yellow in the network's own plan"),
+        (TOWN, "libsignal", "plan", "seed 23423"),
+    ],
+)
+def test_a_run_without_yellows_is_labelled(greenwise, scenario, protocol, controller, ending):
+    run = greenwise("run", scenario, "--duration=30", "--protocol", protocol, "--controller", controller)
+    assert run.stdout.splitlines()[0].endswith(f", {ending}")
+
+
 def test_fixed_time_under_resco_is_the_plan(greenwise):
     args = ["grid:1x2", "--protocol=resco", "--duration=600", "--controller=plan", "--controller=fixed"]
     plan, fixed = greenwise.json("compare", *args)["results"]

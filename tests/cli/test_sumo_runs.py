@@ -342,6 +342,12 @@ def test_a_refused_route_is_told_in_sumos_words(greenwise, town, depart):
     assert "Error: The edge 'nowhere' within the route for vehicle 'lost'" in greenwise.error(*RUN, "fixed")
 
 
+@pytest.mark.parametrize("name", ["town.net.xml", "town.rou.xml"])
+def test_a_file_that_sumo_would_not_find_is_named(greenwise, town, name):
+    (town / name).unlink()
+    assert f"there is no file town/{name}" in greenwise.error(*RUN, "fixed")
+
+
 def start_a_long_run(greenwise, tmp_path, env):
     """The run, and the id of its SUMO, which is well under way."""
     command = [greenwise.program, *RUN, "maxpressure", "--duration", "1e7"]

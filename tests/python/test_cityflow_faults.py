@@ -1,12 +1,18 @@
 """Faults that CityFlow's users have met, tried on greenwise.cityflow."""
 
+import json
 import os
+import random
 import re
+import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from crossroads import CAR, advance, crossroads, everything
+from crossroads import CAR, advance, crossroads, everything, write_config
 from greenwise.cityflow import Engine
+
+WEAVE = Path(__file__).parents[1] / "fixtures/weave"
 
 
 @pytest.mark.parametrize(
@@ -49,6 +55,15 @@ def test_fault_3_a_file_that_fails_to_load_leaves_no_engine(tmp_path, name, dama
         engine.next_step()
 
 
+def test_fault_9_a_route_with_a_break_is_named_and_no_flow_is_dropped(tmp_path):
+    config = crossroads(tmp_path)
+    flows = json.loads((tmp_path / "flow.json").read_text())
+    flows[7]["route"] = ["w_out", "e_out"]
+    (tmp_path / "flow.json").write_text(json.dumps(flows))
+    with pytest.raises(ValueError, match='flow 7: the route breaks: .* "w_out" to road "e_out"'):
+        Engine(config)
+
+
 def test_fault_11_a_refused_route_says_why(tmp_path):
     engine, name = Engine(crossroads(tmp_path, None, rlTrafficLight=True)), "manually_pushed_0"
     engine.push_vehicle(CAR, ["w_in", "n_out"])
@@ -69,6 +84,27 @@ def test_fault_11_a_refused_route_says_why(tmp_path):
         engine.next_step()
     refuses(name, ["e_out"], "inside an intersection")
     assert advance(engine, 5).get_vehicle_info(name)["road"] == "e_out"
+
+
+def test_fault_12_lane_changes_in_a_jam_under_frequent_phases_last_and_keep_vehicles_apart(tmp_path):
+    flows = json.loads((WEAVE / "flow.json").read_text())
+    (tmp_path / "flow.json").write_text(json.dumps([flow | {"interval": 2, "endTime": -1} for flow in flows]))
+    shutil.copy(WEAVE / "roadnet.json", tmp_path)
+    files = {"dir": f"{tmp_path}/", "roadnetFile": "roadnet.json", "flowFile": "flow.json"}
+    engine = Engine(write_config(tmp_path / "config.json", **files, laneChange=True, rlTrafficLight=True))
+    pick, left = random.Random(0), []
+    for _ in range(4):
+        seen = set()
+        for _ in range(1800):
+            engine.set_tl_phase("fork", pick.randrange(2))
+            places_m = advance(engine, 2).get_vehicle_distance()
+            seen |= places_m.keys()
+            for lane in engine.get_lane_vehicles().values():
+                # As in CityFlow, two that merge in the same moment can overlap at a lane's start.
+                assert all(b - a > 5 or a < 30 for a, b in pairwise(sorted(map(places_m.get, lane))))
+        left.append(len(seen - places_m.keys()))
+    assert min(left) > 0.8 * max(left) > 100
+    assert len(engine.get_vehicles(include_waiting=True)) > 10 * engine.get_vehicle_count()
 
 
 def test_fault_14_an_unknown_intersection_or_phase_lists_the_known(tmp_path):

@@ -3,13 +3,35 @@
 import ctypes
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
+from greenwise import Error
 from greenwise.env import Batch
 from greenwise.gymnasium import SignalEnv
 from greenwise.pettingzoo import parallel_env
 from stepping import MIXED, TOWN, at_random, command, figures_of, holding, play, walk
+
+
+def test_fault_5_three_and_five_legs_are_controlled_like_four():
+    batch = Batch("grid:4x4@1", duration=300, config={"grid": {"irregular_share": 1}})
+    legs = [len({lane.name.rstrip("LTRUX0123456789") for lane in signal.lanes}) for signal in batch.signals]
+    steps = play(batch, at_random(batch))
+    assert set(legs) == {3, 4, 5}
+    assert np.ptp(steps.phase[:, 0], axis=0).all()
+    assert batch.metrics()["safety"]["violations"] == 0
+
+
+def test_fault_13_an_episode_that_ends_in_gridlock_says_where_and_when():
+    crowded = {"load_vph": 1500, "min_block_m": 80, "max_block_m": 80, "left_share": 0.4, "right_share": 0.1}
+    batch = Batch("grid:2x2", step_s=30, config={"grid": crowded})
+    batch.reset(3)
+    assert "standstill" not in batch.metrics()
+    play(batch, at_random(batch), seed=3)
+    found = batch.metrics()["standstill"]
+    assert found["junction"] in [signal.name for signal in batch.signals]
+    assert found["seed"] == 3 and found["since_s"] <= 3000 and found["vehicles"] > 50
 
 
 def test_fault_14_an_unknown_junction_or_phase_lists_the_valid_ones():
@@ -314,6 +336,26 @@ def test_fault_26_a_signal_on_its_plan_is_never_asked(scenario):
     batch = Batch(scenario, signals=name, duration=200, until_asked=True)
     steps = play(batch, lambda step: 1 - step.phase.clip(0, 1))
     assert batch.metrics()["decisions"] == steps.due.sum() == len(steps.due) - 1 > 5
+
+
+def sumos_of_this_process():
+    children = [
+        pid for path in Path("/proc/self/task").glob("*/children") for pid in path.read_text().split()
+    ]
+    return [int(pid) for pid in children if "bin/sumo\0" in Path(f"/proc/{pid}/cmdline").read_text()]
+
+
+def test_fault_28_a_sumo_that_dies_is_named_and_a_reset_starts_another():
+    others = set(sumos_of_this_process())
+    batch = Batch(TOWN, 2, duration=60)
+    batch.reset(0)
+    first, _ = set(sumos_of_this_process()) - others
+    os.kill(first, 9)
+    with pytest.raises(Error, match="SUMO was ended by signal 9"):
+        batch.step(np.zeros(batch.shape[:2], int))
+    play(batch, holding)
+    batch.close()
+    assert set(sumos_of_this_process()) <= others
 
 
 def test_fault_26_a_config_chooses_the_signals_as_it_does_for_a_run():

@@ -19,8 +19,9 @@ const char *gw_env_metrics(gw_env *env, int episode, gw_error *err) {
     const gw_slot *slot = started_slot(env, episode, err);
     gw_run run = {0};
     if (!slot || !gw_episode_metrics(slot->episode, &run.metrics, err)) return NULL;
-    json_t *figures = json_pack("{sI}", "seed", (json_int_t)slot->seed);
-    bool ok = gw_add_figures(figures, &run, 1, err);
+    run.seed = slot->seed;
+    json_t *figures = json_pack("{sI}", "seed", (json_int_t)run.seed);
+    bool ok = gw_add_figures(figures, &run, 1, err) && gw_add_standstill(figures, &run, 1, err);
     gw_text_clear(&env->metrics);
     gw_json_dump_to(&env->metrics, figures, GW_JSON_LINE);
     json_decref(figures);
