@@ -99,22 +99,32 @@ static GW_PY_METHOD(get_vehicles) {
     return gw_py_engine_leave(self, gw_py_id_list(self, gw_cityflow_vehicles(self->engine, listing)));
 }
 
-// Borrowed. The usual call is spared the parser.
-static PyObject *id_argument(PyObject *args, PyObject *keywords, const char *format) {
-    if (!keywords && PyTuple_Size(args) == 1) return PyTuple_GetItem(args, 0);
-    PyObject *id;
-    return PyArg_ParseTupleAndKeywords(args, keywords, format, GW_PY_KEYWORDS("vehicle_id"), &id) ? id : NULL;
+// It spares a call its tuple. The stable ABI names it from 3.10, and 3.9 treats it alike.
+#ifndef METH_FASTCALL
+#define METH_FASTCALL 0x0080
+#endif
+
+#define VEHICLE_METHOD(name)                                                                                 \
+    static PyObject *name(PyObject *object, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+
+// Borrowed.
+static PyObject *id_argument(PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+                             const char *method) {
+    Py_ssize_t named = keywords ? PyTuple_Size(keywords) : 0;
+    bool fits = count + named == 1 &&
+                (!named || PyUnicode_CompareWithASCIIString(PyTuple_GetItem(keywords, 0), "vehicle_id") == 0);
+    return fits ? args[0] : PyErr_Format(PyExc_TypeError, "%s() takes one argument, vehicle_id", method);
 }
 
-static GW_PY_METHOD(get_vehicle_info) {
+VEHICLE_METHOD(get_vehicle_info) {
     gw_py_engine *self = (gw_py_engine *)object;
-    PyObject *id = id_argument(args, keywords, "O:get_vehicle_info");
+    PyObject *id = id_argument(args, count, keywords, "get_vehicle_info");
     return id && gw_py_engine_enter(self) ? gw_py_engine_leave(self, gw_py_vehicle_info(self, id)) : NULL;
 }
 
-static GW_PY_METHOD(get_leader) {
+VEHICLE_METHOD(get_leader) {
     gw_py_engine *self = (gw_py_engine *)object;
-    PyObject *id = id_argument(args, keywords, "O:get_leader");
+    PyObject *id = id_argument(args, count, keywords, "get_leader");
     if (!id || !gw_py_engine_enter(self)) return NULL;
     gw_cityflow_vehicle state;
     int vehicle = gw_py_find_vehicle(self, id, &state);
@@ -143,6 +153,9 @@ static GW_PY_METHOD(get_tl_phase) {
 #define PLAIN(name, function, doc) {name, function, METH_NOARGS, name "($self, /)\n--\n\n" doc}
 #define TAKING(name, function, parameters, doc)                                                              \
     {name, GW_PY_WITH_KEYWORDS(function), name "($self, /, " parameters ")\n--\n\n" doc}
+#define OF_VEHICLE(name, function, doc)                                                                      \
+    {name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS,                           \
+     name "($self, /, vehicle_id)\n--\n\n" doc}
 
 static PyMethodDef methods[] = {
     PLAIN("next_step", next_step, "Advances by the config's interval."),
@@ -156,8 +169,8 @@ static PyMethodDef methods[] = {
     PLAIN("get_vehicle_distance", get_vehicle_distance, "Metres along its lane or lane link, by vehicle."),
     PLAIN("get_vehicle_travel_time", get_vehicle_travel_time, "Seconds since it was due, by vehicle."),
     PLAIN("get_vehicle_waiting_time", get_vehicle_waiting_time, "Seconds of its current stop, by vehicle."),
-    TAKING("get_vehicle_info", get_vehicle_info, "vehicle_id", "Its place, speed and route, all as text."),
-    TAKING("get_leader", get_leader, "vehicle_id", "The id of the vehicle ahead, or an empty string."),
+    OF_VEHICLE("get_vehicle_info", get_vehicle_info, "Its place, speed and route, all as text."),
+    OF_VEHICLE("get_leader", get_leader, "The id of the vehicle ahead, or an empty string."),
     PLAIN("get_current_time", get_current_time, "In seconds."),
     PLAIN("get_average_travel_time", get_average_travel_time, "Over finished, running and waiting vehicles."),
     TAKING("get_tl_phase", get_tl_phase, "intersection_id", "The index of its phase, or -1 if it has none."),

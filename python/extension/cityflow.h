@@ -14,8 +14,9 @@ typedef struct gw_py_number {
 
 // The last get_vehicle_info of one vehicle.
 typedef struct gw_py_vehicle {
-    PyObject *info, *route;    // its get_vehicle_info and the route there, or NULL
-    gw_cityflow_vehicle told;  // what they say
+    PyObject *route, *speed, *distance;  // as text, or NULL
+    gw_cityflow_vehicle told;            // what they say
+    int next;                            // the vehicle that was named after it, the last time
 } gw_py_vehicle;
 
 // A dict by lane of which few values change in a step.
@@ -51,6 +52,7 @@ typedef struct gw_py_engine {
     gw_py_number *numbers[2];  // [vehicle_bound] speeds, and distances
     gw_py_vehicle *vehicles;   // [vehicle_bound]
     double *values;            // [vehicle_bound] scratch
+    int last_named;            // the vehicle that a call named last
     PyObject *found;           // the number of each vehicle that has been named, by id
     gw_py_answer answers[GW_PY_QUANTITY_COUNT];
 } gw_py_engine;

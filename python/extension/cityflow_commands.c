@@ -67,9 +67,11 @@ typedef struct road_list {
 static bool read_roads(road_list *roads, PyObject *sequence) {
     if (PyUnicode_Check(sequence))
         return PyErr_Format(PyExc_TypeError, "a route is a list of road ids, not a str");
-    if (!(roads->tuple = PySequence_Tuple(sequence))) return false;
+    roads->tuple = PySequence_Tuple(sequence);
+    if (!roads->tuple) return false;
     roads->count = (int)PyTuple_Size(roads->tuple);
-    if (!(roads->ids = PyMem_Malloc(roads->count * sizeof *roads->ids))) return PyErr_NoMemory();
+    roads->ids = (const char **)PyMem_Malloc(roads->count * sizeof *roads->ids);
+    if (!roads->ids) return PyErr_NoMemory();
     for (int i = 0; i < roads->count; i++) {
         if (!PyArg_Parse(PyTuple_GetItem(roads->tuple, i), "s;a road's id is a str", &roads->ids[i]))
             return false;

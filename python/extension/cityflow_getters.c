@@ -137,23 +137,28 @@ static PyObject *route_text(gw_py_engine *self, int vehicle, int road_count) {
     return route;
 }
 
-static bool start_info(gw_py_engine *self, int number, gw_cityflow_vehicle now) {
+static bool respell(PyObject **text, double told, double number) {
+    if (*text && number == told) return true;
+    char digits[GW_CITYFLOW_NUMBER_BYTES];
+    Py_XDECREF(*text);
+    *text = PyUnicode_DecodeLatin1(digits, gw_cityflow_spell(number, digits), NULL);
+    return *text != NULL;
+}
+
+static bool tell(gw_py_engine *self, int number, gw_cityflow_vehicle now) {
     gw_py_vehicle *vehicle = &self->vehicles[number];
-    if (!vehicle->route || vehicle->told.roads_left != now.roads_left) {
+    gw_cityflow_vehicle told = vehicle->told;
+    vehicle->told = now;
+    if (!vehicle->route || told.roads_left != now.roads_left) {
         Py_XDECREF(vehicle->route);
         vehicle->route = route_text(self, number, now.roads_left);
     }
-    PyObject *blank = vehicle->route ? blank_info(self, now.drivable) : NULL;
-    Py_XDECREF(vehicle->info);
-    vehicle->info = blank ? PyDict_Copy(blank) : NULL;
+    if (vehicle->route && respell(&vehicle->speed, told.speed_mps, now.speed_mps) &&
+        respell(&vehicle->distance, told.distance_m, now.distance_m)) {
+        return true;
+    }
     vehicle->told.speed_mps = vehicle->told.distance_m = NAN;
-    return vehicle->info && PyDict_SetItem(vehicle->info, self->route_key, vehicle->route) == 0;
-}
-
-static bool put_number(PyObject *info, PyObject *key, double told, double number) {
-    if (number == told) return true;
-    char text[GW_CITYFLOW_NUMBER_BYTES];
-    return put(info, key, PyUnicode_DecodeLatin1(text, gw_cityflow_spell(number, text), NULL));
+    return false;
 }
 
 PyObject *gw_py_vehicle_info(gw_py_engine *self, PyObject *id) {
@@ -161,15 +166,11 @@ PyObject *gw_py_vehicle_info(gw_py_engine *self, PyObject *id) {
     int number = gw_py_find_vehicle(self, id, &now);
     if (number < 0) return NULL;
     if (now.drivable == GW_CITYFLOW_WAITING) return Py_BuildValue("{ss}", "running", "0");
-    gw_py_vehicle *vehicle = &self->vehicles[number];
-    bool in_place = vehicle->route && vehicle->told.drivable == now.drivable &&
-                    vehicle->told.roads_left == now.roads_left;
-    if ((in_place || start_info(self, number, now)) &&
-        put_number(vehicle->info, self->speed_key, vehicle->told.speed_mps, now.speed_mps) &&
-        put_number(vehicle->info, self->distance_key, vehicle->told.distance_m, now.distance_m)) {
-        vehicle->told = now;
-        return PyDict_Copy(vehicle->info);
-    }
-    Py_CLEAR(vehicle->route);
-    return NULL;
+    const gw_py_vehicle *vehicle = &self->vehicles[number];
+    PyObject *blank = tell(self, number, now) ? blank_info(self, now.drivable) : NULL;
+    PyObject *info = blank ? PyDict_Copy(blank) : NULL;
+    bool ok = info && PyDict_SetItem(info, self->route_key, vehicle->route) == 0 &&
+              PyDict_SetItem(info, self->speed_key, vehicle->speed) == 0 &&
+              PyDict_SetItem(info, self->distance_key, vehicle->distance) == 0;
+    return ok ? info : discard(info);
 }

@@ -15,7 +15,8 @@ static void forget_vehicles(gw_py_engine *self) {
     for (int i = 0; i < self->vehicle_bound; i++) {
         if (!self->ids[i]) continue;
         Py_DECREF(self->ids[i]);
-        Py_XDECREF(self->vehicles[i].info);
+        Py_XDECREF(self->vehicles[i].speed);
+        Py_XDECREF(self->vehicles[i].distance);
         Py_XDECREF(self->vehicles[i].route);
         Py_XDECREF(self->numbers[0][i].object);
         Py_XDECREF(self->numbers[1][i].object);
@@ -28,7 +29,7 @@ static void forget_vehicles(gw_py_engine *self) {
     free(self->values);
     self->vehicles = NULL;
     self->values = NULL;
-    self->vehicle_bound = 0;
+    self->vehicle_bound = self->last_named = 0;
 }
 
 static bool begin_era(gw_py_engine *self) {
@@ -61,9 +62,28 @@ static int look_up(gw_py_engine *self, PyObject *id) {
     return ok ? vehicle : -1;
 }
 
+// Scripts name vehicles in much the same order at every step, and their own work empties the cache. So the
+// next one is guessed, and fetched while they deal with this one.
+static int number_of(gw_py_engine *self, PyObject *id) {
+    int *guess = &self->vehicles[self->last_named].next;
+    if (self->ids[*guess] != id) {
+        PyObject *known = PyDict_GetItemWithError(self->found, id);
+        int vehicle = known ? (int)PyLong_AsLong(known) : PyErr_Occurred() ? -1 : look_up(self, id);
+        if (vehicle < 0) return -1;
+        *guess = vehicle;
+    }
+    self->last_named = *guess;
+    const gw_py_vehicle *next = &self->vehicles[self->vehicles[*guess].next];
+    __builtin_prefetch(next->route, 1);
+    __builtin_prefetch(next->speed, 1);
+    __builtin_prefetch(next->distance, 1);
+    __builtin_prefetch(&self->vehicles[next->next], 1);
+    __builtin_prefetch(&self->ids[next->next]);
+    return *guess;
+}
+
 int gw_py_find_vehicle(gw_py_engine *self, PyObject *id, gw_cityflow_vehicle *state) {
-    PyObject *known = PyDict_GetItemWithError(self->found, id);
-    int vehicle = known ? (int)PyLong_AsLong(known) : PyErr_Occurred() ? -1 : look_up(self, id);
+    int vehicle = number_of(self, id);
     *state = gw_cityflow_vehicle_state(self->engine, vehicle);
     if (state->drivable != GW_CITYFLOW_GONE) return vehicle;
     if (!PyErr_Occurred()) PyErr_Format(PyExc_RuntimeError, "Vehicle '%S' not found", id);
@@ -80,8 +100,9 @@ static bool keep_lanes(gw_py_engine *self) {
         if (!self->lane_ids[lane]) return false;
     }
     for (gw_py_counts *counts = self->counts; counts < self->counts + 2; counts++) {
-        if (!(counts->shown = zeroed(self->lanes.count, sizeof(int))) || !(counts->dict = PyDict_New()))
-            return false;
+        counts->shown = zeroed(self->lanes.count, sizeof(int));
+        counts->dict = counts->shown ? PyDict_New() : NULL;
+        if (!counts->dict) return false;
         for (int i = 0; i < self->lanes.count; i++) {
             counts->shown[i] = -1;
             if (PyDict_SetItem(counts->dict, self->lane_ids[self->lanes.at[i]], Py_None) < 0) return false;

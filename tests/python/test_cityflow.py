@@ -123,6 +123,20 @@ def test_what_is_returned_is_the_callers_own(tmp_path):
     assert engine.get_vehicle_speed() != advance(engine, 1).get_vehicle_speed()
 
 
+def test_vehicles_may_be_named_in_any_order_and_by_keyword(tmp_path):
+    engine, twin = Engine(crossroads(tmp_path)), Engine(crossroads(tmp_path))
+    for step in range(90):
+        ids = advance(engine, 1).get_vehicles()[:: 1 if step % 5 else -1]
+        twin.load(engine.snapshot())  # so that it has kept nothing
+        assert [engine.get_vehicle_info(id) for id in ids] == [
+            twin.get_vehicle_info(vehicle_id=id) for id in ids
+        ]
+    for method in engine.get_vehicle_info, engine.get_leader:
+        for given, named in ((), {}), (ids[:2], {}), ((), {"id": ids[0]}), (ids[:1], {"vehicle_id": ids[0]}):
+            with pytest.raises(TypeError, match="one argument, vehicle_id"):
+                method(*given, **named)
+
+
 def test_threads_may_share_an_engine(tmp_path):
     engine = advance(Engine(crossroads(tmp_path)), 50)
     before = everything(engine)
