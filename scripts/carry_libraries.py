@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import re
-import struct
 import subprocess
 from pathlib import Path
 
@@ -92,13 +91,6 @@ def allow_older_libstdcxx(elf: Elf) -> None:
     elf.rename("CXXABI_1.3.15", "GLIBCXX_3.4")
 
 
-def allow_any_processor(elf: Elf) -> None:
-    """conda-forge's start-up code says that it needs x86-64-v2, and the loader believes it. It uses none."""
-    isa_needed, size, baseline, v2 = 0xC0008002, 4, 1, 2
-    marked, plain = (struct.pack("<3I", isa_needed, size, levels) for levels in (baseline | v2, baseline))
-    elf.data = elf.data.replace(marked, plain)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--prefix", type=Path, required=True, help="the conda environment")
@@ -113,7 +105,6 @@ def main() -> None:
     for file in args.files:
         elf = Elf(file)
         trim_run_path(elf, carrier.prefix)
-        allow_any_processor(elf)
         carrier.write(elf, file)
     if args.strip:
         subprocess.run([args.strip, "--strip-unneeded", *args.into.iterdir()], check=True)

@@ -63,7 +63,9 @@ def list_files(wheel: Path) -> set[str]:
 
 def tag_wheel(wheel: Path, folder: Path) -> Path:
     """Gives it the oldest manylinux tag that its symbols allow."""
-    subprocess.run([sys.executable, "-m", "auditwheel", "repair", "--wheel-dir", folder, wheel], check=True)
+    # No tag says x86-64-v2, which oneDNN needs. The program is marked so, and older processors refuse it.
+    repair = [sys.executable, "-m", "auditwheel", "repair", "--disable-isa-ext-check"]
+    subprocess.run([*repair, "--wheel-dir", folder, wheel], check=True)
     (tagged,) = folder.glob("*.whl")
     if added := list_files(tagged) - list_files(wheel):
         sys.exit(f"The wheel needs this machine's {', '.join(sorted(added))}, whose licences are unknown.")

@@ -61,7 +61,8 @@ def check_run_paths(files):
         for run_path in Elf(file).run_paths:
             for folder in run_path.split(":") if run_path else []:
                 is_cudas = folder.startswith("/") and any(Path(folder).glob("libcublas.so*"))
-                assert is_cudas or re.fullmatch(r"\$ORIGIN(/\.|.*/libraries)?", folder), f"{file}: {run_path}"
+                is_own = re.fullmatch(r"\$ORIGIN(/\.?|.*/libraries)?", folder)
+                assert is_own or is_cudas, f"{file}: {run_path}"
 
 
 def run_dglight(program, folder, model=""):

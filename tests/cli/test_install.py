@@ -50,11 +50,6 @@ def test_every_module_is_installed_and_needs_nothing_of_the_checkout(prefix, tmp
         check_run_paths([home / name])
 
 
-def test_the_program_asks_for_no_newer_processor(prefix, tmp_path):
-    notes = call(tmp_path, cached(BUILD, "CMAKE_READELF"), "--notes", prefix / "bin/greenwise")
-    assert not re.search("ISA needed:.*x86-64-v", notes)
-
-
 def test_no_library_is_loaded_from_the_working_folder(prefix, tmp_path):
     (tmp_path / "libc.so.6").write_text("not a library")
     for home in BUILD, (prefix / "bin/greenwise").resolve().parent:
