@@ -25,3 +25,18 @@ const void *gw_module_load(const gw_module_def *def, gw_error *err) {
     const void *entry = NULL;
     return load(&entry, def, err) ? entry : NULL;
 }
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+// The leaks of the modules' libraries: ONNX Runtime's 32 bytes, as it reads the processor's features, and
+// Open MPI's. A program can have only one such list.
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void) {
+    return "leak:cpuinfo_x86_linux_init\n"
+           "leak:libmpi.so\nleak:libopen-pal\nleak:libopen-rte\nleak:libpmix\nleak:/mca_\nleak:libevent\n";
+}
+
+__attribute__((visibility("default"))) const char *__lsan_default_options(void) {
+    return "print_suppressions=0";
+}
+#endif

@@ -15,19 +15,6 @@
 
 enum { EXIT_FAILED = 1, EXIT_WRONG_USAGE };
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-
-// Open MPI's own leaks.
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void) {
-    return "leak:libmpi.so\nleak:libopen-pal\nleak:libopen-rte\nleak:libpmix\nleak:/mca_\nleak:libevent\n";
-}
-
-__attribute__((visibility("default"))) const char *__lsan_default_options(void) {
-    return "print_suppressions=0";
-}
-#endif
-
 static int report(const gw_error *err) {
     (void)signal(SIGTERM, SIG_DFL);
     (void)fprintf(stderr, "greenwise: %s\n", err->message);

@@ -10,16 +10,3 @@ const gw_media *gw_media_load(gw_error *err) {
     if (!media) gw_error_prefix(err, "video is unavailable");
     return media;
 }
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-
-// ONNX Runtime loses 32 bytes, once, as it reads the processor's features.
-const char *__lsan_default_suppressions(void) {
-    return "leak:cpuinfo_x86_linux_init";
-}
-
-const char *__lsan_default_options(void) {
-    return "print_suppressions=0";
-}
-#endif

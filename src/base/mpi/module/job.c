@@ -27,6 +27,10 @@ static int share_of_processors(gw_mpi_job *job) {
 
 static gw_ranks *join(const gw_mpi_def *def, int *processors, gw_error *err) {
     int level, rank, count;
+#ifdef __SANITIZE_ADDRESS__
+    // Open MPI would write its hooks over the sanitizer's mmap, and over the functions beside it.
+    (void)setenv("OMPI_MCA_memory", "^patcher", 1);
+#endif
     LEAK_CHECKER(disable);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
     LEAK_CHECKER(enable);
