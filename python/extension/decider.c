@@ -13,7 +13,9 @@ typedef struct question {
     bool padded;  // scores may go on past the signal's phases
 } question;
 
+// True more likely means "change" than phase 1.
 static bool give_index(question asked, PyObject *index, const char *reason) {
+    if (PyBool_Check(index)) return false;
     long phase = PyLong_AsLong(index);
     return phase >= 0 && phase <= INT_MAX && gw_scene_choose(asked.scene, asked.signal, (int)phase, reason);
 }

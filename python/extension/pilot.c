@@ -26,13 +26,20 @@ static PyObject *create(PyObject *module, PyObject *pairs) {
     return NULL;
 }
 
+// Python's own complaint would say neither which row nor what it should be.
+static bool refuse(PyObject *fields, const char *rule) {
+    if (!PyErr_ExceptionMatches(PyExc_TypeError)) return false;
+    PyErr_Clear();
+    PyErr_Format(PyExc_TypeError, "%s, not %.300R", rule, fields);
+    return false;
+}
+
 static bool see_vehicle(gw_pilot *pilot, PyObject *fields) {
     const char *lane, *id;
     PyObject *any_id;
     double position_m, speed_mps, length_m = 0;
-    if (!PyArg_ParseTuple(fields, "sOdd|d;a vehicle is (lane id, its id, position_m, speed_mps[, length_m])",
-                          &lane, &any_id, &position_m, &speed_mps, &length_m))
-        return false;
+    if (!PyArg_ParseTuple(fields, "sOdd|d", &lane, &any_id, &position_m, &speed_mps, &length_m))
+        return refuse(fields, "a vehicle is (lane id, its id, position_m, speed_mps[, length_m])");
     PyObject *text = PyObject_Str(any_id);
     bool ok = text && PyArg_Parse(text, "s", &id);
     if (ok) gw_pilot_see_vehicle(pilot, lane, id, position_m, speed_mps, length_m);
@@ -44,8 +51,8 @@ static bool see_lane(gw_pilot *pilot, PyObject *fields) {
     const char *lane;
     int figure;
     double value;
-    if (!PyArg_ParseTuple(fields, "sid;each figure maps lane ids to numbers", &lane, &figure, &value))
-        return false;
+    if (!PyArg_ParseTuple(fields, "i(sd)", &figure, &lane, &value))
+        return refuse(PyTuple_GetItem(fields, 1), "a figure's items are (lane id, number)");
     gw_pilot_see_lane(pilot, lane, figure, value);
     return true;
 }

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict, Union
 Path = Union[str, "os.PathLike[str]"]
 Options = list[tuple[str, bytes]]
 PATHS = ("scenario", "roadnet", "flow", "config", "out", "base", "critic", "ranker")
+LISTS = ("signals", "sensing")
 
 
 class ScenarioOptions(TypedDict, total=False):
@@ -27,7 +28,7 @@ class EpisodeOptions(ScenarioOptions, total=False):
 
     duration: float | None
     jitter: float | None
-    sensing: str | None
+    sensing: str | Iterable[str] | None
     threads: int | None
 
 
@@ -49,13 +50,18 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"config holds {value!r}, which is not a number, text, a path, a list or a dict")
 
 
+def spell_text(text: Path | bytes) -> bytes:
+    """With a leading ~ expanded, as a shell would have done."""
+    return os.path.expanduser(os.fsencode(text))  # noqa: PTH111, since a pathlib.Path would spoil a URL
+
+
 def _spell(name: str, value: object) -> tuple[str, bytes]:
     if name == "config" and isinstance(value, Mapping):
         return "settings", json.dumps(value, default=_plain).encode()
     if isinstance(value, (str, bytes, os.PathLike)):
-        return name, os.path.expanduser(os.fsencode(value))  # noqa: PTH111, since a Path would spoil a URL
-    if name == "signals" and isinstance(value, Iterable):
-        return name, b",".join(map(os.fsencode, value))
+        return name, spell_text(value)
+    if name in LISTS and isinstance(value, Iterable) and not isinstance(value, Mapping):
+        return name, os.fsencode(",".join(map(str, value)))
     if name in PATHS:
         raise TypeError(f"{name} must be a str or a path, not {value!r}")
     return name, str(value).lower().encode() if isinstance(value, bool) else os.fsencode(str(value))

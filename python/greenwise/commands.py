@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -111,6 +112,8 @@ def compare(
     )
     if callable(baseline):
         baseline = next((name for name, each in named if each == baseline), name_of(baseline))
+    elif isinstance(baseline, str):
+        baseline = os.fsdecode(spell_controller(baseline)[1])
     spelled = spell(
         scenarios, {"seeds": seeds, "baseline": baseline, "signals": signals, "ranker": ranker, **options}
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -94,13 +95,14 @@ class Controller:
         for name, by_lane in {**figures, "arrivals": {} if arrivals is None else arrivals}.items():
             if not hasattr(by_lane, "items"):
                 raise TypeError(f"{name} must be a dict by lane id, not a {type(by_lane).__name__}")
-        rows = [
-            (lane, REPORTED_FIGURES[name], value) for name in figures for lane, value in figures[name].items()
-        ]
+        rows = [(REPORTED_FIGURES[name], item) for name in figures for item in figures[name].items()]
         for lane, bins in (arrivals or {}).items():
             if len(bins) != ARRIVAL_BINS:
                 raise UsageError(f'arrivals["{lane}"] must have {ARRIVAL_BINS} bins, not {len(bins)}')
-            rows += [(lane, index, count) for index, count in enumerate(bins)]
+            rows += [(index, (lane, count)) for index, count in enumerate(bins)]
+        if not rows:  # every detector has failed, which is not the same as empty roads
+            unknown = [(lane.id, math.nan) for signal in self.network.signals for lane in signal.lanes]
+            rows = [(REPORTED_FIGURES["queue"], item) for item in unknown]
         return self._step(time_s, rows, of_lanes=True)
 
     @property

@@ -5,9 +5,12 @@ from __future__ import annotations
 import functools
 import os
 import reprlib
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType, MethodType
 from typing import Any, Union
 
+from greenwise._options import spell_text
 from greenwise.network import Network
 from greenwise.observation import NetworkObservation, Observation
 
@@ -19,24 +22,51 @@ class batched:
     of scores by signal and phase. Answers for signals that are not asked, and scores of padding, are ignored.
     """
 
-    def __init__(self, function: Callable[[NetworkObservation], Any]) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if not callable(function):
+            raise TypeError(f"batched takes a function, not {function!r}")
         self.function = function
         functools.update_wrapper(self, function, updated=())
 
-    def __call__(self, seen: NetworkObservation) -> Any:
-        return self.function(seen)
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.function(*arguments, **keywords)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
+        """So that it may mark a method."""
+        binds = instance is not None and isinstance(self.function, FunctionType)
+        return MethodType(self, instance) if binds else self
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """As a decorator it has taken its function's name, by which pickle must then find it."""
+        name = getattr(self, "__qualname__", "")
+        named = getattr(sys.modules.get(self.__module__), name, None)
+        return name if named is self else (batched, (self.function,))
 
 
-AnyController = Union[str, Callable[[Observation], Any], batched]
+AnyController = Union[str, Callable[[Observation], Any], Callable[[NetworkObservation], Any]]
+
+
+def layers(function: Any) -> Iterator[Any]:
+    """A function, and then those within it, through partials, methods and decorators."""
+    while function is not None:
+        yield function
+        if isinstance(function, functools.partial):
+            function = function.func
+        else:
+            function = getattr(function, "__func__", getattr(function, "__wrapped__", None))
+
+
+def is_batched(function: Any) -> bool:
+    return any(
+        isinstance(layer, batched) or isinstance(type(layer).__call__, batched) for layer in layers(function)
+    )
 
 
 def name_of(controller: AnyController) -> str:
     if isinstance(controller, str):
         return controller
-    while isinstance(controller, batched):
-        controller = controller.function  # type: ignore[assignment]
-    function = controller.func if isinstance(controller, functools.partial) else controller
-    return str(getattr(function, "__name__", type(function).__name__))
+    within = list(layers(controller))
+    return next((str(f.__name__) for f in within if hasattr(f, "__name__")), type(within[-1]).__name__)
 
 
 def listed(answers: Any, signal_count: int) -> Sequence[Any]:
@@ -60,8 +90,8 @@ class Decider:
 
     network: Network
 
-    def __init__(self, function: Callable[[Observation], Any] | batched) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function, self.is_batched = function, is_batched(function)
 
     def __call__(
         self, described: Any, scene: tuple[bool, int, float, bytearray]
@@ -69,7 +99,7 @@ class Decider:
         if described:
             self.network = Network(described)
         seen, signals, function = NetworkObservation(self.network, scene), self.network.signals, self.function
-        if isinstance(function, batched):
+        if self.is_batched:
             return listed(function(seen), len(signals)).__getitem__, True
         return lambda s: function(Observation(seen, signals[s])), False
 
@@ -82,4 +112,5 @@ def spell_controller(controller: AnyController, name: str | None = None) -> tupl
         raise TypeError(f'a controller is a function or a name such as "critic:FOLDER", not {controller!r}')
     if name not in (None, controller):
         raise ValueError(f"only a function can be given a name; write {controller!r}: {controller!r}")
-    return "controller", os.fsencode(controller)
+    kind, colon, model = controller.partition(":")
+    return "controller", os.fsencode(kind + colon) + spell_text(model)

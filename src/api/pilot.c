@@ -6,6 +6,7 @@
 #include "api/description.h"
 #include "api/results.h"
 #include "episode/settle.h"
+#include "study/chosen_signals.h"
 #include "traffic/backend.h"
 
 enum { LONGEST_GAP_S = 86400, LAST_STEP = 1 << 30 };
@@ -21,6 +22,13 @@ static bool find_kind(gw_pilot *pilot, gw_error *err) {
            (!pilot->kind->follows_plan ||
             gw_fail(err, GW_BAD_USAGE,
                     "plan makes no decisions; leave your simulator's lights alone, or use fixed"));
+}
+
+static bool check_all_signals_are_chosen(const gw_job *job, gw_error *err) {
+    return !gw_chosen_signal_ids(job->config) ||
+           gw_fail(err, GW_BAD_USAGE,
+                   "a controller for outside traffic runs every signal; leave out \"signals\", and show "
+                   "only the lights that you want");
 }
 
 static bool allocate(gw_pilot *pilot, gw_error *err) {
@@ -70,7 +78,8 @@ gw_pilot *gw_pilot_create(const gw_options *options, gw_error *err) {
     gw_job *job = &pilot->job;
     gw_scenario_def def;
     if (gw_job_read(job, options, TAKES, "a controller for outside traffic", err) &&
-        gw_job_one_scenario(job, &def, err) && find_kind(pilot, err) && gw_device_check(job->device, err) &&
+        gw_job_one_scenario(job, &def, err) && find_kind(pilot, err) &&
+        check_all_signals_are_chosen(job, err) && gw_device_check(job->device, err) &&
         gw_site_load(&pilot->site, &def, &job->protocol, err) && allocate(pilot, err) &&
         start_signals(pilot, err))
         return pilot;

@@ -239,6 +239,26 @@ static void a_kill_leaves_no_half_file(void **state) {
     assert_int_equal(hub.storage_bytes, strlen(WEIGHTS));
 }
 
+static void note_weights(void *seen, const gw_progress_update *update) {
+    *(bool *)seen |= strcmp(update->stage, "model.safetensors") == 0 && update->done > 0;
+}
+
+static bool before_weights(void *seen) {
+    return !*(bool *)seen;
+}
+
+static void a_cancelled_download_stops_at_once(void **state) {
+    (void)state;
+    hub.cuts = 1;
+    bool seen = false;
+    assert_false(
+        gw_hub_resolve(&model, "acme/tiny", NULL, &(gw_progress){note_weights, &seen, before_weights}, &err));
+    assert_int_equal(err.status, GW_CANCELLED);
+    assert_true((size_t)hub.storage_bytes < strlen(WEIGHTS));
+    CHECK_OK(resolve("acme/tiny"), err);
+    check_file(SNAPSHOT "/model.safetensors", WEIGHTS);
+}
+
 static void errors_say_what_to_do(void **state) {
     (void)state;
     static const mock_file no_weights[] = {SMALL_FILES, {0}},
@@ -333,6 +353,7 @@ int main(void) {
         HUB_TEST(failures_are_retried_and_downloads_resume),
         HUB_TEST(checksums_are_verified),
         HUB_TEST(a_kill_leaves_no_half_file),
+        HUB_TEST(a_cancelled_download_stops_at_once),
         HUB_TEST(errors_say_what_to_do),
         HUB_TEST(an_unsupported_model_is_refused_before_its_weights_come),
         HUB_TEST(folders_need_no_network),

@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import json
 import multiprocessing
 import os
@@ -119,6 +120,7 @@ def test_functions_are_compared_on_the_callers_thread_and_told_of_each_run():
         99,
         -1,
         1.0,
+        True,
         "nowhere",
         [1, 2],
         [0] * 9,
@@ -140,6 +142,41 @@ def test_a_wrong_answer_is_an_error(answer):
 def test_a_batched_function_answers_for_every_signal(answers):
     with pytest.raises(ValueError, match="each of the 4 signals"):
         greenwise.run(GRID, greenwise.batched(lambda seen: answers))
+
+
+@greenwise.batched
+def all_on(seen, phase=1):
+    return [phase] * len(seen)
+
+
+class Agent:
+    @greenwise.batched
+    def act(self, seen):
+        return all_on(seen)
+
+    __call__ = act
+    policy = greenwise.batched(functools.partial(all_on.function, phase=1))
+
+
+@pytest.mark.parametrize(
+    ("function", "name"),
+    [
+        (Agent().act, "act"),
+        (Agent(), "Agent"),
+        (Agent().policy, "all_on"),
+        (functools.partial(all_on, phase=1), "all_on"),
+        (functools.wraps(all_on)(lambda seen: all_on(seen)), "all_on"),
+    ],
+)
+def test_a_batched_function_stays_so_as_a_method_or_wrapped(function, name):
+    ran = greenwise.run(GRID, function, duration=100)
+    assert ran["controller"] == name
+    assert figures(ran) == figures(greenwise.run(GRID, lambda seen: 1, duration=100))
+
+
+def test_a_batched_function_can_be_sent_to_another_process():
+    assert pickle.loads(pickle.dumps(all_on)) is all_on
+    assert pickle.loads(pickle.dumps(greenwise.batched(pressure))).function is pressure
 
 
 def test_minus_infinity_masks_a_phase_until_the_guard_needs_it():
@@ -209,6 +246,13 @@ def test_only_the_listed_signals_are_asked():
     assert asked == chosen
 
 
+def test_sensing_may_be_a_list():
+    def seen_with(sensing):
+        return untimed(greenwise.run(GRID, "sotl", sensing=sensing, duration=100))
+
+    assert seen_with(["range=150m", "miss=10%"]) == seen_with("range=150m,miss=10%")
+
+
 def test_a_folder_is_made_only_where_it_was_meant(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
@@ -243,13 +287,15 @@ def test_what_misleads_is_a_warning():
         greenwise.run("grid:1x1", "fixed", duration=60, config={"run": {"demand_scale": 0}})
 
 
-def test_a_trained_model_runs(tmp_path):
-    updates = []
-    greenwise.train(
-        "critic", "grid:1x1", out=tmp_path, duration=200, config=TINY_CRITIC, progress=updates.append
-    )
+def test_a_trained_model_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    updates, out = [], "~/mon modèle"
+    greenwise.train("critic", "grid:1x1", out=out, duration=200, config=TINY_CRITIC, progress=updates.append)
     assert updates[-1][:3] == ("critic", 2, 2)
-    assert greenwise.run("grid:1x1", f"critic:{tmp_path}", duration=100)["vehicles"]["due"] > 0
+    compared = greenwise.compare(
+        "grid:1x1", ["critic", f"critic:{out}"], baseline=f"critic:{out}", duration=100
+    )
+    assert compared["baseline"] == f"critic:{tmp_path}/mon modèle"
 
 
 @pytest.mark.parametrize("command", ["run", "plan", "compare", "train"])

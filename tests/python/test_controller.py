@@ -28,11 +28,11 @@ def test_a_change_is_cleared_and_explained():
     assert "NTST" in shown[5].reason
 
 
-@pytest.mark.parametrize("told", ["vehicles", "queue", "failed detector"])
+@pytest.mark.parametrize("told", ["vehicles", "queue", "failed detector", "no detector"])
 def test_the_guard_serves_a_lane_that_the_controller_neglects(told):
     controller = greenwise.Controller("grid:1x1", lambda seen: "ETWT")
     lanes = lanes_of(controller)
-    queue = {lane.id: 0 for name, lane in lanes.items() if name != "NL"}
+    queue = {lane.id: 0 for name, lane in lanes.items() if name != "NL" and told != "no detector"}
     if told == "queue":
         queue[lanes["NL"].id] = 1
     for t in range(121):
@@ -68,6 +68,7 @@ def test_a_refused_report_changes_nothing():
         (30, (lane, "b", 5000, 0), greenwise.InputError, "position"),
         (30, (lane, "b", 1, float("nan")), greenwise.InputError, "speed"),
         (30, (lane, "b"), TypeError, "a vehicle is"),
+        (30, (lane, "b", "1.0", 0), TypeError, "a vehicle is .* not .*'b', '1.0'"),
         (0, (lane, "b", 1, 0), greenwise.InputError, "new episode"),
         (29.5, (lane, "b", 1, 0), greenwise.InputError, "whole number"),
     ]:
@@ -77,6 +78,8 @@ def test_a_refused_report_changes_nothing():
     assert controller.observation.queue.sum() == 1
     with pytest.raises(TypeError, match="queue must be a dict by lane id"):
         controller.step_lanes(31, queue=[1] * 12)
+    with pytest.raises(TypeError, match=f"not .'{lane}', None"):
+        controller.step_lanes(31, queue={lane: None})
     with pytest.raises(greenwise.UsageError, match="never of both"):
         controller.step_lanes(31, queue={lane: 1})
 
@@ -87,6 +90,11 @@ def test_a_controller_that_has_failed_is_spent():
         controller.step(0, [])
     with pytest.raises(greenwise.RunError, match="cannot go on"):
         controller.step(1, [])
+
+
+def test_it_runs_every_signal():
+    with pytest.raises(greenwise.UsageError, match="runs every signal"):
+        greenwise.Controller("grid:2x2", signals=JUNCTION)
 
 
 def test_sumo_gets_the_letters_of_its_own_plan():
