@@ -5,6 +5,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "api/config.h"
 #include "api/scene.h"
@@ -63,7 +64,7 @@ static bool read_device(gw_job *job, const char *name, gw_error *err) {
     if (!pass_on(job, "lm", "device", name, err)) return false;
     if (!gw_settings_read(&lm, gw_speaker_settings, job->config, "lm", err))
         return gw_fail(err, GW_BAD_USAGE, "unknown device \"%s\"%s; use cpu or cuda", name,
-                       gw_suggest(name, "cpu, cuda").text);
+                       gw_suggest(strcasecmp(name, "gpu") ? name : "cuda", "cpu, cuda").text);
     job->device = lm.device;
     return true;
 }

@@ -109,9 +109,13 @@ static bool map_file(gw_safetensors *file, gw_error *err) {
 static bool parse_header(gw_safetensors *file, gw_error *err) {
     uint64_t length;
     memcpy(&length, file->map, sizeof length);
-    if (length > MAX_HEADER_BYTES || length > file->map_bytes - LENGTH_BYTES) {
+    if (length > file->map_bytes - LENGTH_BYTES) {
         return gw_fail(err, GW_BAD_INPUT, "%s: truncated, or not a safetensors file; get a whole copy",
                        file->path);
+    }
+    if (length > MAX_HEADER_BYTES) {
+        return gw_fail(err, GW_BAD_INPUT, "%s: its header is over the limit of %d MB", file->path,
+                       MAX_HEADER_BYTES / 1000000);
     }
     file->data_start = LENGTH_BYTES + length;
     file->header = gw_json_parse((const char *)file->map + LENGTH_BYTES, length, file->path, err);

@@ -167,6 +167,9 @@ static bool load(gw_scenario *scenario, const gw_scenario_def *def, gw_error *er
     bool drawn = paired && strcmp(def->flow_path, GW_RANDOM_FLOWS) == 0;
     scenario->name = gw_strdup(named ? def->name : drawn ? def->roadnet_path : def->flow_path, err);
     if (!scenario->name) return false;
+    gw_suggestion meant = gw_suggest(paired ? def->flow_path : "", GW_RANDOM_FLOWS);
+    if (!drawn && *meant.text && !gw_is_file(def->flow_path))
+        return gw_fail(err, GW_BAD_INPUT, "%s: there is no such file of flows%s", def->flow_path, meant.text);
     if (drawn) return load_with_random_flows(scenario, def, err);
     return named ? load_named(scenario, def, err)
                  : load_pair(scenario, def->roadnet_path, def->flow_path, err);

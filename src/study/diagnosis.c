@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/suggest.h"
 #include "control/colight/model.h"
 #include "control/critic/model.h"
 
@@ -16,14 +17,15 @@ static bool is_language_model(const char *spec) {
 }
 
 static bool check_controllers(const gw_study_def *def, gw_error *err) {
-    static const char choices[] =
-        "choose from critic[:MODEL], colight:MODEL, dglight[:MODEL], oracletsc[:MODEL]";
-    if (def->controller_count == 0) return gw_fail(err, GW_BAD_USAGE, "--controller is missing; %s", choices);
+    static const char choices[] = "critic[:MODEL], colight:MODEL, dglight[:MODEL], oracletsc[:MODEL]";
+    if (def->controller_count == 0)
+        return gw_fail(err, GW_BAD_USAGE, "--controller is missing; choose from %s", choices);
     for (int c = 0; c < def->controller_count; c++) {
         const char *spec = def->controllers[c];
         if (!is_named(spec, GW_CRITIC_METHOD) && !is_named(spec, GW_COLIGHT_METHOD) &&
             !is_language_model(spec))
-            return gw_fail(err, GW_BAD_USAGE, "controller \"%s\" cannot be diagnosed; %s", spec, choices);
+            return gw_fail(err, GW_BAD_USAGE, "controller \"%s\" cannot be diagnosed%s; choose from %s", spec,
+                           gw_suggest(spec, choices).text, choices);
     }
     return true;
 }

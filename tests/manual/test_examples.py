@@ -80,6 +80,24 @@ def test_the_commands_that_it_does_not_run_are_at_least_understood(page):
             assert (ROOT / script).is_file()
 
 
+# What a command's example takes for granted. cli/test_fetch.py runs `fetch`, and `selftest` needs a GPU.
+BEFORE_EXAMPLE = {
+    **dict.fromkeys(("", "run", "compare", "train", "diagnose", "count", "retime", "serve"), ""),
+    "check": f"cp {shlex.quote(str(ROOT))}/tests/fixtures/weave/* .",
+    "import": r"printf 'Date,Time,NBT,SBT,EBL\n2020-01-15,16:00-17:00,300,400,50\n' > counts.csv",
+    "export": "greenwise run grid:1x1 --controller dglight --out results",
+    "rank": "greenwise import counts.csv --out market; cp -r market bridge; cp -r market school",
+}
+
+
+@pytest.mark.parametrize("command", BEFORE_EXAMPLE)
+def test_the_example_in_a_commands_help_runs(command, shell, tmp_path):
+    helped = subprocess.check_output([os.environ["GREENWISE"], *command.split(), "--help"], text=True)
+    script = BEFORE_EXAMPLE[command] + "\n" + helped.split("\nExample:\n")[1]
+    make_inputs(script, tmp_path)
+    shell(script)
+
+
 def test_the_demo_ends_with_a_comparison(shell, tmp_path):
     (tmp_path / "greenwise").symlink_to(HERE / "bin/greenwise")
     shell(f"{shlex.quote(str(ROOT / 'scripts/demo.sh'))} .")
