@@ -170,7 +170,6 @@ static bool runs_alone(const gw_study *study, const gw_run *run) {
 
 gw_traffic_def gw_study_traffic(const gw_study *study, int site) {
     gw_traffic_def traffic = study->def.traffic;
-    traffic.threads = 1;
     const gw_scenario *scenario = study->sites[site].scenario;
     bool given = study->def.duration_given;
     traffic.open_ended = gw_scenario_is_open_ended(scenario, given);
@@ -182,7 +181,6 @@ gw_traffic_def gw_study_traffic(const gw_study *study, int site) {
 gw_traffic_def gw_run_traffic(const gw_study *study, const gw_run *run) {
     gw_traffic_def traffic = gw_study_traffic(study, run->scenario);
     traffic.seed = run->seed;
-    if (runs_alone(study, run)) traffic.threads = study->def.threads;
     return traffic;
 }
 

@@ -32,7 +32,6 @@ typedef struct gw_traffic_def {
     gw_variation variation;
     gw_sensing sensing;                  // how an episode's signals see it; the traffic itself is true
     const struct gw_progress *progress;  // an episode fails once this is cancelled; borrowed, or NULL
-    int threads;  // the most that the built-in simulator may take for a large network; 0 is one
 
     // For SUMO.
     bool open_ended;    // it ends once gw_traffic_is_spent, and duration_s is only a limit

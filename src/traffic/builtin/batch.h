@@ -1,6 +1,6 @@
 // A run of one group's movers on its way through a step. Each stage is a short pass over the batch, whose
 // arithmetic takes several vehicles at a time. A batch reads the pool as it was before anyone moved, so
-// batches may be driven in any order, or at once.
+// batches may be driven in any order.
 #ifndef GW_TRAFFIC_BUILTIN_BATCH_H
 #define GW_TRAFFIC_BUILTIN_BATCH_H
 

@@ -78,15 +78,14 @@ static inline void try_link(const gw_simulator *t, gw_encounter *encounter, cons
 
 static inline void try_end_lane(gw_simulator *t, gw_encounter *encounter, const gw_conflict *conflict) {
     const gw_crossing *crossing = &t->crossings[conflict->other_link];
-    uint64_t *word = &t->trailing[crossing->bit / 64], bit = (uint64_t)1 << crossing->bit % 64;
-    if (!(__atomic_load_n(word, __ATOMIC_RELAXED) & bit)) return;
+    if (!gw_bits_has(t->trailing, crossing->bit)) return;
     const gw_vehicle *last = gw_last_vehicle(t, &t->pieces[crossing->to_lane]);
     int at = (int)(last - t->vehicles);
     double tail_m = last->position_m - gw_vehicle_length_m(t, last);
     double beyond_point_m = gw_link_piece(t, conflict->other_link)->length_m - conflict->other_distance_m;
     bool trails = (t->journeys[at].from_link == conflict->other_link) & (tail_m <= 0);
     if (!trails) {
-        __atomic_fetch_and(word, ~bit, __ATOMIC_RELAXED);  // other batches would find the same
+        gw_bits_put(t->trailing, crossing->bit, false);
     } else if (beyond_point_m + tail_m < 0) {
         set_foe(encounter, at, -(last->position_m + beyond_point_m), true);
     }

@@ -70,7 +70,7 @@ static void carve_movers(gw_simulator *t, carver *c) {
 
 static void carve_scratch(gw_simulator *t, carver *c) {
     size_t running = t->running_capacity;
-    t->batches = carve(c, t->thread_count, sizeof *t->batches);
+    t->batch = carve(c, 1, sizeof *t->batch);
     for (size_t i = 0; i < GW_COUNT(t->lists); i++) t->lists[i] = carve(c, running + GW_BATCH, sizeof(int));
     t->busy = carve(c, t->crossing_words, sizeof *t->busy);
     t->claimed = carve(c, t->crossing_words, sizeof *t->claimed);

@@ -1,14 +1,10 @@
 // Car following and moving.
-#include <omp.h>
-
 #include "base/least.h"
 #include "traffic/builtin/batch.h"
 
 _Static_assert(offsetof(gw_vehicle, position_m) == offsetof(gw_motion, position_m) &&
                    offsetof(gw_vehicle, speed_mps) == offsetof(gw_motion, speed_mps),
                "a vehicle begins with its motion");
-
-enum { BATCHES_PER_THREAD = 32 };  // fewer are not worth waking one for
 
 // An unused slot names some place, if only 0, so it too has a leader to read.
 static void read_those_ahead(const gw_simulator *t, gw_batch *b) {
@@ -83,28 +79,14 @@ GW_ALWAYS_INLINE void drive(gw_simulator *t, gw_batch *b, bool at_junction) {
     follow_and_move(t, b, &only, at_junction);
 }
 
-static int batch_count(gw_group group) {
-    return (group.end - group.first + GW_BATCH - 1) / GW_BATCH;
-}
-
-// The slots of one of the step's batches, which are numbered from those at junctions, the slowest.
-static gw_group batch_slots(const gw_simulator *t, int index) {
-    int at_junctions = batch_count(t->now.groups[GW_JUNCTION]);
-    gw_group group = t->now.groups[index < at_junctions ? GW_JUNCTION : GW_OPEN_ROAD];
-    group.first += GW_BATCH * (index < at_junctions ? index : index - at_junctions);
-    group.end = gw_least(group.end, group.first + GW_BATCH);
-    return group;
-}
-
-GW_FOR_EACH_PROCESSOR static void drive_batch(gw_simulator *t, gw_batch *b, gw_group slots) {
-    b->first_slot = slots.first;
-    b->count = slots.end - slots.first;
-    b->movers = (gw_movers){&t->movers.at[slots.first], &t->movers.motion[slots.first],
-                            &t->movers.bounds[slots.first]};
-    if (slots.first < t->now.groups[GW_JUNCTION].first) {
-        drive(t, b, false);
-    } else {
-        drive(t, b, true);
+static void drive_group(gw_simulator *t, gw_zone zone) {
+    gw_group group = t->now.groups[zone];
+    gw_batch *b = t->batch;
+    for (int first = group.first; first < group.end; first += GW_BATCH) {
+        b->first_slot = first;
+        b->count = gw_least(group.end - first, GW_BATCH);
+        b->movers = (gw_movers){&t->movers.at[first], &t->movers.motion[first], &t->movers.bounds[first]};
+        drive(t, b, zone == GW_JUNCTION);
     }
 }
 
@@ -116,26 +98,12 @@ static void store(gw_simulator *t, gw_group slots) {
         gw_copy_motion(&vehicles[movers.at[slot]], &movers.motion[slot]);
 }
 
-static void drive_on_threads(gw_simulator *t, int count, int thread_count) {
-#pragma omp parallel num_threads(thread_count)
-    {
-#pragma omp for schedule(static, 4)
-        for (int i = 0; i < count; i++) drive_batch(t, &t->batches[omp_get_thread_num()], batch_slots(t, i));
-#pragma omp for schedule(static, 4) nowait
-        for (int i = 0; i < count; i++) store(t, batch_slots(t, i));
-    }
-}
-
-void gw_move_vehicles(gw_simulator *t) {
-    int count = batch_count(t->now.groups[GW_JUNCTION]) + batch_count(t->now.groups[GW_OPEN_ROAD]);
-    int thread_count = gw_least(t->thread_count, count / BATCHES_PER_THREAD);
+// Threads would share the pool's cache lines, which costs more than they save where cores share no cache.
+GW_FOR_EACH_PROCESSOR void gw_move_vehicles(gw_simulator *t) {
     gw_find_claimed_links(t);
     t->new_block_count = 0;
-    if (thread_count > 1) {
-        drive_on_threads(t, count, thread_count);
-    } else {
-        for (int i = 0; i < count; i++) drive_batch(t, t->batches, batch_slots(t, i));
-        for (int zone = 0; zone < GW_GROUP_COUNT; zone++) store(t, t->now.groups[zone]);
-    }
+    drive_group(t, GW_JUNCTION);
+    drive_group(t, GW_OPEN_ROAD);
+    for (int zone = 0; zone < GW_GROUP_COUNT; zone++) store(t, t->now.groups[zone]);
     gw_set_blocks(t, t->new_blocks, t->new_block_count);
 }

@@ -96,10 +96,9 @@ GW_FOR_EACH_PROCESSOR void gw_give_way(gw_simulator *t, gw_batch *b) {
         for (uint64_t rivalled = gw_find_rivals(t, b, word); rivalled;)
             stop_yielders(t, b, list_unsafe(t, b, gw_find_encounters(t, b, word, &rivalled)), &found);
     }
-    int first = __atomic_fetch_add(&t->new_block_count, __builtin_popcountll(found.movers), __ATOMIC_RELAXED);
-    for (gw_block *block = &t->new_blocks[first]; found.movers; block++) {
+    while (found.movers) {
         int i = gw_bits_take(&found.movers);
-        *block = (gw_block){gw_batch_vehicle(t, b, i)->id, found.foe_ids[i]};
+        t->new_blocks[t->new_block_count++] = (gw_block){gw_batch_vehicle(t, b, i)->id, found.foe_ids[i]};
     }
 }
 

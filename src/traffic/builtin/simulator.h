@@ -17,9 +17,11 @@
 
 // Compiles a function for each width of vector, with all that it calls in its file. Every width gives the
 // same bits, since no operation is fused or approximated.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__clang__)
 #define GW_FOR_EACH_PROCESSOR                                                                                \
     __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#elif defined(__x86_64__)  // Clang cannot flatten clones
+#define GW_FOR_EACH_PROCESSOR __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define GW_FOR_EACH_PROCESSOR __attribute__((flatten))
 #endif
@@ -168,7 +170,6 @@ typedef struct gw_simulator {
     int lane_count, piece_count, crossing_words;
     int trip_capacity, running_capacity;
     int group_slots;  // the room for each group
-    int thread_count;
     int pool_half;           // the pool has two halves, and is packed from one into the other when full
     double longest_m;        // of all vehicles
     double horizon_m;        // the farthest that anything can slow a driver from
@@ -210,7 +211,7 @@ typedef struct gw_simulator {
     uint64_t *trailing;     // links that may still have the tail of a vehicle on their end lane
 
     // Scratch.
-    struct gw_batch *batches;  // [thread_count]
+    struct gw_batch *batch;
     uint64_t *claimed;         // by crossing bit: links that may have a foe
     uint64_t *busy;            // and those where it may be past the line
     uint64_t *leaving;         // by slot: those that the step takes out of their zones

@@ -3,13 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/least.h"
 #include "traffic/builtin/simulator.h"
 
 static bool set_up(gw_simulator *t, const gw_scenario *scenario, const gw_traffic_def *def, int spare_ids,
                    gw_error *err) {
     t->network = scenario->network;
-    t->thread_count = gw_most(def->threads, 1);
     t->isolated = t->network->isolated;
     t->demand = scenario->demand;
     t->step_s = scenario->step_s;
