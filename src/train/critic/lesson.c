@@ -39,23 +39,28 @@ gw_critic_target *gw_critic_lesson_targets(const gw_critic_lesson *lesson, int m
 
 // ---- Partners: signals so close that one's red soon blocks the other. Each answers for both. ----
 
-static void add_partners(collector *c, int a, int b) {
-    for (int i = c->partner_count - 1; i >= 0; i--) {
-        if ((c->partners[i][0] == a && c->partners[i][1] == b) ||
-            (c->partners[i][0] == b && c->partners[i][1] == a))
-            return;
+static int partner_by(const collector *c, int s, int lane) {
+    const gw_signal *signal = &c->layout->signals[s];
+    return signal->lanes[lane].movements ? gw_signal_within(signal, lane, c->def->partner_m) : GW_NONE;
+}
+
+// The first lane of `s` that makes `other` its partner, or GW_NONE.
+static int first_lane_from(const collector *c, int s, int other) {
+    for (int l = 0; l < c->layout->signals[s].lane_count; l++) {
+        if (partner_by(c, s, l) == other) return l;
     }
-    c->partners[c->partner_count][0] = a;
-    c->partners[c->partner_count++][1] = b;
+    return GW_NONE;
 }
 
 static bool find_partners(collector *c, gw_error *err) {
     c->partners = gw_arena_alloc(&c->arena, c->layout->lane_count, sizeof *c->partners, err);
     for (int s = 0; c->partners && s < c->layout->signal_count; s++) {
-        const gw_signal *signal = &c->layout->signals[s];
-        for (int l = 0; l < signal->lane_count; l++) {
-            int partner = gw_signal_within(signal, l, c->def->partner_m);
-            if (partner != GW_NONE && signal->lanes[l].movements) add_partners(c, s, partner);
+        for (int l = 0; l < c->layout->signals[s].lane_count; l++) {
+            int partner = partner_by(c, s, l);
+            if (partner == GW_NONE || first_lane_from(c, s, partner) < l) continue;
+            if (partner < s && first_lane_from(c, partner, s) != GW_NONE) continue;  // listed already
+            c->partners[c->partner_count][0] = s;
+            c->partners[c->partner_count++][1] = partner;
         }
     }
     return c->partners != NULL;
