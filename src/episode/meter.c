@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "traffic/roll.h"
+
 enum { UNSEEN = -3, NEVER_RETURNS = -2 };
 
 typedef struct visit {
@@ -192,13 +194,12 @@ static bool is_within_approach(const gw_meter *meter, const gw_link *link) {
 void gw_meter_sample(gw_meter *meter, const gw_traffic *traffic) {
     const gw_layout *layout = meter->layout;
     stops all = {0};
-    for (int l = 0; l < layout->network->lane_count; l++) {
-        int stopped = add_stops(&all, gw_traffic_on_lane(traffic, l));
-        if (meter->lane_signals[l] != GW_NONE) meter->sum.queue_sum += stopped;
-    }
-    for (int l = 0; l < layout->network->link_count; l++) {
-        int stopped = add_stops(&all, gw_traffic_on_link(traffic, l));
-        if (stopped > 0 && is_within_approach(meter, &layout->network->links[l]))
+    const gw_network *network = layout->network;
+    for (gw_tour tour = {0}; gw_tour_next(&tour, traffic, network);) {
+        if (tour.vehicles.none_stopped) continue;
+        int stopped = add_stops(&all, tour.vehicles), link = tour.piece - network->lane_count;
+        if (link < 0 ? meter->lane_signals[tour.piece] != GW_NONE
+                     : stopped > 0 && is_within_approach(meter, &network->links[link]))
             meter->sum.queue_sum += stopped;
     }
     int64_t stop_steps = all.count * gw_traffic_steps(traffic) - all.start_steps;

@@ -13,6 +13,7 @@ typedef struct gw_road_view {
 } gw_road_view;
 
 static inline int gw_stopped_among(gw_vehicles vehicles) {
+    if (vehicles.none_stopped) return 0;
     int count = 0;
     for (int i = 0; i < vehicles.count; i++) count += vehicles.at[i].stop_step != GW_NONE;
     return count;

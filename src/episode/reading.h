@@ -19,7 +19,7 @@ bool gw_reading_copy(gw_reading *to, const gw_reading *from, int piece_count, gw
 
 static inline gw_vehicles gw_reading_vehicles(const gw_reading *reading, int piece) {
     int first = piece > 0 ? reading->ends[piece - 1] : 0;
-    return (gw_vehicles){reading->vehicles + first, reading->ends[piece] - first};
+    return (gw_vehicles){.at = reading->vehicles + first, .count = reading->ends[piece] - first};
 }
 
 // Where up to `count` more vehicles may be written; NULL if out of memory.

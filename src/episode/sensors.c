@@ -59,7 +59,7 @@ static gw_vehicles on_piece(const gw_traffic *seen, int index) {
     const gw_sensors *sensors = (const gw_sensors *)seen;
     const gw_reading *reading = due_reading(sensors);
     int place = sensors->places[index];
-    return place == GW_NONE ? (gw_vehicles){reading->vehicles, 0} : gw_reading_vehicles(reading, place);
+    return place == GW_NONE ? (gw_vehicles){.at = reading->vehicles} : gw_reading_vehicles(reading, place);
 }
 
 static gw_lane_events lane_events(const gw_traffic *seen) {

@@ -95,10 +95,11 @@ static bool ends_in_short_lanes(const gw_approach *approach) {
 // also covers the last few metres behind it.
 static bool detects(const gw_signal *signal, const gw_traffic *traffic, int lane, bool stopped) {
     gw_vehicles vehicles = gw_traffic_on_lane(traffic, signal->lanes[lane].network_lane);
-    for (int i = 0; i < vehicles.count; i++) {
-        if (!stopped || vehicles.at[i].stop_step != GW_NONE) return true;
+    if (!stopped && vehicles.count > 0) return true;
+    for (int i = 0; !vehicles.none_stopped && i < vehicles.count; i++) {
+        if (vehicles.at[i].stop_step != GW_NONE) return true;
     }
-    bool unwatched = vehicles.count > 0 && gw_traffic_is_lazy(traffic);  // between looks
+    bool unwatched = !vehicles.none_stopped && vehicles.count > 0 && gw_traffic_is_lazy(traffic);  // between looks
     for (int i = 0; unwatched && i < vehicles.count; i++) {
         if (gw_traffic_may_have_stood(traffic, &vehicles.at[i])) return true;
     }

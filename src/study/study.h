@@ -63,7 +63,7 @@ void gw_study_destroy(gw_study *study);
 // [seed_count] the runs of one controller on one scenario.
 const gw_run *gw_study_runs(const gw_study *study, int scenario, int controller);
 
-// What the traffic of every run on one scenario shares. It has one thread.
+// What the traffic of every run on one scenario shares.
 gw_traffic_def gw_study_traffic(const gw_study *study, int site);
 
 // What a run's traffic is made with.

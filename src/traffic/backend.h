@@ -21,6 +21,8 @@ typedef struct gw_traffic_backend {
     void (*set_lights)(gw_traffic *traffic, int junction, const uint8_t *lights);
     const uint8_t *(*lights)(const gw_traffic *traffic, int junction);
     gw_vehicles (*on_piece)(const gw_traffic *traffic, int piece);  // pieces are the lanes, then the links
+    // Optional: of the 64 pieces from 64 * word on, those with a vehicle.
+    uint64_t (*in_use)(const gw_traffic *traffic, int word);
     double (*lost_s)(const gw_traffic *traffic, const gw_vehicle *vehicle);
     double (*length_m)(const gw_traffic *traffic, const gw_vehicle *vehicle);
     gw_lane_events (*lane_events)(const gw_traffic *traffic);

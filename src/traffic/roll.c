@@ -1,21 +1,24 @@
 #include "traffic/roll.h"
 
-#include "traffic/backend.h"
+#include "base/least.h"
 
+// A whole stride is written, however few are left, since the lengths of the pieces cannot be predicted.
 bool gw_roll_call(gw_roll *roll, const gw_traffic *traffic, const gw_network *network) {
-    int count = 0, piece = roll->piece, called = roll->called,
-        end = network->lane_count + network->link_count;
-    for (; piece < end; piece++, called = 0) {
-        gw_vehicles vehicles = traffic->backend->on_piece(traffic, piece);
-        for (; called < vehicles.count && count < GW_ROLL_BATCH; count++) {
-            roll->at[count].vehicle = &vehicles.at[called++];
-            roll->at[count].piece = piece;
-            __builtin_prefetch(roll->at[count].vehicle);
+    gw_tour tour = roll->tour;
+    int count = 0;
+    while (count < GW_ROLL_BATCH && (tour.vehicles.count > 0 || gw_tour_next(&tour, traffic, network))) {
+        int taken = gw_least(tour.vehicles.count, GW_ROLL_STRIDE);
+        if (taken == 0) continue;
+        for (int i = 0; i < GW_ROLL_STRIDE; i++) {
+            roll->at[count + i].vehicle = &tour.vehicles.at[gw_least(i, taken)];
+            roll->at[count + i].piece = tour.piece;
         }
-        if (called < vehicles.count) break;
+        count += taken;
+        tour.vehicles.at += taken;
+        tour.vehicles.count -= taken;
     }
+    for (int i = 0; i < count; i++) __builtin_prefetch(roll->at[i].vehicle);
     roll->count = count;
-    roll->piece = piece;
-    roll->called = called;
+    roll->tour = tour;
     return count > 0;
 }

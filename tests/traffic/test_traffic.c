@@ -5,6 +5,7 @@
 #include "support/figures.h"
 #include "traffic/builtin/groups.h"
 #include "traffic/crossroads.h"
+#include "traffic/roll.h"
 
 static gw_scenario *load_grid(const char *name, uint64_t seed, double block_m, double load_vph) {
     gw_error err;
@@ -106,8 +107,34 @@ static void check_vehicle(witness *w, const gw_traffic *traffic, int piece, cons
     if (seen->stopped_steps > w->longest_stop_steps) w->longest_stop_steps = seen->stopped_steps;
 }
 
+// What the simulator keeps count of, so that nobody need search.
+static void check_tour(const gw_traffic *traffic) {
+    gw_tour tour = {0};
+    gw_roll roll = {0};
+    int called = 0;
+    for (int piece = 0; piece < inside(traffic)->piece_count; piece++) {
+        gw_vehicles vehicles = on_piece(traffic, piece);
+        bool none_stopped = true;
+        for (int i = 0; i < vehicles.count; i++, called++) {
+            none_stopped &= vehicles.at[i].stop_step == GW_NONE;
+            if (called == roll.count) {
+                assert_true(gw_roll_call(&roll, traffic, inside(traffic)->network));
+                called = 0;
+            }
+            assert_true(roll.at[called].vehicle == &vehicles.at[i] && roll.at[called].piece == piece);
+        }
+        assert_int_equal(vehicles.none_stopped, none_stopped);
+        if (vehicles.count > 0)
+            assert_true(gw_tour_next(&tour, traffic, inside(traffic)->network) && tour.piece == piece);
+    }
+    assert_int_equal(called, roll.count);
+    assert_false(gw_tour_next(&tour, traffic, inside(traffic)->network));
+    assert_false(gw_roll_call(&roll, traffic, inside(traffic)->network));
+}
+
 static void check_step(witness *w, const gw_traffic *traffic, double merging_m) {
     follow_events(w, traffic);
+    check_tour(traffic);
     int running = 0;
     for (int piece = 0; piece < inside(traffic)->piece_count; piece++) {
         if (piece == traffic->lane_count) assert_int_equal(running, w->on_lanes);

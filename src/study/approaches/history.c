@@ -54,7 +54,7 @@ void gw_queue_history_destroy(gw_queue_history *history) {
 
 static lane_queue stopped_among(gw_vehicles vehicles, const gw_demand *demand) {
     lane_queue queue = {0};
-    for (int i = 0; i < vehicles.count; i++) {
+    for (int i = 0; !vehicles.none_stopped && i < vehicles.count; i++) {
         if (vehicles.at[i].stop_step == GW_NONE) continue;
         const gw_vehicle_type *type = &demand->types[vehicles.at[i].type];
         queue.vehicles++;

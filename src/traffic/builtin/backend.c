@@ -72,7 +72,12 @@ int gw_traffic_plan_phase(const gw_traffic *traffic, int junction) {
 
 static gw_vehicles on_piece(const gw_traffic *traffic, int piece) {
     const gw_simulator *t = seen(traffic);
-    return (gw_vehicles){&t->vehicles[t->pieces[piece].first], t->pieces[piece].count};
+    const gw_piece *own = &t->pieces[piece];
+    return (gw_vehicles){&t->vehicles[own->first], own->count, own->stopped_count == 0};
+}
+
+static uint64_t in_use(const gw_traffic *traffic, int word) {
+    return seen(traffic)->in_use[word];
 }
 
 int gw_traffic_vehicle_capacity(const gw_traffic *traffic) {
@@ -164,6 +169,7 @@ const gw_traffic_backend gw_builtin_backend = {
     .set_lights = set_lights,
     .lights = lights,
     .on_piece = on_piece,
+    .in_use = in_use,
     .lost_s = lost_s,
     .length_m = length_m,
     .lane_events = lane_events,

@@ -27,12 +27,9 @@ static double slowness(const gw_simulator *t, int index) {
 
 void gw_add_delays(const gw_simulator *t, double *delays_s) {
     gw_add_waiting(t, t->step_s, delays_s);
-    for (int first = 0; first < t->piece_count; first += 64) {
-        uint64_t in_use = 0;
-        for (int i = 0; i < 64 && first + i < t->piece_count; i++)
-            in_use |= (uint64_t)(t->pieces[first + i].count > 0) << i;
-        while (in_use) {
-            int index = first + gw_bits_take(&in_use);
+    for (int word = 0; word < gw_bits_words(t->piece_count); word++) {
+        for (uint64_t in_use = t->in_use[word]; in_use;) {
+            int index = 64 * word + gw_bits_take(&in_use);
             delays_s[gw_junction_of_piece(t->network, index)] += t->step_s * slowness(t, index);
         }
     }

@@ -38,6 +38,7 @@ static void carve_spans(gw_simulator *t, carver *c) {
     t->line_heads = carve_span(t, c, t->lane_count, sizeof *t->line_heads);
     t->clocks = carve_span(t, c, t->network->junction_count, sizeof *t->clocks);
     t->lights = carve_span(t, c, t->network->movement_count, sizeof *t->lights);
+    t->in_use = carve_span(t, c, gw_bits_words(t->piece_count), sizeof(uint64_t));
     t->waiting = carve_span(t, c, gw_bits_words(t->lane_count), sizeof(uint64_t));
     t->changing = carve_span(t, c, gw_bits_words(t->lane_count), sizeof(uint64_t));
     t->green = carve_span(t, c, t->crossing_words, sizeof(uint64_t));

@@ -137,6 +137,8 @@ void gw_piece_insert(gw_simulator *t, int index, int place, const gw_vehicle *ve
         if (place == 0) piece->waiting_step = GW_NONE;
     }
     piece->count++;
+    piece->stopped_count += vehicle->stop_step != GW_NONE;
+    gw_bits_put(t->in_use, index, true);
     t->vehicles[at] = *vehicle;
     t->journeys[at] = *journey;
     t->journeys[at].piece = index;
@@ -155,8 +157,10 @@ void gw_piece_remove(gw_simulator *t, int index, int place, gw_transfer *removed
     claim(t, index, false);
     move_run(t, piece->first + 1, piece->first, place);
     piece->count--;
+    piece->stopped_count -= removed->vehicle.stop_step != GW_NONE;
     piece->waiting_step = GW_NONE;
     if (piece->count == 0) {
+        gw_bits_put(t->in_use, index, false);
         give_up_room(t, piece);
         return;
     }

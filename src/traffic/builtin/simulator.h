@@ -52,6 +52,7 @@ typedef struct gw_piece {
     int home, capacity;    // the room that they lie in
     int admitted_step;     // when it last took a vehicle from its line
     int waiting_step;      // when its first vehicle last began a step at rest and in need of another lane
+    int stopped_count;     // with a stop_step
     int leaver_count;      // past its end; 0 between steps
 } gw_piece;
 
@@ -203,6 +204,7 @@ typedef struct gw_simulator {
     int *line_heads;        // [lane_count] the next trip to enter, due or not
     gw_plan_clock *clocks;  // [junction_count]
     uint8_t *lights;        // [movement_count]
+    uint64_t *in_use;       // pieces with a vehicle
     uint64_t *waiting;      // lanes with a line outside
     uint64_t *changing;     // lanes that may hold a vehicle in need of another lane
     uint64_t *green;        // by crossing bit, like the next three: links that may be entered

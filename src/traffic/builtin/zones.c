@@ -15,7 +15,9 @@ static void handle_stopped(gw_simulator *t, int *places, int count, int *startin
         gw_vehicle *vehicle = &t->vehicles[at];
         int since = earlier_step(vehicle->stop_step, step);
         longest_steps = step - since > longest_steps ? step - since : longest_steps;
-        vehicle->stop_step = since | -(vehicle->speed_mps >= GW_STOPPED_BELOW_MPS);  // GW_NONE is all ones
+        bool stopped = vehicle->speed_mps < GW_STOPPED_BELOW_MPS;
+        t->pieces[t->journeys[at].piece].stopped_count += stopped - (vehicle->stop_step != GW_NONE);
+        vehicle->stop_step = since | -!stopped;  // GW_NONE is all ones
         bool moving = vehicle->speed_mps > 0;
         places[resting_count] = starting[starting_count] = at;
         resting_count += !moving & (vehicle[-1].speed_mps == 0) & !gw_is_on_link(t, &t->journeys[at]);

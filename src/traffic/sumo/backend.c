@@ -390,7 +390,7 @@ static const gw_traffic *glance(gw_traffic *traffic, gw_error *err) {
 
 static gw_vehicles on_piece(const gw_traffic *traffic, int piece) {
     const gw_view *view = &seen(traffic)->view;
-    return (gw_vehicles){&view->vehicles[view->runs[piece].first], view->runs[piece].count};
+    return (gw_vehicles){.at = &view->vehicles[view->runs[piece].first], .count = view->runs[piece].count};
 }
 
 static bool may_have_stood(const gw_traffic *traffic, const gw_vehicle *vehicle) {
