@@ -8,6 +8,7 @@
 #include "base/memory.h"
 
 static bool make_room(gw_text *text, size_t extra) {
+    if (text->length + extra < text->capacity) return !text->failed;
     gw_error ignored;
     if (!gw_reserve((void *)&text->bytes, &text->capacity, text->length + extra + 1, 1, &ignored)) {
         text->failed = true;

@@ -65,10 +65,8 @@ static double room_behind_queue_m(gw_vehicles vehicles, const gw_lane *lane, con
 // A detector cannot tell where a vehicle on a shared lane will turn, so each of the lane's links gets a
 // share.
 static void add_inbound(gw_road_view *roads, const gw_network *network, const gw_lane *lane, int count) {
-    for (int i = 0; i < lane->exit_count; i++) {
-        const gw_link *link = &network->links[network->exits[lane->first_exit + i]];
-        roads[network->lanes[link->to_lane].road].inbound += (double)count / lane->exit_count;
-    }
+    for (int exit = lane->first_exit; exit < lane->first_exit + lane->exit_count; exit++)
+        roads[network->exit_roads[exit]].inbound += (double)count / lane->exit_count;
 }
 
 static void look_at_lanes(gw_observation *observation, gw_road_view *roads, const gw_traffic *traffic,

@@ -7,13 +7,16 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/json_text.h"
 #include "base/unicode.h"
+
+enum { WRITTEN_BYTES = 1 << 16 };  // at a time
 
 struct gw_decision_log {
     const gw_study *study;
     gw_file_writer file;
-    FILE **streams;  // [run_count] open while the run lasts
-    gw_text *kept;   // [run_count] in place of the streams, if there is no folder
+    FILE **streams;  // [run_count] open while the run lasts; NULL if there is no folder
+    gw_text *lines;  // [run_count] those not yet written
 };
 
 // Those of a comparison that was killed.
@@ -35,13 +38,12 @@ gw_decision_log *gw_decision_log_create(const gw_study *study, const char *folde
     log->study = study;
     if (folder) remove_stale_parts(folder);
     gw_path path;
-    if (!folder) {
-        log->kept = gw_alloc((size_t)study->run_count, sizeof(gw_text), err);
-    } else if (gw_path_join(&path, folder, GW_DECISION_LOG_FILE, err) &&
-               gw_file_begin(&log->file, path.text, err)) {
+    log->lines = gw_alloc((size_t)study->run_count, sizeof(gw_text), err);
+    if (log->lines && folder && gw_path_join(&path, folder, GW_DECISION_LOG_FILE, err) &&
+        gw_file_begin(&log->file, path.text, err)) {
         log->streams = (FILE **)gw_alloc((size_t)study->run_count, sizeof(FILE *), err);
     }
-    if (log->streams || log->kept) return log;
+    if (log->streams || (log->lines && !folder)) return log;
     gw_decision_log_destroy(log);
     return NULL;
 }
@@ -58,41 +60,41 @@ void gw_decision_log_destroy(gw_decision_log *log) {
         if (log->streams[run]) (void)fclose(log->streams[run]);
         if (part_path(&part, log, run, &ignored)) (void)remove(part.text);
     }
-    for (int run = 0; log->kept && run < log->study->run_count; run++) gw_text_free(&log->kept[run]);
-    free(log->kept);
+    for (int run = 0; log->lines && run < log->study->run_count; run++) gw_text_free(&log->lines[run]);
+    free(log->lines);
     gw_file_abandon(&log->file);
     free((void *)log->streams);
     free(log);
 }
 
 bool gw_decision_log_begin(gw_decision_log *log, const gw_run *run, gw_error *err) {
-    if (log->kept) return true;
+    if (!log->streams) return true;
     gw_path part;
     if (!part_path(&part, log, run->index, err)) return false;
     log->streams[run->index] = run->index == 0 ? log->file.stream : fopen(part.text, "wbe");
     return log->streams[run->index] || gw_file_fail(part.text, "write", err);
 }
 
+static bool write_lines(gw_decision_log *log, int run, gw_error *err) {
+    gw_text *lines = &log->lines[run];
+    bool ok = fwrite(gw_text_string(lines), 1, lines->length, log->streams[run]) == lines->length;
+    gw_text_clear(lines);
+    return ok || gw_file_fail(log->file.path.text, "write", err);
+}
+
 bool gw_decision_log_end(gw_decision_log *log, const gw_run *run, gw_error *err) {
-    if (log->kept) return true;
+    if (!log->streams) return true;
+    if (!write_lines(log, run->index, err)) return false;
+    gw_text_free(&log->lines[run->index]);
     FILE *stream = log->streams[run->index];
     log->streams[run->index] = NULL;
     return run->index == 0 || fclose(stream) == 0 || gw_file_fail(log->file.path.text, "write", err);
 }
 
 bool gw_decision_log_carry(gw_decision_log *log, const gw_run *run, gw_parcel *parcel, gw_error *err) {
-    if (log->kept) {
-        gw_parcel_text(parcel, &log->kept[run->index]);
-        gw_text_free(&log->kept[run->index]);
-        return true;
-    }
-    gw_text lines = {0};
-    gw_parcel_text(parcel, &lines);
-    bool ok = gw_decision_log_begin(log, run, err) &&
-              (fwrite(gw_text_string(&lines), 1, lines.length, log->streams[run->index]) == lines.length ||
-               gw_file_fail(log->file.path.text, "write", err)) &&
-              gw_decision_log_end(log, run, err);
-    gw_text_free(&lines);
+    gw_parcel_text(parcel, &log->lines[run->index]);
+    bool ok = gw_decision_log_begin(log, run, err) && gw_decision_log_end(log, run, err);
+    gw_text_free(&log->lines[run->index]);
     return ok;
 }
 
@@ -165,30 +167,38 @@ bool gw_decision_add_details(json_t *line, const gw_decision_record *record, gw_
            (!record->uses_language || add_language(line, record, err));
 }
 
-static bool write_line(const gw_decision_log *log, int run, const json_t *line, gw_error *err) {
-    if (log->kept) {
-        gw_json_dump_to(&log->kept[run], line, GW_JSON_LINE);
-        gw_text_add(&log->kept[run], "\n");
-        return gw_text_check(&log->kept[run], err);
+// All that follows the phase.
+static bool add_account(gw_text *line, const gw_decision_record *record, gw_error *err) {
+    const gw_outcome *outcome = record->outcome;
+    if (outcome->override.cause == GW_NOT_OVERRIDDEN && !outcome->fell_back && !record->decision->notes &&
+        !record->uses_language) {
+        gw_put_string(line, ", \"reason\": ", record->reason);
+        return true;
     }
-    FILE *stream = log->streams[run];
-    return (json_dumpf(line, stream, GW_JSON_LINE) == 0 && fputc('\n', stream) != EOF) ||
-           gw_file_fail(log->file.path.text, "write", err);
+    json_t *members = json_object();
+    bool ok = gw_decision_add_reason(members, record, err) &&
+              (!outcome->fell_back || gw_json_set(members, "fallback", json_true(), err)) &&
+              gw_decision_add_details(members, record, err);
+    gw_text_add(line, ", ");
+    gw_json_dump_to(line, members, GW_JSON_LINE | JSON_EMBED);
+    json_decref(members);
+    return ok;
 }
 
 bool gw_decision_log_add(gw_decision_log *log, const gw_run *run, const gw_decision_record *record,
                          gw_error *err) {
     const gw_study *study = log->study;
     const gw_signal *signal = &record->observation->layout->signals[record->signal];
-    json_t *line =
-        json_pack("{si so so sI sf so ss}", "version", GW_DECISION_LOG_VERSION, "scenario",
-                  gw_json_name(study->sites[run->scenario].scenario->name), "controller",
-                  gw_json_name(study->def.controllers[run->controller]), "seed", (json_int_t)run->seed,
-                  "time_s", record->observation->time_s, "junction", gw_json_name(signal->name), "phase",
-                  signal->phases[record->outcome->phase].name);
-    bool ok = gw_decision_add_reason(line, record, err) &&
-              (!record->outcome->fell_back || gw_json_set(line, "fallback", json_true(), err)) &&
-              gw_decision_add_details(line, record, err) && write_line(log, run->index, line, err);
-    json_decref(line);
-    return ok;
+    gw_text *line = &log->lines[run->index];
+    gw_put_integer(line, "{\"version\": ", GW_DECISION_LOG_VERSION);
+    gw_put_string(line, ", \"scenario\": ", study->sites[run->scenario].scenario->name);
+    gw_put_string(line, ", \"controller\": ", study->def.controllers[run->controller]);
+    gw_put_integer(line, ", \"seed\": ", (int64_t)run->seed);
+    gw_put_real(line, ", \"time_s\": ", record->observation->time_s);
+    gw_put_string(line, ", \"junction\": ", signal->name);
+    gw_put_string(line, ", \"phase\": ", signal->phases[record->outcome->phase].name);
+    if (!add_account(line, record, err)) return false;
+    gw_text_add(line, "}\n");
+    return gw_text_check(line, err) &&
+           (!log->streams || line->length < WRITTEN_BYTES || write_lines(log, run->index, err));
 }

@@ -6,13 +6,15 @@
 
 #include "base/csv.h"
 #include "base/file.h"
+#include "traffic/roll.h"
 
 static const char HEADER[] = "vehicle,due_s,entered_s,finished_s,trip_time_s,travel_time_s,waiting_s,stops\n";
 
 typedef struct followed {
     gw_trip trip;
     int first_step, last_step;  // after which it was in the network, or GW_NONE
-    int last_stopped_step, stopped_steps, stops;
+    int stopped_steps, stops;
+    bool stopped;
 } followed;
 
 struct gw_trip_table {
@@ -41,16 +43,13 @@ static void write_row(void *context, const gw_trip_record *trip) {
 
 // ---- The built-in simulator ----
 
-static void follow(gw_trip_table *table, gw_vehicles vehicles, int step) {
-    for (const gw_vehicle *vehicle = vehicles.at; vehicle < vehicles.at + vehicles.count; vehicle++) {
-        followed *own = &table->vehicles[vehicle->id];
-        if (own->first_step == GW_NONE) own->first_step = step;
-        own->last_step = step;
-        if (vehicle->stop_step == GW_NONE) continue;
-        own->stops += own->stops == 0 || own->last_stopped_step != step - 1;
-        own->stopped_steps++;
-        own->last_stopped_step = step;
-    }
+static void follow(followed *own, const gw_vehicle *vehicle, int step) {
+    if (own->first_step == GW_NONE) own->first_step = step;
+    own->last_step = step;
+    bool stopped = vehicle->stop_step != GW_NONE;
+    own->stops += stopped & !own->stopped;
+    own->stopped_steps += stopped;
+    own->stopped = stopped;
 }
 
 static bool on_step(void *context, const gw_step_record *record, gw_error *err) {
@@ -64,9 +63,10 @@ static bool on_step(void *context, const gw_step_record *record, gw_error *err) 
     for (size_t id = table->vehicle_count; id < due; id++)
         table->vehicles[id] = (followed){.trip = gw_traffic_trip(traffic, (int)id), .first_step = GW_NONE};
     table->vehicle_count = due;
-    const gw_network *network = table->scenario->network;
-    for (int l = 0; l < network->lane_count; l++) follow(table, gw_traffic_on_lane(traffic, l), record->step);
-    for (int l = 0; l < network->link_count; l++) follow(table, gw_traffic_on_link(traffic, l), record->step);
+    for (gw_roll roll = {0}; gw_roll_call(&roll, traffic, table->scenario->network);) {
+        for (int i = 0; i < roll.count; i++)
+            follow(&table->vehicles[roll.at[i].vehicle->id], roll.at[i].vehicle, record->step);
+    }
     return true;
 }
 

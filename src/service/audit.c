@@ -14,7 +14,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "service/compressor.h"
-#include "service/json_text.h"
+#include "base/json_text.h"
 
 enum { RESERVE_BYTES = 1 << 20 };  // at a time, if the disk has that much
 

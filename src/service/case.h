@@ -4,7 +4,7 @@
 
 #include "episode/episode.h"
 #include "service/follower.h"
-#include "service/json_text.h"
+#include "base/json_text.h"
 #include "service/timeline.h"
 
 typedef enum gw_result {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/least.h"
-#include "service/json_text.h"
+#include "base/json_text.h"
 
 enum {
     JITTER_TICKS = GW_TICKS_PER_S / 4,  // by which a periodic post may come early

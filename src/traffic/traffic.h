@@ -98,7 +98,8 @@ typedef struct gw_vehicle {
 typedef struct gw_vehicles {
     const gw_vehicle *at;  // [count] front to back
     int count;
-    bool none_stopped;  // spares a search; false if the traffic does not keep track
+    // Spares a search; false if the traffic does not keep track. The padding of a bool stalls each return.
+    int none_stopped;
 } gw_vehicles;
 
 gw_vehicles gw_traffic_on_lane(const gw_traffic *traffic, int lane);

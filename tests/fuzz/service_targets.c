@@ -3,7 +3,7 @@
 #include "base/folder.h"
 #include "fuzz/target.h"
 #include "service/client.h"
-#include "service/json_text.h"
+#include "base/json_text.h"
 #include "service/listing.h"
 #include "service/request.h"
 

@@ -39,13 +39,20 @@ typedef struct gw_event {
     int16_t code, parameter;
 } gw_event;
 
-// Events that are not yet written, in any order. A zeroed struct is empty; free `at`.
+// Events that are not yet written, in any order. A zeroed struct is empty.
 typedef struct gw_events {
     gw_event *at;
     size_t count, capacity;
     bool failed;  // memory ran out, which gw_events_write reports
     int64_t written;
+
+    // Scratch for sorting.
+    gw_event *sorted;
+    int *starts;
+    size_t sorted_capacity, start_capacity;
 } gw_events;
+
+void gw_events_free(gw_events *events);
 
 // The tenth of a second that a time falls in.
 int64_t gw_tenths_of(double time_s);

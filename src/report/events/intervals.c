@@ -1,5 +1,7 @@
 #include "report/events/intervals.h"
 
+#include <string.h>
+
 #define NONE GW_EVENT_NONE
 
 // What is logged on entering each interval from the one before.
@@ -109,9 +111,16 @@ static void follow_calls(const moment *now, const gw_head *head, int h) {
 void gw_intervals_follow(gw_intervals *intervals, const gw_heads *heads, const gw_step_record *record,
                          int signal, gw_events *events) {
     moment now = {intervals, record, &record->signals[signal], signal, events};
+    gw_set calls = now.state->guard ? now.state->guard->calls.waiting : 0;
+    if (!intervals->is_changing && calls == intervals->calls &&
+        memcmp(&intervals->shown, &now.state->shown, sizeof(gw_display)) == 0)
+        return;
+    intervals->is_changing = false;
     for (int h = 0; h < heads->count; h++) {
         follow_head(&now, &heads->at[h], h);
         if (now.state->guard) follow_calls(&now, &heads->at[h], h);
+        intervals->is_changing |= intervals->of_head[h] > GW_INTERVAL_GREEN;
     }
+    intervals->calls = calls;
     intervals->shown = now.state->shown;
 }

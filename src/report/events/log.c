@@ -123,7 +123,7 @@ void gw_event_log_destroy(gw_event_log *log) {
     if (!log) return;
     for (int i = 0; i < FILE_COUNT; i++) gw_file_abandon(&log->files[i]);
     gw_loops_destroy(log->loops);
-    free(log->events.at);
+    gw_events_free(&log->events);
     free(log->heads);
     free(log->intervals);
     free(log->totals);

@@ -2,9 +2,11 @@
 // on the way there. Within a step it moves evenly.
 #include "report/events/loops.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "scenario/driver.h"
 #include "traffic/roll.h"
 
 const char *const gw_loop_function_names[GW_LOOP_COUNT] = {"Presence", "Advance", "Yellow_Red"};
@@ -12,6 +14,7 @@ const char *const gw_loop_function_names[GW_LOOP_COUNT] = {"Presence", "Advance"
 static const double ADVANCE_LENGTH_M = 1.8;
 static const double ENTRY_ROOM_M = 15;  // at the start of a road, where vehicles appear
 static const double PAST_LINE_M = 1e-3;
+static const double JUST_UNDER_1 = 1 - DBL_EPSILON / 2;
 
 enum { MAX_SPELLS = 8 };
 
@@ -25,7 +28,7 @@ typedef struct detector {
     bool on;
     int64_t free_tenths;  // the first that its next event may take
     int spell_count;
-    spell spells[MAX_SPELLS];  // of the vehicles over it in this step, by their start
+    spell *spells;  // [MAX_SPELLS] of the vehicles over it in this step, by their start
 } detector;
 
 typedef struct lane_detectors {
@@ -52,6 +55,8 @@ typedef struct sighting {
 struct gw_loops {
     const gw_layout *layout;
     lane_detectors *lanes;  // [the layout's lane_count]
+    spell *spells;          // the detectors', apart so that the lanes stay in the cache
+    double farthest_m;      // that any detector reaches from its line
     piece_role *roles;      // [the network's lane_count + link_count]
     sighting *sightings;    // [sighting_count] by vehicle id
     size_t sighting_count, sighting_capacity;
@@ -69,6 +74,8 @@ static void place_detectors(gw_loops *loops, int s, const gw_heads *heads, doubl
             const gw_head *head = gw_lane_head(heads, signal, l);
             bool is_bay = loops->layout->network->lanes[signal->lanes[l].network_lane].bay_m > 0;
             lane->signal = s;
+            lane->at[function].spells =
+                &loops->spells[((lane - loops->lanes) * GW_LOOP_COUNT + function) * MAX_SPELLS];
             if (!head || (function == GW_LOOP_ADVANCE && is_bay) ||
                 (function == GW_LOOP_YELLOW_RED && !gw_head_stops_lane(head, signal, l)))
                 continue;
@@ -79,6 +86,7 @@ static void place_detectors(gw_loops *loops, int s, const gw_heads *heads, doubl
                 loop.far_m = loop.near_m + ADVANCE_LENGTH_M;
             }
             lane->at[function].loop = loop;
+            loops->farthest_m = fmax(loops->farthest_m, loop.far_m);
         }
     }
 }
@@ -128,8 +136,9 @@ gw_loops *gw_loops_create(const gw_layout *layout, const gw_heads *heads, double
     if (!loops) return NULL;
     size_t pieces = (size_t)layout->network->lane_count + (size_t)layout->network->link_count;
     *loops = (gw_loops){layout, .lanes = gw_alloc((size_t)layout->lane_count, sizeof(lane_detectors), err),
+                        .spells = gw_alloc((size_t)layout->lane_count, sizeof(spell[GW_LOOP_COUNT][MAX_SPELLS]), err),
                         .roles = gw_alloc(pieces, sizeof(piece_role), err)};
-    if (!loops->lanes || !loops->roles) {
+    if (!loops->lanes || !loops->spells || !loops->roles) {
         gw_loops_destroy(loops);
         return NULL;
     }
@@ -142,6 +151,7 @@ gw_loops *gw_loops_create(const gw_layout *layout, const gw_heads *heads, double
 void gw_loops_destroy(gw_loops *loops) {
     if (!loops) return;
     free(loops->lanes);
+    free(loops->spells);
     free(loops->roles);
     free(loops->sightings);
     free(loops);
@@ -171,7 +181,7 @@ static void sweep(lane_detectors *lane, double from_m, double to_m, double lengt
         double enters_m = -own->loop.far_m, clears_m = length_m - own->loop.near_m;
         if (to_m <= enters_m || from_m >= clears_m || !own->loop.channel) continue;
         add_spell(own, (spell){from_m < enters_m ? (enters_m - from_m) / moved_m : 0,
-                               to_m >= clears_m ? fmin((clears_m - from_m) / moved_m, nextafter(1, 0)) : 1});
+                               to_m >= clears_m ? gw_lesser((clears_m - from_m) / moved_m, JUST_UNDER_1) : 1});
     }
     if (from_m <= 0 && to_m > 0 && lane->at[GW_LOOP_YELLOW_RED].loop.channel)
         add_spell(&lane->at[GW_LOOP_YELLOW_RED], (spell){-from_m / moved_m, -from_m / moved_m});
@@ -191,13 +201,19 @@ static bool has_jumped(const gw_loops *loops, piece_role before, int piece_befor
            (piece_before >= network->lane_count || network->lanes[piece_before].road != road);
 }
 
-static void follow_vehicle(gw_loops *loops, const gw_vehicle *vehicle, int piece,
-                           const gw_step_record *record) {
-    int step = record->step;
-    sighting *last = &loops->sightings[vehicle->id];
-    bool seen = last->next_step == step && step > 0;
+// For one that was on the same piece a step ago, with its tail clear of any line.
+static void follow_along(gw_loops *loops, const sighting *last, const gw_vehicle *vehicle,
+                         const gw_step_record *record) {
+    piece_role role = loops->roles[last->piece];
+    double was_m = role.origin_m + last->position_m, is_m = gw_lesser(role.origin_m + vehicle->position_m, 0);
+    if (is_m < -loops->farthest_m || role.slot == GW_NONE || role.past_line) return;
+    sweep(&loops->lanes[role.slot], gw_lesser(was_m, is_m), is_m, gw_traffic_length_m(record->traffic, vehicle));
+}
+
+static void follow_across(gw_loops *loops, sighting *last, bool seen, const gw_vehicle *vehicle, int piece,
+                          const gw_step_record *record) {
     double length_m = gw_traffic_length_m(record->traffic, vehicle);
-    double moved_m = seen && last->piece == piece ? fmax(0, vehicle->position_m - last->position_m)
+    double moved_m = seen && last->piece == piece ? gw_greater(0, vehicle->position_m - last->position_m)
                                                   : vehicle->speed_mps * loops->layout->step_s;
     piece_role role = loops->roles[piece],
                before = seen ? loops->roles[last->piece] : (piece_role){GW_NONE, 0, false};
@@ -213,16 +229,27 @@ static void follow_vehicle(gw_loops *loops, const gw_vehicle *vehicle, int piece
     bool jumped = last->piece != piece && has_jumped(loops, before, last->piece, piece);
     if (entered || jumped) {
         last->tail_slot = entered ? role.slot : before.slot;
-        last->past_m = fmax(entered ? is_m : fmax(was_m + moved_m, vehicle->position_m), PAST_LINE_M);
-        sweep(&loops->lanes[last->tail_slot], fmin(jumped || same_signal ? was_m : is_m - moved_m, 0),
+        last->past_m = gw_greater(entered ? is_m : gw_greater(was_m + moved_m, vehicle->position_m), PAST_LINE_M);
+        sweep(&loops->lanes[last->tail_slot], gw_lesser(jumped || same_signal ? was_m : is_m - moved_m, 0),
               last->past_m, length_m);
     }
     if (role.slot != GW_NONE && !role.past_line) {
         bool goes_on = same_signal && !before.past_line && !jumped;
-        sweep(&loops->lanes[role.slot], fmin(goes_on ? was_m : is_m - moved_m, fmin(is_m, 0)), fmin(is_m, 0),
+        sweep(&loops->lanes[role.slot], gw_lesser(goes_on ? was_m : is_m - moved_m, gw_lesser(is_m, 0)), gw_lesser(is_m, 0),
               length_m);
     }
-    last->next_step = step + 1;
+}
+
+static void follow_vehicle(gw_loops *loops, const gw_vehicle *vehicle, int piece,
+                           const gw_step_record *record) {
+    sighting *last = &loops->sightings[vehicle->id];
+    bool seen = last->next_step == record->step && record->step > 0;
+    if (seen && last->piece == piece && last->tail_slot == GW_NONE) {
+        follow_along(loops, last, vehicle, record);
+    } else {
+        follow_across(loops, last, seen, vehicle, piece, record);
+    }
+    last->next_step = record->step + 1;
     last->piece = piece;
     last->position_m = vehicle->position_m;
 }
@@ -255,7 +282,7 @@ static void settle(detector *own, const gw_step_record *record, int signal, gw_e
     for (const spell *next = own->spells; next < own->spells + own->spell_count; next++) {
         if (own->on && next->from > until) switch_over(own, until, record, signal, events);
         if (!own->on) switch_over(own, next->from, record, signal, events);
-        until = fmax(until, next->to);
+        until = gw_greater(until, next->to);
     }
     if (own->on && until < 1) switch_over(own, until, record, signal, events);
     own->spell_count = 0;

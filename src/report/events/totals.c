@@ -1,15 +1,30 @@
 #include "report/events/totals.h"
 
-static void count_greens(gw_signal_totals *totals, const gw_heads *heads, const gw_step_record *record,
-                         int s) {
+#include <string.h>
+
+static void note_display(gw_signal_totals *totals, const gw_heads *heads, const gw_step_record *record, int s) {
     const gw_layout *layout = record->layout;
+    gw_display shown = record->signals[s].shown;
+    if (memcmp(&shown, &totals->shown, sizeof shown) == 0) return;
+    totals->shown = shown;
+    totals->green_heads = 0;
     for (int h = 0; h < heads->count; h++) {
         gw_green_total *total = &totals->of_head[h];
-        bool green =
-            gw_head_is_green(&heads->at[h], record->signals[s].shown, &layout->signals[s], layout->network);
-        total->greens += green && total->running_steps == 0;
-        total->steps += green;
-        total->running_steps = green ? total->running_steps + 1 : 0;
+        if (gw_head_is_green(&heads->at[h], shown, &layout->signals[s], layout->network)) {
+            totals->green_heads |= gw_set_of(h);
+            total->greens += total->running_steps == 0;
+        } else {
+            total->running_steps = 0;
+        }
+    }
+}
+
+static void count_greens(gw_signal_totals *totals, const gw_heads *heads, const gw_step_record *record,
+                         int s) {
+    note_display(totals, heads, record, s);
+    GW_EACH(h, totals->green_heads) {
+        totals->of_head[h].steps++;
+        totals->of_head[h].running_steps++;
     }
 }
 
@@ -30,11 +45,15 @@ static bool is_on_road(const gw_traffic *traffic, const gw_road *road, int id) {
 // The lane from which a vehicle that left one has entered the junction: on SUMO it may be the next one over.
 // GW_NONE if it only changed lanes, or ended its trip.
 static int lane_of_entry(const gw_traffic *traffic, const gw_network *network, const gw_lane_event *left) {
-    const gw_road *road = &network->roads[network->lanes[left->lane].road];
+    const gw_lane *lane = &network->lanes[left->lane];
+    for (int exit = lane->first_exit; exit < lane->first_exit + lane->exit_count; exit++) {
+        if (is_among(gw_traffic_on_link(traffic, network->exits[exit]), left->vehicle_id)) return left->lane;
+    }
+    const gw_road *road = &network->roads[lane->road];
     const gw_junction *junction = &network->junctions[road->to_junction];
     for (int k = junction->first_link; k < junction->first_link + junction->link_count; k++) {
         const gw_link *link = &network->links[k];
-        if (network->lanes[link->from_lane].road != network->lanes[left->lane].road) continue;
+        if (network->lanes[link->from_lane].road != lane->road) continue;
         if (is_among(gw_traffic_on_link(traffic, k), left->vehicle_id)) return link->from_lane;
         if (is_on_road(traffic, &network->roads[network->lanes[link->to_lane].road], left->vehicle_id))
             return left->lane;

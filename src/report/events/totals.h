@@ -14,6 +14,8 @@ typedef struct gw_green_total {
 
 // A zeroed struct is a signal before its first step.
 typedef struct gw_signal_totals {
+    gw_display shown;
+    gw_set green_heads;
     gw_green_total of_head[GW_SET_CAPACITY];
     int departures[GW_SET_CAPACITY];  // by lane: vehicles that left it for the junction
 } gw_signal_totals;

@@ -11,17 +11,18 @@ static const double UNITS_PER_M = 4;
 typedef struct point {
     int step, piece;
     float position_m;
-    bool stopped;
+    int stopped;  // the padding of a bool stalls each copy
 } point;
 
 typedef struct kept_point {
     point at;
-    int next;  // in its path, or GW_NONE
+    int path;
 } kept_point;
 
 typedef struct path {
     int id, type;
-    int first, last, count;  // of the kept points
+    int count;  // of the kept points
+    int end;  // of those among `ordered`
     point anchor, latest;    // the last kept, and the last seen
     // The speeds from the anchor that pass near enough to every sighting since, in metres a step.
     float least_speed, most_speed;
@@ -32,8 +33,9 @@ struct gw_tracks {
     int *paths_by_id;  // each may be left over from an earlier clip
     path *paths;
     kept_point *points;
+    point *ordered;  // the same by path, while they are packed
     size_t id_count, path_count, point_count;
-    size_t id_capacity, path_capacity, point_capacity;
+    size_t id_capacity, path_capacity, point_capacity, ordered_capacity;
 };
 
 gw_tracks *gw_tracks_create(const gw_scenario *scenario, gw_error *err) {
@@ -47,6 +49,7 @@ void gw_tracks_destroy(gw_tracks *tracks) {
     free(tracks->paths_by_id);
     free(tracks->paths);
     free(tracks->points);
+    free(tracks->ordered);
     free(tracks);
 }
 
@@ -60,10 +63,8 @@ static bool keep_latest(gw_tracks *tracks, path *way, gw_error *err) {
     if (!gw_reserve((void *)&tracks->points, &tracks->point_capacity, tracks->point_count + 1,
                     sizeof(kept_point), err))
         return false;
-    int index = (int)tracks->point_count++;
-    tracks->points[index] = (kept_point){way->latest, GW_NONE};
-    *(way->count++ == 0 ? &way->first : &tracks->points[way->last].next) = index;
-    way->last = index;
+    tracks->points[tracks->point_count++] = (kept_point){way->latest, (int)(way - tracks->paths)};
+    way->count++;
     way->anchor = way->latest;
     way->least_speed = -INFINITY;
     way->most_speed = INFINITY;
@@ -130,8 +131,8 @@ bool gw_tracks_add(gw_tracks *tracks, const gw_traffic *traffic, gw_error *err) 
 
 static void pack_points(const gw_tracks *tracks, const path *way, int first_step, gw_text *bytes) {
     point last = {.step = first_step};
-    for (int i = way->first; i != GW_NONE; i = tracks->points[i].next) {
-        point at = tracks->points[i].at;
+    for (int i = way->end - way->count; i < way->end; i++) {
+        point at = tracks->ordered[i];
         bool moved_on = at.piece != last.piece;
         gw_pack_count(bytes, 4 * (uint64_t)(at.step - last.step) + 2 * (uint64_t)at.stopped + moved_on);
         if (moved_on) gw_pack_signed(bytes, at.piece - last.piece);
@@ -141,10 +142,23 @@ static void pack_points(const gw_tracks *tracks, const path *way, int first_step
     }
 }
 
+static bool end_paths(gw_tracks *tracks, gw_error *err) {
+    int start = 0;
+    for (path *way = tracks->paths; way < tracks->paths + tracks->path_count; start += way++->count) {
+        if (!keep_latest(tracks, way, err)) return false;
+        way->end = start;
+    }
+    if (!gw_reserve(&tracks->ordered, &tracks->ordered_capacity, tracks->point_count, sizeof(point), err))
+        return false;
+    for (const kept_point *kept = tracks->points; kept < tracks->points + tracks->point_count; kept++)
+        tracks->ordered[tracks->paths[kept->path].end++] = kept->at;
+    return true;
+}
+
 bool gw_tracks_pack(gw_tracks *tracks, int first_step, gw_text *bytes, gw_error *err) {
+    if (!end_paths(tracks, err)) return false;
     gw_pack_count(bytes, tracks->path_count);
     for (path *way = tracks->paths; way < tracks->paths + tracks->path_count; way++) {
-        if (!keep_latest(tracks, way, err)) return false;
         gw_pack_count(bytes, lrint(10 * tracks->scenario->demand->types[way->type].length_m));
         gw_pack_count(bytes, way->count);
         pack_points(tracks, way, first_step, bytes);

@@ -1,5 +1,5 @@
 // Jansson is the reference.
-#include "service/json_text.h"
+#include "base/json_text.h"
 
 #include "base/json.h"
 #include "base/memory.h"

@@ -1,7 +1,7 @@
-// JSON added straight to a text. Building a tree for each answer took longer than a critic takes to decide.
+// JSON added straight to a text. Building a tree for each line takes longer than a critic takes to decide.
 // Whatever is not plain goes through Jansson, and the bytes are the same either way.
-#ifndef GW_SERVICE_JSON_TEXT_H
-#define GW_SERVICE_JSON_TEXT_H
+#ifndef GW_BASE_JSON_TEXT_H
+#define GW_BASE_JSON_TEXT_H
 
 #include <jansson.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "service/json_text.h"
+#include "base/json_text.h"
 
 #include <math.h>
 
