@@ -46,7 +46,8 @@ struct gw_outside {
 
 static gw_vehicles on_piece(const gw_traffic *traffic, int piece) {
     const gw_outside *self = (const gw_outside *)traffic;
-    return (gw_vehicles){.at = self->vehicles + self->starts[piece], .count = self->starts[piece + 1] - self->starts[piece]};
+    return (gw_vehicles){.at = self->vehicles + self->starts[piece],
+                         .count = self->starts[piece + 1] - self->starts[piece]};
 }
 
 static const uint8_t *lights(const gw_traffic *traffic, int junction) {

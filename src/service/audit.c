@@ -12,9 +12,9 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/json.h"
+#include "base/json_text.h"
 #include "base/memory.h"
 #include "service/compressor.h"
-#include "base/json_text.h"
 
 enum { RESERVE_BYTES = 1 << 20 };  // at a time, if the disk has that much
 

@@ -2,9 +2,9 @@
 #ifndef GW_SERVICE_CASE_H
 #define GW_SERVICE_CASE_H
 
+#include "base/json_text.h"
 #include "episode/episode.h"
 #include "service/follower.h"
-#include "base/json_text.h"
 #include "service/timeline.h"
 
 typedef enum gw_result {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/least.h"
 #include "base/json_text.h"
+#include "base/least.h"
 
 enum {
     JITTER_TICKS = GW_TICKS_PER_S / 4,  // by which a periodic post may come early

@@ -99,7 +99,8 @@ static bool detects(const gw_signal *signal, const gw_traffic *traffic, int lane
     for (int i = 0; !vehicles.none_stopped && i < vehicles.count; i++) {
         if (vehicles.at[i].stop_step != GW_NONE) return true;
     }
-    bool unwatched = !vehicles.none_stopped && vehicles.count > 0 && gw_traffic_is_lazy(traffic);  // between looks
+    bool unwatched =
+        !vehicles.none_stopped && vehicles.count > 0 && gw_traffic_is_lazy(traffic);  // between looks
     for (int i = 0; unwatched && i < vehicles.count; i++) {
         if (gw_traffic_may_have_stood(traffic, &vehicles.at[i])) return true;
     }

@@ -1,9 +1,9 @@
 // The bodies that `serve` is sent, and the audit log that it finds when it starts.
 #include "base/clock.h"
 #include "base/folder.h"
+#include "base/json_text.h"
 #include "fuzz/target.h"
 #include "service/client.h"
-#include "base/json_text.h"
 #include "service/listing.h"
 #include "service/request.h"
 

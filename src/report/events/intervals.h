@@ -20,7 +20,7 @@ typedef struct gw_intervals {
     gw_termination termination;  // the controller's reason for the latest change; its owner sets it
     gw_display shown;
     gw_set calls, called_heads;
-    bool is_changing;  // a head is between its green and its red
+    bool is_changing;                  // a head is between its green and its red
     uint8_t of_head[GW_SET_CAPACITY];  // gw_interval
     int began_step[GW_SET_CAPACITY];   // each head's interval
 } gw_intervals;

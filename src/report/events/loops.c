@@ -135,9 +135,10 @@ gw_loops *gw_loops_create(const gw_layout *layout, const gw_heads *heads, double
     gw_loops *loops = gw_alloc(1, sizeof *loops, err);
     if (!loops) return NULL;
     size_t pieces = (size_t)layout->network->lane_count + (size_t)layout->network->link_count;
-    *loops = (gw_loops){layout, .lanes = gw_alloc((size_t)layout->lane_count, sizeof(lane_detectors), err),
-                        .spells = gw_alloc((size_t)layout->lane_count, sizeof(spell[GW_LOOP_COUNT][MAX_SPELLS]), err),
-                        .roles = gw_alloc(pieces, sizeof(piece_role), err)};
+    *loops = (gw_loops){
+        layout, .lanes = gw_alloc((size_t)layout->lane_count, sizeof(lane_detectors), err),
+        .spells = gw_alloc((size_t)layout->lane_count, sizeof(spell[GW_LOOP_COUNT][MAX_SPELLS]), err),
+        .roles = gw_alloc(pieces, sizeof(piece_role), err)};
     if (!loops->lanes || !loops->spells || !loops->roles) {
         gw_loops_destroy(loops);
         return NULL;
@@ -180,8 +181,9 @@ static void sweep(lane_detectors *lane, double from_m, double to_m, double lengt
         detector *own = &lane->at[function];
         double enters_m = -own->loop.far_m, clears_m = length_m - own->loop.near_m;
         if (to_m <= enters_m || from_m >= clears_m || !own->loop.channel) continue;
-        add_spell(own, (spell){from_m < enters_m ? (enters_m - from_m) / moved_m : 0,
-                               to_m >= clears_m ? gw_lesser((clears_m - from_m) / moved_m, JUST_UNDER_1) : 1});
+        add_spell(own,
+                  (spell){from_m < enters_m ? (enters_m - from_m) / moved_m : 0,
+                          to_m >= clears_m ? gw_lesser((clears_m - from_m) / moved_m, JUST_UNDER_1) : 1});
     }
     if (from_m <= 0 && to_m > 0 && lane->at[GW_LOOP_YELLOW_RED].loop.channel)
         add_spell(&lane->at[GW_LOOP_YELLOW_RED], (spell){-from_m / moved_m, -from_m / moved_m});
@@ -207,7 +209,8 @@ static void follow_along(gw_loops *loops, const sighting *last, const gw_vehicle
     piece_role role = loops->roles[last->piece];
     double was_m = role.origin_m + last->position_m, is_m = gw_lesser(role.origin_m + vehicle->position_m, 0);
     if (is_m < -loops->farthest_m || role.slot == GW_NONE || role.past_line) return;
-    sweep(&loops->lanes[role.slot], gw_lesser(was_m, is_m), is_m, gw_traffic_length_m(record->traffic, vehicle));
+    sweep(&loops->lanes[role.slot], gw_lesser(was_m, is_m), is_m,
+          gw_traffic_length_m(record->traffic, vehicle));
 }
 
 static void follow_across(gw_loops *loops, sighting *last, bool seen, const gw_vehicle *vehicle, int piece,
@@ -229,14 +232,15 @@ static void follow_across(gw_loops *loops, sighting *last, bool seen, const gw_v
     bool jumped = last->piece != piece && has_jumped(loops, before, last->piece, piece);
     if (entered || jumped) {
         last->tail_slot = entered ? role.slot : before.slot;
-        last->past_m = gw_greater(entered ? is_m : gw_greater(was_m + moved_m, vehicle->position_m), PAST_LINE_M);
+        last->past_m =
+            gw_greater(entered ? is_m : gw_greater(was_m + moved_m, vehicle->position_m), PAST_LINE_M);
         sweep(&loops->lanes[last->tail_slot], gw_lesser(jumped || same_signal ? was_m : is_m - moved_m, 0),
               last->past_m, length_m);
     }
     if (role.slot != GW_NONE && !role.past_line) {
         bool goes_on = same_signal && !before.past_line && !jumped;
-        sweep(&loops->lanes[role.slot], gw_lesser(goes_on ? was_m : is_m - moved_m, gw_lesser(is_m, 0)), gw_lesser(is_m, 0),
-              length_m);
+        sweep(&loops->lanes[role.slot], gw_lesser(goes_on ? was_m : is_m - moved_m, gw_lesser(is_m, 0)),
+              gw_lesser(is_m, 0), length_m);
     }
 }
 

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static void note_display(gw_signal_totals *totals, const gw_heads *heads, const gw_step_record *record, int s) {
+static void note_display(gw_signal_totals *totals, const gw_heads *heads, const gw_step_record *record,
+                         int s) {
     const gw_layout *layout = record->layout;
     gw_display shown = record->signals[s].shown;
     if (memcmp(&shown, &totals->shown, sizeof shown) == 0) return;

@@ -21,9 +21,9 @@ typedef struct kept_point {
 
 typedef struct path {
     int id, type;
-    int count;  // of the kept points
-    int end;  // of those among `ordered`
-    point anchor, latest;    // the last kept, and the last seen
+    int count;             // of the kept points
+    int end;               // of those among `ordered`
+    point anchor, latest;  // the last kept, and the last seen
     // The speeds from the anchor that pass near enough to every sighting since, in metres a step.
     float least_speed, most_speed;
 } path;

@@ -170,7 +170,7 @@ typedef struct gw_simulator {
     double step_s;
     int lane_count, piece_count, crossing_words;
     int trip_capacity, running_capacity;
-    int group_slots;  // the room for each group
+    int group_slots;         // the room for each group
     int pool_half;           // the pool has two halves, and is packed from one into the other when full
     double longest_m;        // of all vehicles
     double horizon_m;        // the farthest that anything can slow a driver from
@@ -214,15 +214,15 @@ typedef struct gw_simulator {
 
     // Scratch.
     struct gw_batch *batch;
-    uint64_t *claimed;         // by crossing bit: links that may have a foe
-    uint64_t *busy;            // and those where it may be past the line
-    uint64_t *leaving;         // by slot: those that the step takes out of their zones
-    uint64_t *stopped;         // and those that are stopped before or after it
-    int *lists[2];             // [running_capacity + GW_BATCH] for the passes that follow a move
-    uint64_t *left;            // pieces with a leaver; empty between steps
-    int *left_pieces;          // [piece_count] the same in order
-    gw_transfer *transfers;    // [running_capacity]
-    gw_block *new_blocks;      // [running_capacity]
+    uint64_t *claimed;       // by crossing bit: links that may have a foe
+    uint64_t *busy;          // and those where it may be past the line
+    uint64_t *leaving;       // by slot: those that the step takes out of their zones
+    uint64_t *stopped;       // and those that are stopped before or after it
+    int *lists[2];           // [running_capacity + GW_BATCH] for the passes that follow a move
+    uint64_t *left;          // pieces with a leaver; empty between steps
+    int *left_pieces;        // [piece_count] the same in order
+    gw_transfer *transfers;  // [running_capacity]
+    gw_block *new_blocks;    // [running_capacity]
     int new_block_count;
     uint64_t *draw_order;  // [trip_capacity]
 
