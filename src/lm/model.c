@@ -88,7 +88,7 @@ gw_lm *gw_lm_open(const char *folder, const gw_compute_def *compute, gw_error *e
 }
 
 bool gw_lm_load(gw_lm *model, gw_error *err) {
-    return gw_lm_values_pack(model->weights, GW_FORWARD, err) && gw_backend_check(model->backend, err);
+    return gw_lm_values_pack(model->weights, err) && gw_backend_check(model->backend, err);
 }
 
 static void fill_randomly(float *host, const gw_lm_tensor *tensor, void *random) {

@@ -34,9 +34,8 @@ static size_t weight_bytes(const gw_lm *model, const gw_compute_job *job) {
     const gw_lm_layout *layout = &model->layout;
     bool trains = job->batch_tokens > 0;
     int rank = model->adapter.rank ? model->adapter.rank : job->lora_rank;
-    size_t forward = gw_lm_packed_bytes(model->backend, &model->layout, GW_FORWARD);
-    size_t packed = forward + (trains ? gw_lm_packed_bytes(model->backend, &model->layout, GW_BACKWARD) : 0);
-    if (trains && rank == 0) return packed + forward + TRAINING_COPIES * layout->length * sizeof(float);
+    size_t packed = gw_lm_packed_bytes(model->backend, layout);
+    if (trains && rank == 0) return 2 * packed + TRAINING_COPIES * layout->length * sizeof(float);
     size_t adapter_copies = trains ? TRAINING_COPIES + 2 : 2;  // with its packed forms
     return packed + (layout->resident_length + adapter_copies * adapter_count(&model->config.shape, rank)) *
                         sizeof(float);

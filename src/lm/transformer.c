@@ -191,11 +191,6 @@ static bool upload_batch(gw_lm_transformer *t, const gw_lm_batch *batch, gw_erro
     return gw_lm_reach(t->model, length, err);
 }
 
-static bool pack(const gw_lm_transformer *t, gw_direction direction, gw_error *err) {
-    return gw_lm_values_pack(t->weights, direction, err) &&
-           (!t->adapter || gw_lm_values_pack(t->adapter, direction, err));
-}
-
 static bool prepare(gw_lm_transformer *t, const gw_lm_run *run, const gw_lm_batch *batch, gw_error *err) {
     const gw_lm *model = t->model;
     gw_lm_values *trainable = run->reference ? model->reference : gw_lm_trainable(model);
@@ -208,7 +203,8 @@ static bool prepare(gw_lm_transformer *t, const gw_lm_run *run, const gw_lm_batc
     take_all(t, model->activation_bytes);
     if (!gw_buffer_reserve(t->be, &t->memory, t->used_floats * sizeof(float), err)) return false;
     take_all(t, model->activation_bytes);
-    return upload_batch(t, batch, err) && pack(t, GW_FORWARD, err);
+    return upload_batch(t, batch, err) && gw_lm_values_pack(t->weights, err) &&
+           (!t->adapter || gw_lm_values_pack(t->adapter, err));
 }
 
 static const gw_parameter *parameter(const gw_lm_values *values, int layer, int role) {
@@ -493,8 +489,7 @@ const float *gw_lm_transformer_row_states(const gw_lm_transformer *t) {
 }
 
 bool gw_lm_transformer_backward(gw_lm_transformer *t, gw_pick_args picks, gw_error *err) {
-    if (!gw_lm_values_make_trainable(gw_lm_trainable(t->model), err) || !pack(t, GW_BACKWARD, err))
-        return false;
+    if (!gw_lm_values_make_trainable(gw_lm_trainable(t->model), err)) return false;
     gw_linear head = head_of(t);
     for (int first = 0; first < t->batch.output_count; first += t->logit_rows) {
         gw_pick_args lot = logits_from(t, first, picks);

@@ -42,8 +42,7 @@ gw_lm_values *gw_lm_values_create(gw_backend *be, const gw_lm_layout *layout, gw
 
 void gw_lm_values_free(gw_lm_values *values) {
     if (!values) return;
-    void *blocks[] = {values->flat, values->gradients, values->packed[GW_FORWARD],
-                      values->packed[GW_BACKWARD]};
+    void *blocks[] = {values->flat, values->gradients, values->packed};
     for (size_t i = 0; i < GW_COUNT(blocks); i++) values->backend->ops->release(values->backend, blocks[i]);
     gw_lm_shards_close(values->shards);
     free(values->parameters);
@@ -130,27 +129,25 @@ void gw_lm_values_freeze(gw_lm_values *values) {
     point_parameters(values);
 }
 
-static size_t packed_bytes(const gw_backend *be, const gw_lm_place *place, gw_direction direction) {
+static size_t packed_bytes(const gw_backend *be, const gw_lm_place *place) {
     gw_parameter matrix = {.rows = place->rows, .columns = place->columns};
-    return place->multiplies ? gw_parameter_packed_bytes(be, &matrix, direction) : 0;
+    return place->multiplies ? gw_parameter_packed_bytes(be, &matrix) : 0;
 }
 
-size_t gw_lm_packed_bytes(const gw_backend *be, const gw_lm_layout *layout, gw_direction direction) {
-    if (gw_packed_direction(be, direction) != direction) return 0;
+size_t gw_lm_packed_bytes(const gw_backend *be, const gw_lm_layout *layout) {
     size_t bytes = 0;
-    for (int i = 0; i < layout->parameter_count; i++)
-        bytes += packed_bytes(be, &layout->places[i], direction);
+    for (int i = 0; i < layout->parameter_count; i++) bytes += packed_bytes(be, &layout->places[i]);
     return bytes;
 }
 
-static bool reserve_packed(gw_lm_values *values, gw_direction direction, gw_error *err) {
-    if (values->packed[direction]) return true;
-    size_t bytes = gw_lm_packed_bytes(values->backend, values->layout, direction);
-    char *next = values->packed[direction] = gw_backend_alloc(values->backend, bytes, err);
+static bool reserve_packed(gw_lm_values *values, gw_error *err) {
+    if (values->packed) return true;
+    size_t bytes = gw_lm_packed_bytes(values->backend, values->layout);
+    char *next = values->packed = gw_backend_alloc(values->backend, bytes, err);
     if (!next) return false;
     for (int i = 0; i < values->layout->parameter_count; i++) {
-        values->parameters[i].packed[direction] = next;
-        next += packed_bytes(values->backend, &values->layout->places[i], direction);
+        values->parameters[i].packed = next;
+        next += packed_bytes(values->backend, &values->layout->places[i]);
     }
     return true;
 }
@@ -167,26 +164,25 @@ static const float *stage(const gw_lm_values *values, int index, source *files, 
     return staging->data;
 }
 
-bool gw_lm_values_pack(gw_lm_values *values, gw_direction direction, gw_error *err) {
-    direction = gw_packed_direction(values->backend, direction);
-    if (values->is_packed[direction]) return true;
+bool gw_lm_values_pack(gw_lm_values *values, gw_error *err) {
+    if (values->is_packed) return true;
     source files = {0};
     gw_buffer staging = {0};
-    bool ok = reserve_packed(values, direction, err);
+    bool ok = reserve_packed(values, err);
     for (int i = 0; ok && i < values->layout->parameter_count; i++) {
         if (!values->layout->places[i].multiplies) continue;
         const gw_parameter *matrix = &values->parameters[i];
         const float *floats = matrix->values ? matrix->values : stage(values, i, &files, &staging, err);
         ok = floats != NULL;
-        if (ok) gw_parameter_pack(values->backend, matrix, floats, direction);
+        if (ok) gw_parameter_pack(values->backend, matrix, floats);
     }
     gw_buffer_free(values->backend, &staging);
     free(files.host);
-    return values->is_packed[direction] = ok;
+    return values->is_packed = ok;
 }
 
 void gw_lm_values_changed(gw_lm_values *values) {
-    values->is_packed[GW_FORWARD] = values->is_packed[GW_BACKWARD] = false;
+    values->is_packed = false;
 }
 
 bool gw_lm_values_write(const gw_lm_values *values, const float *flat, const char *path, gw_error *err) {

@@ -15,8 +15,8 @@ typedef struct gw_lm_values {
     gw_lm_shards *shards;      // while on-demand matrices are still there; NULL once `flat` is whole
     float *flat;               // [layout->length], or [layout->resident_length]
     float *gradients;          // [layout->length], or NULL
-    void *packed[2];           // by gw_direction
-    bool is_packed[2];
+    void *packed;
+    bool is_packed;
 } gw_lm_values;
 
 // All zero.
@@ -35,10 +35,9 @@ bool gw_lm_values_make_whole(gw_lm_values *values, gw_error *err);
 bool gw_lm_values_make_trainable(gw_lm_values *values, gw_error *err);
 void gw_lm_values_freeze(gw_lm_values *values);
 
-// What packing takes for a direction: nothing if the other's packed form serves it.
-size_t gw_lm_packed_bytes(const gw_backend *be, const gw_lm_layout *layout, gw_direction direction);
+size_t gw_lm_packed_bytes(const gw_backend *be, const gw_lm_layout *layout);
 // Packs the matrices, unless that was done since they last changed.
-bool gw_lm_values_pack(gw_lm_values *values, gw_direction direction, gw_error *err);
+bool gw_lm_values_pack(gw_lm_values *values, gw_error *err);
 void gw_lm_values_changed(gw_lm_values *values);
 
 // Writes the tensors of `flat`, which is the whole values or their gradients, under their names.

@@ -30,7 +30,7 @@ typedef struct gw_matmul_args {
     float scale;
     gw_matrix a, b;
     const void *packed_b;    // from `pack`, in place of b; a is then not transposed
-    bool packed_transposed;  // it was b's transpose that was packed; see transposes_packed
+    bool packed_transposed;  // it was b's transpose that was packed
     int rows, columns, depth;
 } gw_matmul_args;
 
@@ -169,7 +169,6 @@ struct gw_backend {
     gw_precision precision;  // never GW_PRECISION_AUTO
     int row_tile;            // rows are best run in multiples of this
     bool exact_tiles;        // leaving out leading tiles changes no bit of the other rows' results
-    bool transposes_packed;  // one packed matrix serves the forward and the backward pass
     int head_width_step, most_head_width;  // that attention takes; 0 if it takes any
     size_t free_bytes, peak_bytes;  // on a GPU: when it was opened, and the most in use since by any program
     gw_error failure;               // the first since the last gw_backend_check

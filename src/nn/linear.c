@@ -1,15 +1,12 @@
 #include "nn/linear.h"
 
-size_t gw_parameter_packed_bytes(const gw_backend *be, const gw_parameter *matrix, gw_direction direction) {
-    return direction == GW_FORWARD ? be->ops->packed_bytes(be, matrix->columns, matrix->rows)
-                                   : be->ops->packed_bytes(be, matrix->rows, matrix->columns);
+size_t gw_parameter_packed_bytes(const gw_backend *be, const gw_parameter *matrix) {
+    return be->ops->packed_bytes(be, matrix->columns, matrix->rows);
 }
 
-void gw_parameter_pack(gw_backend *be, const gw_parameter *matrix, const float *values,
-                       gw_direction direction) {
-    bool forward = direction == GW_FORWARD;
-    be->ops->pack(be, matrix->packed[direction], (gw_matrix){values, matrix->columns, forward},
-                  forward ? matrix->columns : matrix->rows, forward ? matrix->rows : matrix->columns);
+void gw_parameter_pack(gw_backend *be, const gw_parameter *matrix, const float *values) {
+    be->ops->pack(be, matrix->packed, (gw_matrix){values, matrix->columns, true}, matrix->columns,
+                  matrix->rows);
 }
 
 // Some of the columns of a batch's rows.
@@ -23,17 +20,16 @@ static gw_matrix reading(const float *values, int stride) {
 }
 
 // Forward, y = scale * x W^T. Backward, y = scale * x W.
-static gw_matmul_args product(const gw_backend *be, band y, bool add, gw_matrix x, const gw_parameter *weight,
+static gw_matmul_args product(band y, bool add, gw_matrix x, const gw_parameter *weight,
                               gw_direction direction, float scale, int rows) {
     bool forward = direction == GW_FORWARD;
-    gw_direction packed = gw_packed_direction(be, direction);
     return (gw_matmul_args){.c = y.values,
                             .c_stride = y.stride,
                             .add = add,
                             .scale = scale,
                             .a = x,
-                            .packed_b = weight->packed[packed],
-                            .packed_transposed = packed != direction,
+                            .packed_b = weight->packed,
+                            .packed_transposed = !forward,
                             .rows = rows,
                             .columns = forward ? weight->rows : weight->columns,
                             .depth = forward ? weight->columns : weight->rows};
@@ -41,7 +37,7 @@ static gw_matmul_args product(const gw_backend *be, band y, bool add, gw_matrix 
 
 static void multiply_backward(gw_backend *be, band dx, bool add, gw_matrix dy, const gw_parameter *weight,
                               float scale, int rows) {
-    gw_matmul_args args = product(be, dx, add, dy, weight, GW_BACKWARD, scale, rows);
+    gw_matmul_args args = product(dx, add, dy, weight, GW_BACKWARD, scale, rows);
     be->ops->matmul(be, &args, 1);
 }
 
@@ -72,7 +68,7 @@ static gw_matrix lora_input(gw_backend *be, const float *x, const gw_linear *lay
 static void lora_add_to_y(gw_backend *be, float *y, const gw_linear *layer, int rows) {
     gw_matmul_args parts[GW_MAX_PARTS];
     for (int part = 0, column = 0; part < layer->lora_count; column += layer->lora_b[part++]->columns) {
-        parts[part] = product(be, (band){y + layer->lora_output[part], layer->weight->rows}, true,
+        parts[part] = product((band){y + layer->lora_output[part], layer->weight->rows}, true,
                               reading(layer->low_rank + column, layer->lora_a->rows), layer->lora_b[part],
                               GW_FORWARD, layer->lora_scale, rows);
     }
@@ -107,9 +103,9 @@ static void lora_add_to_dx(gw_backend *be, float *dx, const gw_linear *layer, in
 void gw_linear_forward(gw_backend *be, float *y, bool add, const float *x, const gw_linear *layer, int rows) {
     const gw_parameter *weight = layer->weight;
     gw_matmul_args products[2] = {
-        product(be, (band){y, weight->rows}, add, reading(x, weight->columns), weight, GW_FORWARD, 1, rows)};
+        product((band){y, weight->rows}, add, reading(x, weight->columns), weight, GW_FORWARD, 1, rows)};
     if (layer->lora_count > 0) {
-        products[1] = product(be, (band){layer->low_rank, layer->lora_a->rows}, false,
+        products[1] = product((band){layer->low_rank, layer->lora_a->rows}, false,
                               lora_input(be, x, layer, rows), layer->lora_a, GW_FORWARD, 1, rows);
     }
     be->ops->matmul(be, products, layer->lora_count > 0 ? 2 : 1);

@@ -11,17 +11,11 @@ typedef struct gw_parameter {
     int rows, columns;
     float *values;
     float *gradient;  // NULL if frozen
-    void *packed[2];  // by gw_direction, for a matrix that multiplies
+    void *packed;     // for a matrix that multiplies, in either direction
 } gw_parameter;
 
-// Which of a matrix's packed forms serves a direction.
-static inline gw_direction gw_packed_direction(const gw_backend *be, gw_direction direction) {
-    return be->transposes_packed ? GW_FORWARD : direction;
-}
-
-size_t gw_parameter_packed_bytes(const gw_backend *be, const gw_parameter *matrix, gw_direction direction);
-void gw_parameter_pack(gw_backend *be, const gw_parameter *matrix, const float *values,
-                       gw_direction direction);
+size_t gw_parameter_packed_bytes(const gw_backend *be, const gw_parameter *matrix);
+void gw_parameter_pack(gw_backend *be, const gw_parameter *matrix, const float *values);
 
 enum { GW_MAX_PARTS = GW_MAX_PRODUCTS };
 

@@ -32,23 +32,29 @@ static float element(gw_matrix m, int row, int column) {
     return m.transposed ? m.values[column * m.stride + row] : m.values[row * m.stride + column];
 }
 
+enum { PACKED_FROM_ROWS, PACKED_FROM_COLUMNS, PACKED_TRANSPOSE, GRADIENT, FORM_COUNT };
+
 static void check_product(gw_backend *be, gw_random *random, int rows, int columns, int depth, int form) {
     gw_error err;
     gw_matmul_args args = {.c = sixteenths(random, rows * (columns + 1)),
                            .c_stride = columns + 1,
                            .add = gw_random_below(random, 2),
                            .scale = 2,
-                           .a = random_matrix(random, rows, depth, form == 2),
-                           .b = random_matrix(random, depth, columns, form == 1),
+                           .a = random_matrix(random, rows, depth, form == GRADIENT),
+                           .b = random_matrix(random, depth, columns, form == PACKED_FROM_COLUMNS),
                            .rows = rows,
                            .columns = columns,
                            .depth = depth};
     float *before = sixteenths(random, rows * args.c_stride);
     memcpy(args.c, before, (size_t)rows * args.c_stride * sizeof(float));
     gw_buffer packed = {0};
-    if (form < 2) {
-        CHECK_OK(gw_buffer_reserve(be, &packed, be->ops->packed_bytes(be, depth, columns), &err), err);
-        be->ops->pack(be, packed.data, args.b, depth, columns);
+    if (form != GRADIENT) {
+        bool turned = args.packed_transposed = form == PACKED_TRANSPOSE;
+        int lines = turned ? columns : depth, length = turned ? depth : columns;
+        CHECK_OK(gw_buffer_reserve(be, &packed, be->ops->packed_bytes(be, lines, length), &err), err);
+        memset(packed.data, 0xff, packed.bytes);  // NaNs, wherever packing leaves it alone
+        be->ops->pack(be, packed.data, (gw_matrix){args.b.values, args.b.stride, args.b.transposed != turned},
+                      lines, length);
         args.packed_b = packed.data;
     }
     be->ops->matmul(be, &args, 1);
@@ -76,9 +82,9 @@ static void matrix_products_are_exact_on_exact_numbers(void **state) {
     for (gw_precision precision = GW_PRECISION_AUTO; precision <= GW_PRECISION_F32; precision++) {
         for (gw_vectors vectors = GW_VECTORS_BEST; vectors <= GW_VECTORS_PORTABLE; vectors++) {
             gw_backend *be = open_backend(precision, vectors);
-            for (size_t i = 0; i < 3 * GW_COUNT(SHAPES); i++) {
-                check_product(be, &random, SHAPES[i / 3][0], SHAPES[i / 3][1], SHAPES[i / 3][2],
-                              (int)(i % 3));
+            for (size_t i = 0; i < GW_COUNT(SHAPES); i++) {
+                for (int form = 0; form < FORM_COUNT; form++)
+                    check_product(be, &random, SHAPES[i][0], SHAPES[i][1], SHAPES[i][2], form);
             }
             be->ops->close(be);
         }

@@ -9,7 +9,7 @@
 enum {
     DECODE_HEADS = 4,
     CHAINS = 4,  // separate sums of values, so that no addition waits for the one before
-    LINE_FLOATS = 16,
+    LINE_FLOATS = LINE_BYTES / sizeof(float),
     KEYS_AHEAD = 24,
     USUAL_WIDTH = 64,
 };

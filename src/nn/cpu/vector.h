@@ -45,6 +45,8 @@ INLINE void store(float *to, vec value) {
     *(unaligned_vec *)to = value;
 }
 
+enum { LINE_BYTES = 64 };
+
 // Starts a line of memory on its way to the second-level cache.
 INLINE void fetch(const void *line) {
     __builtin_prefetch(line, 0, 2);

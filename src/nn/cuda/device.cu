@@ -152,7 +152,6 @@ gw_backend *open_device(const gw_compute_def *def, gw_error *err) {
     (void)snprintf(be->name, sizeof be->name, "%.*s", static_cast<int>(sizeof be->name) - 1, gpu.name);
     be->precision = def->precision == GW_PRECISION_F32 ? GW_PRECISION_F32 : GW_PRECISION_BF16;
     be->row_tile = ROW_TILE;
-    be->transposes_packed = true;
     be->head_width_step = 4;
     be->most_head_width = MOST_HEAD_WIDTH;
     if (start(&device->cuda)) return be;

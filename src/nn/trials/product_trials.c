@@ -43,15 +43,14 @@ static void packed(gw_trial *t, int size, gw_direction direction) {
         int columns = i == 1 ? 8 : SHAPES[size][1];
         gw_parameter weight = {.rows = direction == GW_FORWARD ? columns : depth,
                                .columns = direction == GW_FORWARD ? depth : columns};
-        gw_direction layout = gw_packed_direction(t->be, direction);
         weight.values = gw_trial_floats(t, weight.rows, weight.columns, 1);
-        weight.packed[layout] = gw_trial_private(t, gw_parameter_packed_bytes(t->be, &weight, layout));
+        weight.packed = gw_trial_private(t, gw_parameter_packed_bytes(t->be, &weight));
         if (i != 1) a = matrix_of(t, rows, depth, false);
         products[i] = product_of(t, a, size, columns, i == 0);
         if (!gw_trial_ready(t)) return;
-        gw_parameter_pack(t->be, &weight, weight.values, layout);
-        products[i].packed_b = weight.packed[layout];
-        products[i].packed_transposed = layout != direction;
+        gw_parameter_pack(t->be, &weight, weight.values);
+        products[i].packed_b = weight.packed;
+        products[i].packed_transposed = direction == GW_BACKWARD;
     }
     t->be->ops->matmul(t->be, products, 3);
 }
