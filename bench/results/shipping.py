@@ -17,7 +17,9 @@ SHIPPED = (
     ),
     "ranker",  # one serves every protocol
 )
-COMMANDS_BLOCK = re.compile(r"(?<=## Commands\n\n```sh\n).*?(?=```)", re.DOTALL)
+COMMANDS_BLOCK = re.compile(
+    r"(?<=## Commands\n\n<!-- not run: takes hours -->\n```sh\n).*?(?=```)", re.DOTALL
+)
 
 
 def copy_model(trained: Path, shipped: Path) -> None:

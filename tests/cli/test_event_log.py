@@ -258,7 +258,7 @@ def test_the_log_changes_no_result_on_sumo(greenwise, controller):
 def test_when_the_log_is_written(greenwise):
     def files(name, *words):
         greenwise(*words, "--controller=actuated", "--duration=60", f"--out={name}")
-        return {path.name for path in (greenwise.folder / name).glob("*.csv")}
+        return {path.name for path in (greenwise.folder / name).glob("*.csv")} - {"trips.csv"}
 
     (greenwise.folder / "never.json").write_text('{"events": {"write": false}}')
     assert files("a", "run", "grid:1x1") == {"events.csv", "detectors.csv", "phases.csv"}

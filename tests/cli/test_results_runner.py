@@ -92,7 +92,7 @@ def test_a_shipped_model_runs_and_its_plain_command_repeats_it(project, greenwis
     greenwise("run", "grid:1x1", "--duration", 30, "--threads", 1, "--controller", f"dglight:{shipped}")
 
     block = re.search(
-        r"## Commands\n\n```sh\n(.*?)```", (project.models / "README.md").read_text(), re.DOTALL
+        r"## Commands\n.*?```sh\n(.*?)```", (project.models / "README.md").read_text(), re.DOTALL
     )
     commands = block[1].split("\n\n")
     assert len(commands) == len(SHIPPED)
