@@ -229,6 +229,7 @@ static void show_random_phases(gw_traffic *traffic, uint64_t step) {
 static void check_same_course(gw_traffic *a, gw_traffic *b, int steps, void (*before_step)(gw_traffic *)) {
     for (int i = 0; i < steps; i++) {
         if (state_hash(a) != state_hash(b)) FAIL("the two part at step %d", gw_traffic_steps(a));
+        check_tour(b);
         show_random_phases(a, i);
         show_random_phases(b, i);
         if (before_step) before_step(b);
