@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "nn/backend.h"
+#include "nn/cpu/cpu.h"
 #include "support/support.h"
 
 static gw_backend *open_backend(gw_precision precision, gw_vectors vectors) {
@@ -76,8 +76,9 @@ static void check_product(gw_backend *be, gw_random *random, int rows, int colum
 
 static void matrix_products_are_exact_on_exact_numbers(void **state) {
     (void)state;
-    static const int SHAPES[][3] = {{1, 1, 1},      {13, 65, 33},  {97, 8, 1025},    {200, 130, 7},
-                                    {3, 700, 1601}, {5, 1400, 64}, {107, 200, 1030}, {23, 24, 130}};
+    static const int SHAPES[][3] = {{1, 1, 1},        {13, 65, 33},   {97, 8, 1025},
+                                    {200, 130, 7},    {3, 700, 1601}, {5, 1400, 64},
+                                    {107, 200, 1030}, {23, 24, 130},  {29, 90, 601}};
     gw_random random = gw_random_stream(1, 0);
     for (gw_precision precision = GW_PRECISION_AUTO; precision <= GW_PRECISION_F32; precision++) {
         for (gw_vectors vectors = GW_VECTORS_BEST; vectors <= GW_VECTORS_PORTABLE; vectors++) {
@@ -88,6 +89,48 @@ static void matrix_products_are_exact_on_exact_numbers(void **state) {
             }
             be->ops->close(be);
         }
+    }
+}
+
+static float *inexact(gw_random *random, int count) {
+    float *values = sixteenths(random, count);
+    for (int i = 0; i < count; i++) values[i] *= (float)gw_random_uniform(random);
+    return values;
+}
+
+// oneDNN takes the whole tile. The rows after it repeat its first, and go to the thin kernel.
+static void check_repeated_rows(gw_backend *be, gw_random *random, int depth, bool add) {
+    enum { REPEATED = 13, ROWS = GW_TILE_ROWS + REPEATED, COLUMNS = 80 };
+    float *a = inexact(random, ROWS * depth), *b = inexact(random, depth * COLUMNS);
+    float *c = inexact(random, ROWS * COLUMNS), *repeated = c + (size_t)GW_TILE_ROWS * COLUMNS;
+    memcpy(a + (size_t)GW_TILE_ROWS * depth, a, sizeof *a * REPEATED * depth);
+    memcpy(repeated, c, sizeof *c * REPEATED * COLUMNS);
+    gw_matmul_args args = {.c = c,
+                           .c_stride = COLUMNS,
+                           .add = add,
+                           .scale = 1,
+                           .a = {a, depth, false},
+                           .b = {b, COLUMNS, false},
+                           .rows = ROWS,
+                           .columns = COLUMNS,
+                           .depth = depth};
+    be->ops->matmul(be, &args, 1);
+    for (int i = 0; i < REPEATED * COLUMNS; i++) CHECK_CLOSE(repeated[i], c[i], 0);
+    free(a);
+    free(b);
+    free(c);
+}
+
+static void a_row_is_the_same_in_a_whole_tile_and_in_a_short_one(void **state) {
+    (void)state;
+    static const int DEPTHS[] = {129, 512, 513, 576, 896, 1024, 1025, 1536};
+    gw_random random = gw_random_stream(2, 0);
+    for (gw_precision precision = GW_PRECISION_AUTO; precision <= GW_PRECISION_F32; precision++) {
+        gw_backend *be = open_backend(precision, GW_VECTORS_BEST);
+        // A matrix unit has its own order of sums.
+        for (size_t i = 0; !gw_cpu_of(be)->has_matrix_unit && i < 2 * GW_COUNT(DEPTHS); i++)
+            check_repeated_rows(be, &random, DEPTHS[i / 2], i % 2);
+        be->ops->close(be);
     }
 }
 
@@ -175,6 +218,7 @@ static void adamw_matches_pytorch_and_refuses_infinity(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matrix_products_are_exact_on_exact_numbers),
+        cmocka_unit_test(a_row_is_the_same_in_a_whole_tile_and_in_a_short_one),
         cmocka_unit_test(dropout_drops_its_share_and_keeps_the_mean),
         cmocka_unit_test(decoding_attends_as_the_tiled_kernel_does),
         cmocka_unit_test(the_callers_thread_count_is_left_alone),

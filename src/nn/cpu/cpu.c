@@ -52,6 +52,7 @@ gw_backend *gw_cpu_open(const gw_compute_def *def, gw_error *err) {
                                 .row_tile = GW_TILE_ROWS,
                                 .exact_tiles = true};
     cpu->has_matrix_unit = bf16 && gemm_ops->has_matrix_unit();
+    cpu->part_depth = gemm_ops->part_depth();
     int thread_count = def->thread_count > 0 ? def->thread_count : omp_get_num_procs();
     cpu->workers = gw_alloc((size_t)thread_count, sizeof *cpu->workers, err);
     bool ok = cpu->workers != NULL;

@@ -20,6 +20,7 @@ typedef struct gw_cpu {
     gw_backend backend;
     int thread_count;
     bool has_matrix_unit;
+    int part_depth;  // oneDNN's
     gw_team *team;
     gw_worker *workers;          // [thread_count]
     gw_buffer packed, partials;  // shared by the tasks of one kernel

@@ -51,6 +51,10 @@ static bool has_matrix_unit(void) {
     return has_x86_set(dnnl_cpu_isa_avx512_core_amx);
 }
 
+static int part_depth(void) {
+    return has_x86_set(dnnl_cpu_isa_avx512_core) ? 512 : 1024;
+}
+
 static void free_product(product *entry) {
     if (!entry) return;
     for (int i = 0; i < ARGUMENT_COUNT; i++) dnnl_memory_destroy(entry->arguments[i].memory);
@@ -175,4 +179,4 @@ static bool run(gw_gemm *gemm, const gw_gemm_shape *shape, float *c, const void 
 }
 
 __attribute__((visibility("default")))
-const gw_gemm_ops gw_gemm_module = {GW_VERSION, has_bf16, has_matrix_unit, create, destroy, run};
+const gw_gemm_ops gw_gemm_module = {GW_VERSION, has_bf16, has_matrix_unit, part_depth, create, destroy, run};

@@ -28,6 +28,8 @@ typedef struct gw_gemm_ops {
     const char *version;
     bool (*has_bf16)(void);
     bool (*has_matrix_unit)(void);  // Intel's AMX, for bf16
+    // A product of depth up to 1024 is summed in parts of this depth, which are added up before they meet c.
+    int (*part_depth)(void);
     gw_gemm *(*create)(bool bf16, gw_error *err);
     void (*destroy)(gw_gemm *gemm);
 

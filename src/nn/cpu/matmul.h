@@ -18,6 +18,7 @@ typedef struct matmul_plan {
     const gw_matmul_args *args;
     panels b;
     int library_rows;  // oneDNN gets a multiple of this from each tile, and the rest are thin
+    int part_depth;
     int call_panels, call_count;
     int tile_count, group_count, split_count;
     float *partials;  // [split_count - 1, rows, columns]: the first split goes straight to c
@@ -32,7 +33,8 @@ typedef struct tile {
     bool add, last_chunk;
 } tile;
 
-static void multiply_thin(const panels *b, tile t) {
+static void multiply_thin(const matmul_plan *plan, tile t) {
+    const panels *b = &plan->b;
     int depth = depth_of_chunk(b, t.chunk);
     for (int panel = t.first_panel; panel < t.end_panel; panel++) {
         int column = panel * GW_PANEL_COLUMNS;
@@ -48,6 +50,7 @@ static void multiply_thin(const panels *b, tile t) {
                                        .rows = t.rows,
                                        .columns = least(GW_PANEL_COLUMNS, b->columns - column),
                                        .words = b->bf16 ? pieces(depth, 2) : depth,
+                                       .part_words = depth_words(plan->part_depth, b->bf16),
                                        .add = t.add,
                                        .bf16 = b->bf16,
                                        .next_b = next});
@@ -84,7 +87,7 @@ static void multiply_tile(gw_worker *worker, const matmul_plan *plan, tile t) {
     if (whole > 0) multiply_in_library(worker, plan, take_rows(&t, whole));
     // A shallow product waits on c, whose rows the processor fetches ahead only if they are few.
     int band = plan->b.depth <= GW_DEPTH_STEP ? 2 * BLOCK_ROWS : GW_TILE_ROWS;
-    while (t.rows > 0) multiply_thin(&plan->b, take_rows(&t, least(band, t.rows)));
+    while (t.rows > 0) multiply_thin(plan, take_rows(&t, least(band, t.rows)));
 }
 
 static void matmul_task(const matmul_plan *plan, int task, gw_worker *worker) {
@@ -142,6 +145,7 @@ static matmul_plan plan_matmul(gw_backend *be, const gw_matmul_args *args) {
     matmul_plan plan = {.args = args,
                         .b = plan_panels(be, (void *)args->packed_b, args->depth, args->columns, gradient),
                         .library_rows = library_rows(be, args),
+                        .part_depth = gw_cpu_of(be)->part_depth,
                         .tile_count = pieces(args->rows, GW_TILE_ROWS)};
     int one_panel = depth_words(plan.b.chunk_depth, plan.b.bf16) * GW_PANEL_COLUMNS;
     plan.call_panels = plan.b.bf16 && args->rows >= plan.library_rows ? most(1, CALL_WORDS / one_panel) : 1;

@@ -22,6 +22,7 @@ typedef struct thin_product {
     const float *a, *b;
     int c_stride, a_stride, b_stride;
     int rows, columns, words;
+    int part_words;  // any beyond these, at most as many again, are summed apart
     bool add, bf16;
     const float *next_b;  // the panel that follows, or NULL
 } thin_product;
@@ -30,9 +31,11 @@ typedef struct thin_product {
 // pace, which is half as fast again for 8 rows.
 typedef struct stage {
     int first_word, end_word;
+    int part;
+    bool begins_part;
     const char *ahead;  // walks through a later stage, and keeps pace with the multiplying
     size_t step_bytes;
-    vec sums[GW_TILE_ROWS][GW_PANEL_COLUMNS / LANES];  // of the stages before
+    vec sums[2][GW_TILE_ROWS][GW_PANEL_COLUMNS / LANES];  // by part, of the stages before
 } stage;
 
 INLINE void multiply_block(const thin_product *p, int row, int column, stage *s, int rows, int vectors,
@@ -40,7 +43,7 @@ INLINE void multiply_block(const thin_product *p, int row, int column, stage *s,
     vec sums[BLOCK_ROWS][BLOCK_VECTORS] = {0};
     UNROLLED for (int i = 0; i < rows; i++) {
         UNROLLED for (int v = 0; v < vectors; v++) {
-            if (s->first_word > 0) sums[i][v] = s->sums[row + i][column / LANES + v];
+            if (!s->begins_part) sums[i][v] = s->sums[s->part][row + i][column / LANES + v];
         }
     }
     const float *a = p->a + at(row, p->a_stride), *end = a + s->end_word;
@@ -64,18 +67,20 @@ INLINE void multiply_block(const thin_product *p, int row, int column, stage *s,
     s->ahead = ahead;
     if (s->end_word < p->words) {
         UNROLLED for (int i = 0; i < rows; i++) {
-            UNROLLED for (int v = 0; v < vectors; v++) s->sums[row + i][column / LANES + v] = sums[i][v];
+            UNROLLED for (int v = 0; v < vectors; v++) s->sums[s->part][row + i][column / LANES + v] =
+                sums[i][v];
         }
         return;
     }
     float *c = p->c + at(row, p->c_stride) + column;
     size_t c_stride = p->c_stride;
     int columns = p->columns - column;
-    bool add = p->add;
+    bool add = p->add, has_two_parts = s->part > 0;
     UNROLLED for (int i = 0; i < rows; i++) {
         UNROLLED for (int v = 0; v < vectors; v++) {
             float *to = c + i * c_stride + at(v, LANES);
             int left = vectors > 1 ? LANES : columns;
+            if (has_two_parts) sums[i][v] += s->sums[0][row + i][column / LANES + v];
             store_within(to, add ? load_within(to, left) + sums[i][v] : sums[i][v], left);
         }
     }
@@ -104,7 +109,9 @@ INLINE void multiply_panel_as(const thin_product *p, bool bf16) {
     int stage_words = most(LEAST_STAGE_WORDS, STAGE_WORDS_PER_ROW * p->rows);
     stage s;
     for (s.first_word = 0; s.first_word < p->words; s.first_word = s.end_word) {
-        s.end_word = least(s.first_word + stage_words, p->words);
+        s.part = s.first_word >= p->part_words;
+        s.begins_part = s.first_word == s.part * p->part_words;
+        s.end_word = least(least(s.first_word + stage_words, (s.part + 1) * p->part_words), p->words);
         look_ahead(p, &s, most(WORDS_AHEAD, stage_words));
         int column = 0;
         for (; column + BLOCK_VECTORS * LANES <= p->columns; column += BLOCK_VECTORS * LANES)
