@@ -73,13 +73,13 @@ static inline double figure_of(const gw_lane_observation *seen, int figure) {
     }
 }
 
-double gw_lane_figure_of(const gw_lane_observation *seen, gw_lane_figure figure) {
-    return figure_of(seen, (int)figure);
+double gw_lane_figure_of(const gw_lane_observation *seen, int figure) {
+    return figure_of(seen, figure);
 }
 
 double gw_scene_lane(const gw_scene *scene, int signal, int lane, gw_lane_figure figure) {
     if (!gw_description_lane(scene->description, signal, lane)) return NAN;
-    return gw_lane_figure_of(&scene->observation->signals[signal].lanes[lane], figure);
+    return gw_lane_figure_of(&scene->observation->signals[signal].lanes[lane], (int)figure);
 }
 
 // With the figures unrolled, each is a plain copy.

@@ -15,8 +15,8 @@ struct gw_scene {
     bool explain;
 };
 
-// NaN if there is no such figure.
-double gw_lane_figure_of(const gw_lane_observation *seen, gw_lane_figure figure);
+// NaN if there is no such gw_lane_figure.
+double gw_lane_figure_of(const gw_lane_observation *seen, int figure);
 
 typedef struct gw_own_kind {
     gw_controller_kind kind;  // whose `own` points back here

@@ -67,13 +67,13 @@ gw_suggestion gw_suggest(const char *typed, const char *names) {
     return suggestion;
 }
 
-int gw_find_listed(const char *name, const char *const *names, int count, const char *what, gw_error *err) {
+int gw_find_listed(const char *name, const char *const *names, int count, const char *kind, gw_error *err) {
     for (int i = 0; i < count; i++) {
         if (strcmp(name, names[i]) == 0) return i;
     }
     gw_text list = {0};
     for (int i = 0; i < count; i++) gw_text_addf(&list, "%s%s", i ? ", " : "", names[i]);
-    gw_error_set(err, GW_BAD_USAGE, "unknown %s \"%.100s\"%s; choose from %s", what, name,
+    gw_error_set(err, GW_BAD_USAGE, "unknown %s \"%.100s\"%s; choose from %s", kind, name,
                  gw_suggest(name, gw_text_string(&list)).text, gw_text_string(&list));
     gw_text_free(&list);
     return -1;

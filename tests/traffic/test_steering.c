@@ -78,9 +78,11 @@ static void mirror(gw_scenario *scenario) {
     gw_traffic_def def = gw_default_traffic_def();
     def.duration_s = 600;
     gw_traffic *ordinary = gw_traffic_create(scenario, &def, &err);
-    gw_placement *expected = calloc(2 * (size_t)MAX_IDS, sizeof *expected), *found = expected + MAX_IDS;
+    gw_placement *expected = calloc(2 * (size_t)MAX_IDS, sizeof *expected);
+    assert_non_null(expected);
+    gw_placement *found = expected + MAX_IDS;
     bool seen[MAX_IDS] = {false};
-    assert_true(ordinary && expected && gw_traffic_vehicle_capacity(ordinary) <= MAX_IDS);
+    assert_true(ordinary && gw_traffic_vehicle_capacity(ordinary) <= MAX_IDS);
     for (int step = 0; step < 600; step++) {
         gw_traffic_step(ordinary);
         int count = list_all(scenario->network, ordinary, expected);

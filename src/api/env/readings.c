@@ -37,8 +37,7 @@ bool gw_env_read_lanes(gw_env *env, bool truly, double *figures, int figure_coun
             int s = env->agents[a].signal, own = slot->layout->signals[s].lane_count;
             for (int f = 0; f < figure_count; f++) {
                 for (int l = 0; l < env->shape.lanes; l++)
-                    *figures++ =
-                        l < own ? gw_lane_figure_of(&observation->signals[s].lanes[l], (gw_lane_figure)f) : 0;
+                    *figures++ = l < own ? gw_lane_figure_of(&observation->signals[s].lanes[l], f) : 0;
             }
         }
     }

@@ -148,8 +148,9 @@ static bool close_cell(reader *r) {
 static bool close_string(reader *r) {
     if (r->string_count == MAX_STRINGS)
         return gw_fail(r->err, GW_BAD_INPUT, "has more than %d different texts, the limit", MAX_STRINGS);
-    return gw_reserve(&r->strings, &r->string_capacity, r->string_count + 1, sizeof *r->strings, r->err) &&
-           store_value(r, &r->strings[r->string_count++]);
+    if (!gw_reserve(&r->strings, &r->string_capacity, r->string_count + 1, sizeof *r->strings, r->err))
+        return false;
+    return store_value(r, &r->strings[r->string_count++]);
 }
 
 static void close_element(void *context, const char *full_name) {
