@@ -27,6 +27,7 @@ __all__ = ["SAME_ACTION", "VEHICLE", "Batch", "EnvOptions", "Lanes", "Shape", "S
 
 # As in greenwise/env.h and greenwise/controller.h.
 SAME_ACTION = _NEXT_SEED = -(2**63)
+_MAX_SEED = 2**53 - 1
 _LANE_FIGURES = 19
 VEHICLE = np.dtype(
     [("id", "i4"), ("lane", "i4"), ("position_m", "f8"), ("speed_mps", "f8")]
@@ -128,9 +129,12 @@ def _weights(reward: Reward) -> tuple[tuple[str, float], ...]:
 
 def _seed_to_use(given: int | None, unseeded: bool) -> int:
     """The system's is drawn this late, or else forked copies would all meet the same traffic."""
-    if given is not None:
-        return operator.index(given)
-    return secrets.randbits(48) if unseeded else _NEXT_SEED
+    if given is None:
+        return secrets.randbits(48) if unseeded else _NEXT_SEED
+    seed = operator.index(given)
+    if not 0 <= seed <= _MAX_SEED:  # the library cannot check one that its integers do not hold
+        raise UsageError(f"a seed is from 0 to {_MAX_SEED}, not {seed}")
+    return seed
 
 
 def _without_ones(shape: Sequence[int]) -> list[int]:

@@ -105,6 +105,15 @@ def test_fault_14_a_reward_that_is_no_number_is_refused():
         play(batch, holding)
 
 
+@pytest.mark.parametrize("seed", [2**53, 2**63, 2**128, -(2**63)])
+def test_fault_19_a_seed_of_any_size_is_used_or_refused_with_the_range(seed):
+    batch = Batch("grid:1x1", duration=30)
+    with pytest.raises(ValueError, match=f"a seed is from 0 to {2**53 - 1}, not {seed}"):
+        batch.reset(seed)
+    batch.reset(2**53 - 1)
+    assert batch.metrics()["seed"] == 2**53 - 1
+
+
 def test_fault_14_actions_and_seeds_are_not_bent_to_fit():
     batch = Batch("grid:1x3", 2, threads=1)
     with pytest.raises(ValueError, match="a seed is from 0"):
