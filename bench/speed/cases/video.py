@@ -1,7 +1,7 @@
 """`count` on rendered video, beside Ultralytics' tracking with the same ONNX file, frames and threads.
 
-GREENWISE_FOOTAGE is a folder that bench/vision/render_video.py wrote, with obb.onnx and video-4k.mp4 added;
-docs/speed.md has the commands. Ultralytics is spared the counting, and greenwise must count within 5%.
+GREENWISE_FOOTAGE is a folder that bench/vision/render_video.py wrote, with the detectors and video-4k.mp4
+added; docs/speed.md has the commands. Ultralytics is spared the counting, and greenwise must count within 5%.
 """
 
 import json
@@ -15,6 +15,9 @@ from ..case import Case, Failed, Sample, Unavailable
 
 DURATION_S, RATE_HZ, THREADS, MAX_ERROR = 120, 5, 2, 0.05
 VIDEOS = {"1280x720 at 10 Hz": ("video.mp4", 10), "4K at 30 Hz": ("video-4k.mp4", 30)}
+TILE_DETECTOR = "obb.onnx"
+FRAME_DETECTOR = "obb-1024.onnx"  # in a whole frame of 640 pixels, a fifth of the vehicles are missed
+TRACKER = "bytetrack.yaml"  # quicker than Ultralytics' default, since it ignores drift
 
 
 def footage(name: str) -> Path:
@@ -26,7 +29,8 @@ def footage(name: str) -> Path:
 
 def own(bench: Bench, video: str, tiles: bool) -> Sample:
     settings = {"duration_s": DURATION_S, "rate_hz": RATE_HZ, "tiles": tiles}
-    options = ["--detector", footage("obb.onnx"), "--lanes", footage("lanes.json"), "--json"]
+    detector = footage(TILE_DETECTOR if tiles else FRAME_DETECTOR)
+    options = ["--detector", detector, "--lanes", footage("lanes.json"), "--json"]
     done = bench.greenwise(
         "count", footage(video), *options, "--config", bench.config({"count": settings}), cores=THREADS
     )
@@ -37,18 +41,15 @@ def own(bench: Bench, video: str, tiles: bool) -> Sample:
     return done.sample()
 
 
-def peer(bench: Bench, video: str, video_hz: int, tracker: str) -> Sample:
+def peer(bench: Bench, video: str, video_hz: int) -> Sample:
     python, script = bench.python_with("ultralytics", "onnxruntime", "lap"), ROOT / "bench/vision/track.py"
-    inputs = (footage(video), footage("obb.onnx"), tracker, video_hz // RATE_HZ, DURATION_S * RATE_HZ)
+    inputs = (footage(video), footage(FRAME_DETECTOR), TRACKER, video_hz // RATE_HZ, DURATION_S * RATE_HZ)
     return bench.measure(python, script, *inputs, THREADS, cores=THREADS).sample()
 
 
 def cases(bench: Bench) -> Iterator[Case]:
     for size, (video, video_hz) in VIDEOS.items():
-        peers = {
-            "Ultralytics, BoT-SORT": partial(peer, bench, video, video_hz, "botsort.yaml"),
-            "Ultralytics, ByteTrack": partial(peer, bench, video, video_hz, "bytetrack.yaml"),
-        }
+        peers = {"Ultralytics, ByteTrack": partial(peer, bench, video, video_hz)}
         work, target = f"`count`, {DURATION_S} s of {size}", 2 if video_hz == 30 else None
         timer = partial(own, bench, video)
         yield Case(f"{work}, untiled", "command", partial(timer, False), peers, target, repeats=1, slow=True)
