@@ -35,7 +35,8 @@ def own(bench: Bench, video: str, tiles: bool) -> Sample:
         "count", footage(video), *options, "--config", bench.config({"count": settings}), cores=THREADS
     )
     true = sum(turn["time_s"] < DURATION_S for turn in json.loads(footage("truth.json").read_text())["turns"])
-    counted = sum(done.json()["movements"].values())
+    # The truth is crossings of a stop line, which include the turns that the end cuts short.
+    counted = sum(done.json()["movements"].values()) + done.json()["unfinished"]
     if abs(counted - true) > MAX_ERROR * true:
         raise Failed(f"it counted {counted} of {true} vehicles")
     return done.sample()
