@@ -26,7 +26,9 @@ def hour(bench: Bench, module: str, work: str, replay: bool) -> Sample:
     config = write_config(folder / "config.json", folder, roadnet, flows)
     files = {"saveReplay": replay, "roadnetLogFile": "map.json", "replayLogFile": "replay.txt"}
     config.write_text(json.dumps(json.loads(config.read_text()) | files))
-    sample = bench.worker("engine.py", module, config, work, needs=[module] if module == "cityflow" else [])
+    needs = [module] if module == "cityflow" else []
+    # CityFlow hands each step between two threads, which is quicker on one core than across two.
+    sample = bench.worker("engine.py", module, config, work, needs=needs, cores=1)
     (folder / "replay.txt").unlink(missing_ok=True)
     return sample
 
