@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import sys
 import time
 from typing import Any
@@ -46,4 +47,6 @@ started_s = time.perf_counter()
 engine = engine_class(config, thread_num=1)
 for _ in range(3600):
     work(engine)
-print(json.dumps({"time_s": time.perf_counter() - started_s, "outcome": engine.get_average_travel_time()}))
+report = {"time_s": time.perf_counter() - started_s, "outcome": engine.get_average_travel_time()}
+print(json.dumps(report), flush=True)
+os._exit(0)  # tearing CityFlow's engine down can hang
